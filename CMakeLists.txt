@@ -1,0 +1,63 @@
+# Builds the Python package's native modules and the bundled kernels. pip runs
+# this through scikit-build-core. gem5 uses the SConscript instead.
+cmake_minimum_required(VERSION 3.20)
+project(cryptoguard LANGUAGES CXX)
+
+option(CRYPTOGUARD_TESTS "Build the C++ tests in place of the package" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+function(ask_python result)
+  execute_process(COMMAND ${Python_EXECUTABLE} ${ARGN}
+    OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${result} "${answer}" PARENT_SCOPE)
+endfunction()
+
+set(plugin ${PROJECT_SOURCE_DIR}/src/mem/crypto_guard)
+
+# Object libraries, because a scheme's file is reached only by its own static.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plugin}/core/*.cc)
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PUBLIC src)
+
+ask_python(unicorn -c "import unicorn, os\nprint(os.path.dirname(unicorn.__file__))")
+file(GLOB unicorn_library ${unicorn}/lib/libunicorn.so.2 ${unicorn}/lib/libunicorn.2.dylib)
+file(GLOB builtin_sources CONFIGURE_DEPENDS src/builtin/*.cc)
+add_library(builtin OBJECT ${builtin_sources})
+target_include_directories(builtin PUBLIC src)
+target_include_directories(builtin SYSTEM PRIVATE ${unicorn}/include)
+target_link_libraries(builtin PUBLIC ${unicorn_library})
+
+if(CRYPTOGUARD_TESTS)
+  add_subdirectory(tests/cpp)
+  return()
+endif()
+
+add_subdirectory(workloads)
+
+find_package(pybind11 CONFIG REQUIRED)
+
+file(GLOB_RECURSE fingerprinted CONFIGURE_DEPENDS ${plugin}/*.cc ${plugin}/*.hh ${plugin}/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fingerprinted})
+ask_python(fingerprint ${plugin}/fingerprint.py)
+
+pybind11_add_module(_core NO_EXTRAS src/builtin/python/core_module.cc)
+target_link_libraries(_core PRIVATE core)
+target_compile_definitions(_core PRIVATE CRYPTOGUARD_FINGERPRINT="${fingerprint}")
+
+pybind11_add_module(_builtin NO_EXTRAS src/builtin/python/builtin_module.cc)
+target_link_libraries(_builtin PRIVATE core builtin)
+
+# The bindings are slow to compile and quick to run.
+target_compile_options(_core PRIVATE -O1)
+target_compile_options(_builtin PRIVATE -O1)
+
+install(TARGETS _core _builtin LIBRARY DESTINATION cryptoguard)
+install(DIRECTORY configs workloads DESTINATION cryptoguard
+  PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)

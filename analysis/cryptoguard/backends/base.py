@@ -1,0 +1,134 @@
+"""What a back end is given, and what it gives back."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.errors import CryptoGuardError, RunError
+from cryptoguard.files import sha256
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.staging import Stage
+from cryptoguard.settings import Point
+
+_KEPT_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A platform, with a guard or (for a baseline) without."""
+
+    platform: Mapping[str, Any]
+    guard: Mapping[str, Any] | None
+    #: Where to save the guest's standard output, and the memory dump.
+    stdout: Path | None = None
+    dump: Path | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_instructions: int = 0
+    #: Seconds of host time for one execution.
+    timeout: float = 0
+
+
+@dataclass
+class Measurement:
+    status: str
+    message: str = ""
+    exit_status: int = 0
+    output: str = ""
+    #: The core's counters by their statistic names, and the caches' and the CPU's.
+    figures: dict[str, float] = field(default_factory=dict)
+    #: Files to keep beside it.
+    logs: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Machines that one execution of a workload feeds."""
+
+    backend: Backend
+    workload: Workload
+    machines: Sequence[Machine]
+    limits: Limits
+    #: The back end's identity where the batch was planned.
+    simulator: str
+
+    def run(self, cancel: threading.Event | None = None) -> list[Measurement]:
+        deadline = time.monotonic() + (self.limits.timeout or float("inf"))
+
+        def should_stop() -> bool:
+            return bool(cancel and cancel.is_set()) or time.monotonic() > deadline
+
+        try:
+            if self.backend.identity() != self.simulator:
+                raise RunError("error", "the simulator is not the one that the sweep began with")
+            results = self.backend.measure(self, should_stop)
+        except RunError as error:
+            return self.failed(error.status, error.message)
+        except (CryptoGuardError, OSError, MemoryError) as error:
+            return self.failed("error", str(error) or "the host ran out of memory")
+        for result in results:
+            if result.status == "stopped":
+                result.status = "timeout"
+                result.message = f"the run took more than {self.limits.timeout:g} s"
+        return results
+
+    def failed(self, status: str, message: str) -> list[Measurement]:
+        return [Measurement(status, message) for _ in self.machines]
+
+
+class Backend(ABC):
+    name: str
+    #: The most machines in a batch.
+    batch_size: int
+
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def identity(self) -> str:
+        """Changes whenever a measurement might."""
+
+    @abstractmethod
+    def check(self, point: Point, workload: Workload) -> None:
+        """Raise InputError if this back end cannot run it."""
+
+    @abstractmethod
+    def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]: ...
+
+    def execution_of(self, machine: Machine) -> Hashable:
+        """Machines can share a batch if this is equal."""
+        return machine.platform["memory.size"], machine.platform["warmup"]
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    return hashlib.sha256("".join(sha256(path) for path in files).encode()).hexdigest()[:16]
+
+
+def tail(path: Path, size: int = _KEPT_BYTES) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - size))
+        return file.read()
+
+
+def guest_logs(stage: Stage) -> dict[str, bytes]:
+    return {"stdout.txt": tail(stage.stdout), "stderr.txt": tail(stage.stderr)}
+
+
+def save_stdout(stages: Sequence[Stage], destination: Path | None) -> None:
+    if destination:
+        with destination.open("wb") as out:
+            for stage in stages:
+                with stage.stdout.open("rb") as part:
+                    shutil.copyfileobj(part, out)

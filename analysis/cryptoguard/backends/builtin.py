@@ -1,0 +1,109 @@
+"""The built-in back end: one execution on Unicorn feeds a whole batch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+# Importing it loads the shared library that _builtin is linked to.
+import unicorn
+
+from cryptoguard import __version__
+from cryptoguard.backends import base
+from cryptoguard.backends.base import Backend, Batch, Machine, Measurement
+from cryptoguard.errors import InputError
+from cryptoguard.paths import PACKAGE
+from cryptoguard.programs.elf import read_image
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
+from cryptoguard.settings import KEYS, Point, show
+from cryptoguard.settings.point import core_config
+
+native: Any = import_module("cryptoguard._builtin")
+
+_ONLY_AT_DEFAULT = ("cpu", "cores", "l2.size", "mshrs", "guard.queue")
+
+
+@cache
+def _identity() -> str:
+    sources = [Path(__file__), *sorted((PACKAGE / "programs").glob("*.py"))]
+    return base.digest_of([Path(native.__file__), *sources]) + f"-{unicorn.__version__}"
+
+
+def _spec(machine: Machine) -> Any:
+    platform = machine.platform
+    return native.MachineSpec(
+        icache=native.CacheShape(platform["icache.size"], platform["icache.assoc"]),
+        dcache=native.CacheShape(platform["dcache.size"], platform["dcache.assoc"]),
+        line_bytes=platform["line"],
+        cycle_ticks=platform["cycle_ticks"],
+        setup_cycles=platform["setup_cycles"],
+        bus_bytes=platform["bus_bytes"],
+        guard=machine.guard and core_config(platform, machine.guard),
+        dump_path=os.fsencode(machine.dump or ""),
+    )
+
+
+def _guest(stage: Stage, batch: Batch) -> Any:
+    image = read_image(stage.program)
+    platform = batch.machines[0].platform
+    return native.Guest(
+        segments=[native.Segment(*segment) for segment in image.segments],
+        entry=image.entry,
+        header_table=image.header_table,
+        header_size=image.header_size,
+        header_count=image.header_count,
+        arguments=[os.fsencode(each) for each in stage.description()["arguments"]],
+        directory=str(stage.directory),
+        shown_directory="/" + "g" * (DIRECTORY_LENGTH - 1),
+        stdin_path=str(stage.stdin),
+        stdout_path=str(stage.stdout),
+        stderr_path=str(stage.stderr),
+        memory_bytes=platform["memory.size"],
+        warmup=platform["warmup"],
+        max_instructions=batch.limits.max_instructions,
+    )
+
+
+class Builtin(Backend):
+    name = "builtin"
+    batch_size = 64
+
+    def description(self) -> str:
+        return f"CryptoGuard {__version__} built-in, Unicorn {unicorn.__version__}"
+
+    def identity(self) -> str:
+        return _identity()
+
+    def check(self, point: Point, workload: Workload) -> None:
+        beyond = [key for key in _ONLY_AT_DEFAULT if point[key] != KEYS[key].default]
+        if point["memory"] == "ddr4":
+            beyond.append("memory")
+        if beyond:
+            raise InputError(
+                "the built-in back end covers one in-order core with blocking caches; use "
+                f"--backend gem5 for {', '.join(f'{k}={show(k, point[k])}' for k in beyond)}"
+            )
+
+    def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:
+        with staged(batch.workload) as stage:
+            specs = [_spec(machine) for machine in batch.machines]
+            raw = native.execute(_guest(stage, batch), specs, should_stop)
+            expected = [
+                each.status == "ok" and each.exit_status == batch.workload.expected_exit
+                for each in raw
+            ]
+            output = stage.output_digest() if any(expected) else ""
+            for machine in batch.machines:
+                base.save_stdout([stage], machine.stdout)
+            logs = base.guest_logs(stage)
+        return [
+            Measurement(
+                each.status, each.message, each.exit_status, output, each.figures, {} if ok else logs
+            )
+            for each, ok in zip(raw, expected, strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""Plan runs into batches, and carry them out here or on a cluster."""

@@ -1,0 +1,77 @@
+"""Check what is to be run, and put it in batches."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from cryptoguard.backends.base import Backend, Batch, Limits, Machine
+from cryptoguard.errors import warn
+from cryptoguard.files import about
+from cryptoguard.programs.elf import read_image
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.settings import Point, values
+
+
+@dataclass(frozen=True)
+class Run:
+    workload: Workload
+    machine: Machine
+    #: A hash of everything that its measurement depends on.
+    key: str
+
+
+def limits_from(max_instructions: object, timeout: object) -> Limits:
+    with about("max_instructions"):
+        limit = values.count(max_instructions or 0)
+    with about("timeout"):
+        return Limits(limit, values.number(timeout or 0))
+
+
+def checked(backend: Backend, workloads: Iterable[Workload], points: Sequence[Point]) -> list[Workload]:
+    """Raise InputError for whatever cannot run. Returns the workloads with their compilers."""
+    ready = []
+    for workload in workloads:
+        image = read_image(workload.program)
+        ready.append(replace(workload, compiler=workload.compiler or image.compiler))
+        for point in points:
+            backend.check(point, workload)
+    for warning in dict.fromkeys(each for point in points for each in point.warnings):
+        warn(warning)
+    return ready
+
+
+class Planner:
+    def __init__(self, backend: Backend, limits: Limits) -> None:
+        self.backend, self.limits = backend, limits
+        self.simulator = backend.identity()
+
+    def run(self, workload: Workload, machine: Machine) -> Run:
+        facts = [
+            self.simulator,
+            workload.name,
+            workload.identity(),
+            machine.platform,
+            machine.guard,
+            self.limits.max_instructions,
+        ]
+        key = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+        return Run(workload, machine, key)
+
+    def batches(self, runs: Iterable[Run]) -> list[tuple[Batch, list[Run]]]:
+        """Runs with equal keys are made once."""
+        sharing: dict[Hashable, dict[str, Run]] = defaultdict(dict)
+        for run in runs:
+            sharing[run.workload.name, self.backend.execution_of(run.machine)][run.key] = run
+        planned = []
+        for group in sharing.values():
+            members = list(group.values())
+            for start in range(0, len(members), self.backend.batch_size):
+                part = members[start : start + self.backend.batch_size]
+                machines = [run.machine for run in part]
+                batch = Batch(self.backend, part[0].workload, machines, self.limits, self.simulator)
+                planned.append((batch, part))
+        return planned

@@ -1,0 +1,1 @@
+"""Guest programs: finding them, checking them and giving them a place to run."""

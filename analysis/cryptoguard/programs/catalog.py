@@ -1,0 +1,86 @@
+"""Find a workload by its name or its path."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cryptoguard.errors import InputError, unknown, warn
+from cryptoguard.files import PathLike, path_from
+from cryptoguard.paths import WORKLOADS, compiled_kernels
+from cryptoguard.programs.manifest import Workload, read_manifest
+
+#: The ten algorithms of Zhang et al., in the order of their Table 1.
+KERNELS = (
+    "aes",
+    "basicmath",
+    "bitcount",
+    "blowfish",
+    "crc32",
+    "fft",
+    "ecc",
+    "patricia",
+    "quicksort",
+    "sha1",
+)
+MIBENCH_PREFIX = "mibench/"
+
+
+def _names(folder: str) -> list[str]:
+    return sorted(path.stem for path in (WORKLOADS / folder).glob("*.toml"))
+
+
+def bundled_names() -> list[str]:
+    return _names("kernels")
+
+
+def bundled(name: str) -> Workload:
+    folder = compiled_kernels()
+    if not folder.is_dir():
+        raise InputError(f"the bundled kernel '{name}' is compiled only in an installed package")
+    compiler = (folder / "compiler.txt").read_text().strip()
+    return Workload(name, folder / f"{name}.elf", compiler=compiler)
+
+
+def _locate(given: str, base: Path) -> Workload:
+    if given.strip().lower() in bundled_names():
+        return bundled(given.strip().lower())
+    path = path_from(base, given)
+    if path.suffix.lower() == ".toml":
+        return read_manifest(path)
+    if path.exists() or "/" in given or path.suffix:
+        return Workload(path.name.removesuffix(".elf") or given, path.absolute())
+    raise unknown("workload", given, bundled_names())
+
+
+def find_workload(
+    given: PathLike, arguments: Sequence[str] = (), base: Path | None = None
+) -> Workload:
+    """A bundled name, a manifest or a static ELF. Arguments replace a manifest's."""
+    workload = _locate(str(given), base or Path())
+    return (workload.with_arguments(arguments) if arguments else workload).hashed()
+
+
+def mibench_name(given: str) -> str | None:
+    name = given.strip().lower().removeprefix(MIBENCH_PREFIX)
+    return name if name in _names("mibench") else None
+
+
+def mibench_workloads(root: Path, names: Sequence[str] = ()) -> list[Workload]:
+    """The named programs of a compiled tree; or, with no names, all that it has."""
+    if not root.is_dir():
+        raise InputError(f"the MiBench tree {root} is not a directory")
+    found, missing = [], []
+    for name in names or _names("mibench"):
+        workload = read_manifest(WORKLOADS / "mibench" / f"{name}.toml", root)
+        absent = [path for path in workload.files().values() if not path.is_file()]
+        if absent:
+            missing.append(f"{name} ({absent[0].relative_to(root.absolute())})")
+        else:
+            found.append(replace(workload, name=MIBENCH_PREFIX + name).hashed())
+    if missing and (names or not found):
+        raise InputError(f"{root} lacks {', '.join(missing)}; compile them as static RV64 first")
+    if missing:
+        warn(f"left out, because {root} lacks them: {', '.join(missing)}")
+    return found

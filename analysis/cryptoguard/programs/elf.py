@@ -1,0 +1,97 @@
+"""Read a static RV64 executable, and say plainly why a file is not one."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from cryptoguard.errors import InputError
+from cryptoguard.files import about
+
+_ADDRESS_LIMIT = 2**62
+#: A damaged table can send pyelftools anywhere.
+_DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Image:
+    #: The address, the bytes, and the size in memory.
+    segments: list[tuple[int, bytes, int]]
+    entry: int
+    header_table: int
+    header_size: int
+    header_count: int
+    #: As the program's .comment section names it, if it has one.
+    compiler: str
+
+
+def _compiler(elf: Any) -> str:
+    try:
+        section = elf.get_section_by_name(".comment")
+        if section is None or section.compressed or section["sh_type"] != "SHT_PROGBITS":
+            return ""
+        names = section.data().decode("ascii", "replace").split("\0")
+    except _DAMAGE:
+        return ""
+    return "; ".join(dict.fromkeys(name for name in names if name and name.isprintable()))[:200]
+
+
+def _program_headers(elf: Any, data: bytes) -> list[Any]:
+    layout = elf.structs.Elf_Phdr
+    if elf["e_phnum"] and elf["e_phentsize"] != layout.sizeof():
+        raise InputError("its program headers are damaged")
+    starts = [elf["e_phoff"] + index * layout.sizeof() for index in range(elf["e_phnum"])]
+    if starts and starts[-1] + layout.sizeof() > len(data):
+        raise InputError("the file is truncated")
+    return [layout.parse(data[start : start + layout.sizeof()]) for start in starts]
+
+
+def _image(data: bytes) -> Image:
+    elf = ELFFile(io.BytesIO(data))
+    if elf["e_machine"] != "EM_RISCV" or elf.elfclass != 64 or not elf.little_endian:
+        raise InputError(
+            f"it is for another ISA ({elf.elfclass}-bit {elf.get_machine_arch()}); "
+            "compile it for 64-bit RISC-V"
+        )
+    headers = _program_headers(elf, data)
+    if elf["e_type"] == "ET_DYN" or any(each.p_type == "PT_INTERP" for each in headers):
+        raise InputError("it is dynamic or position-independent; link it with -static")
+    loads = [each for each in headers if each.p_type == "PT_LOAD" and each.p_memsz]
+    if elf["e_type"] != "ET_EXEC" or not loads:
+        raise InputError("it is not a linked executable")
+    if elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"] > len(data):
+        raise InputError("the file is truncated")
+
+    segments, table = [], 0
+    for each in loads:
+        end = each.p_offset + each.p_filesz
+        if end > len(data):
+            raise InputError("the file is truncated")
+        if each.p_filesz > each.p_memsz or each.p_paddr + each.p_memsz > _ADDRESS_LIMIT:
+            raise InputError("its program headers are damaged")
+        # gem5 loads at the physical address, which is the virtual one in a Linux program.
+        segments.append((each.p_paddr, data[each.p_offset : end], each.p_memsz))
+        if each.p_offset <= elf["e_phoff"] < end:
+            table = each.p_vaddr + elf["e_phoff"] - each.p_offset
+    entry = elf["e_entry"]
+    if entry % 2 or not any(start <= entry < start + size for start, _, size in segments):
+        raise InputError("its entry point is outside its code")
+    return Image(segments, entry, table % 2**64, elf["e_phentsize"], len(headers), _compiler(elf))
+
+
+def read_image(path: Path) -> Image:
+    with about(path):
+        data = path.read_bytes()
+        if not data.startswith(b"\x7fELF"):
+            raise InputError("it is not an ELF file")
+        try:
+            return _image(data)
+        except InputError:
+            raise
+        except _DAMAGE:
+            raise InputError("the file is truncated or damaged") from None

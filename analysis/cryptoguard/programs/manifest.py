@@ -1,0 +1,137 @@
+"""A workload, and the TOML manifest that describes one."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.errors import InputError
+from cryptoguard.files import about, check_format, fields, path_from, read_toml, sha256
+from cryptoguard.settings.values import bounded, count, text, texts
+
+#: The program's name in its run directory. A name of another length would move the stack.
+PROGRAM_NAME = "guest"
+
+_KEYS = (
+    "format",
+    "name",
+    "description",
+    "compiler",
+    "program",
+    "args",
+    "inputs",
+    "outputs",
+    "stdin",
+    "expected_exit",
+    "ignore_lines",
+)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    program: Path
+    args: tuple[str, ...] = ()
+    #: Each file to copy, by its name in the run directory.
+    inputs: dict[str, Path] = field(default_factory=dict)
+    outputs: tuple[str, ...] = ()
+    stdin: Path | None = None
+    expected_exit: int = 0
+    ignore_lines: tuple[str, ...] = ()
+    compiler: str = ""
+    #: The SHA-256 of each file, once `hashed` has read them. Standard input is "-".
+    hashes: dict[str, str] = field(default_factory=dict)
+
+    def files(self) -> dict[str, Path]:
+        return {PROGRAM_NAME: self.program, **self.inputs, **({"-": self.stdin} if self.stdin else {})}
+
+    def hashed(self) -> Workload:
+        hashes = {}
+        for name, path in self.files().items():
+            if not path.is_file():
+                problem = "is not a regular file" if path.exists() else "does not exist"
+                raise InputError(f"{self.name}: {path} {problem}")
+            try:
+                hashes[name] = sha256(path)
+            except OSError as error:
+                raise InputError(f"{self.name}: cannot read {path}: {error.strerror}") from None
+        return replace(self, hashes=hashes)
+
+    def identity(self) -> list[Any]:
+        """All that a measurement depends on."""
+        return [self.hashes, self.args, self.outputs, self.ignore_lines]
+
+    def with_input(self, path: Path, name: str) -> Workload:
+        path = path.absolute()
+        if name in (PROGRAM_NAME, "-") or self.inputs.get(name, path) != path:
+            raise InputError(f"the run directory already has a file named '{name}'")
+        return replace(self, inputs={**self.inputs, name: path})
+
+    def with_arguments(self, arguments: Sequence[str]) -> Workload:
+        """One that names a file brings it along, under its base name wherever it lay."""
+        workload, words = self, []
+        for argument in arguments:
+            path = Path(argument)
+            is_file = len(argument) < 256 and argument not in self.inputs and path.is_file()
+            if is_file:
+                workload = workload.with_input(path, path.name)
+            words.append(path.name if is_file else argument)
+        return replace(workload, args=tuple(words))
+
+
+def _stays_inside(name: str) -> bool:
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
+
+
+def _arguments(value: object) -> list[str]:
+    try:
+        return shlex.split(value) if isinstance(value, str) else texts(value)
+    except ValueError as error:
+        raise InputError(f"args: {error}") from None
+
+
+def read_manifest(path: Path, root: Path | None = None) -> Workload:
+    """Its paths start from the root, or from the manifest's own directory."""
+    base = (root or path.parent).absolute()
+    with about(path):
+        table = fields(read_toml(path), _KEYS)
+        check_format(table, 1)
+        if "program" not in table:
+            raise InputError("a manifest needs 'program'")
+        workload = Workload(
+            name=text(table.get("name", path.stem)),
+            program=path_from(base, text(table["program"])),
+            args=tuple(_arguments(table.get("args", []))),
+            outputs=tuple(texts(table.get("outputs", []))),
+            stdin=path_from(base, text(table["stdin"])) if table.get("stdin") else None,
+            expected_exit=bounded(count, 0, 255)(table.get("expected_exit", 0)),
+            ignore_lines=tuple(texts(table.get("ignore_lines", []))),
+            compiler=text(table.get("compiler", "")),
+        )
+        for pattern in workload.ignore_lines:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise InputError(f"ignore_lines: '{pattern}' is no pattern: {error}") from None
+        if outside := [name for name in workload.outputs if not _stays_inside(name)]:
+            raise InputError(f"the output '{outside[0]}' is outside the run directory")
+        return _with_inputs(workload, base, texts(table.get("inputs", [])))
+
+
+def _with_inputs(workload: Workload, base: Path, inputs: list[str]) -> Workload:
+    for given in inputs:
+        source = path_from(base, given)
+        if source.is_dir():
+            for file in sorted(each for each in source.rglob("*") if each.is_file()):
+                inside = Path(source.resolve().name) / file.relative_to(source)
+                workload = workload.with_input(file, str(inside))
+        else:
+            workload = workload.with_input(source, source.name)
+        # An argument may name an input as the manifest does.
+        args = tuple(source.name if each == given else each for each in workload.args)
+        workload = replace(workload, args=args)
+    return workload

@@ -1,0 +1,86 @@
+"""A directory of its own for each run of a guest."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.errors import RunError
+from cryptoguard.files import sha256
+from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+
+#: glibc keeps the program's path on the heap, so its length moves the cycle count.
+DIRECTORY_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Stage:
+    workload: Workload
+    #: The guest's working directory. Its standard streams lie beside it.
+    directory: Path
+
+    @property
+    def program(self) -> Path:
+        return self.directory / PROGRAM_NAME
+
+    @property
+    def stdin(self) -> Path:
+        return self.directory.parent / "stdin"
+
+    @property
+    def stdout(self) -> Path:
+        return self.directory.parent / "stdout"
+
+    @property
+    def stderr(self) -> Path:
+        return self.directory.parent / "stderr"
+
+    def description(self) -> dict[str, Any]:
+        paths = ("program", "directory", "stdin", "stdout", "stderr")
+        return {
+            "arguments": [f"./{PROGRAM_NAME}", *self.workload.args],
+            **{name: str(getattr(self, name)) for name in paths},
+        }
+
+    def output_digest(self) -> str:
+        """Of standard output and the declared outputs; if none is declared, of every file."""
+        digest = hashlib.sha256()
+        ignored = [re.compile(pattern) for pattern in self.workload.ignore_lines]
+        with self.stdout.open("rb") as lines:
+            for line in lines:
+                if not any(each.search(line.decode("utf-8", "replace")) for each in ignored):
+                    digest.update(line)
+        present = sorted(path for path in self.directory.rglob("*") if path.is_file())
+        for path in [self.directory / name for name in self.workload.outputs] or present:
+            name = path.relative_to(self.directory)
+            if not path.is_file():
+                raise RunError("missing-output", f"the program did not write its output {name}")
+            digest.update(os.fsencode(f"{name}\0{sha256(path)}"))
+        return digest.hexdigest()
+
+
+@contextmanager
+def staged(workload: Workload) -> Iterator[Stage]:
+    parent = Path(tempfile.gettempdir()).resolve()
+    # gem5 takes only ASCII in a parameter, and a long path leaves no room to pad.
+    usable = str(parent).isascii() and len(str(parent)) < DIRECTORY_LENGTH - 40
+    with tempfile.TemporaryDirectory(prefix="cryptoguard-", dir=parent if usable else "/tmp") as top:
+        root = Path(top).resolve()
+        stage = Stage(workload, root / ("g" * (DIRECTORY_LENGTH - len(str(root)) - 1)))
+        for stream in (stage.stdin, stage.stdout, stage.stderr):
+            stream.touch()
+        for name, source in workload.files().items():
+            copy = stage.stdin if name == "-" else stage.directory / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+            if sha256(copy) != workload.hashes[name]:
+                raise RunError("error", f"{source} has changed since the sweep began")
+        yield stage

@@ -1,0 +1,1 @@
+"""Result rows, their files and their summaries."""

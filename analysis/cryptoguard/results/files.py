@@ -1,0 +1,101 @@
+"""results.csv, written so that a spreadsheet keeps text as text, and read back."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cryptoguard.errors import InputError
+from cryptoguard.files import PathLike, about, read_text, write_atomically
+from cryptoguard.results.rows import COLUMNS, FORMAT_VERSION, make_frame
+from cryptoguard.settings.keys import KEYS, parse_value
+
+RESULTS = "results.csv"
+ATTACKS = "attacks.csv"
+#: A spreadsheet runs a cell that starts with one of these; the last is our own escape.
+_ACTIVE = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_ACTIVE) else cell
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    safe = frame.astype(object).map(_as_text).rename(columns=_as_text)
+    # map() would turn a column of integers with a gap into floats.
+    for index, kind in enumerate(frame.dtypes):
+        if pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(index, frame.iloc[:, index].array)
+    write_atomically(path, safe.to_csv(index=False, lineterminator="\n"))
+
+
+def read_csv(path: Path, first_column: str) -> list[dict[str, str]]:
+    """Rows of text, whichever delimiter a spreadsheet has saved them with."""
+    lines = read_text(path).split("\n")
+    for start, line in enumerate(lines):
+        delimiter = max(",;\t", key=line.count)
+        names = [name.strip(" \"'").lower() for name in line.split(delimiter)]
+        if first_column not in names:
+            continue
+        try:
+            body = io.StringIO("\n".join(lines[start + 1 :]))
+            rows = [row for row in csv.reader(body, delimiter=delimiter) if "".join(row).strip()]
+        except csv.Error as error:
+            raise InputError(f"{path} is not valid CSV: {error}") from None
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(names):
+                raise InputError(f"{path}: row {number} has {len(row)} cells, not {len(names)}")
+        return [
+            {name: cell.removeprefix("'") for name, cell in zip(names, row, strict=True)}
+            for row in rows
+        ]
+    raise InputError(f"{path} has no column '{first_column}', so it is not a file of ours")
+
+
+def _number(column: str, cell: str) -> float | int | None:
+    if not cell.strip():
+        return None
+    try:
+        value = float(cell)
+    except ValueError:
+        raise InputError(f"{column} is '{cell}'; write numbers as in 1234.5") from None
+    if not math.isfinite(value):
+        return None
+    if COLUMNS[column] == "float64":
+        return value
+    if not value.is_integer() or abs(value) >= 2**63:
+        raise InputError(f"{column} is '{cell}', which is not a whole number")
+    return int(value)
+
+
+def _typed(cells: dict[str, str]) -> dict[str, Any]:
+    version = _number("format_version", cells["format_version"])
+    if version != FORMAT_VERSION:
+        raise InputError(f"its format is {version}, and this version reads {FORMAT_VERSION}")
+    if missing := [column for column in COLUMNS if column not in cells]:
+        raise InputError(f"it lacks the column {missing[0]}")
+    row: dict[str, Any] = {}
+    for column, kind in COLUMNS.items():
+        if column in KEYS:
+            row[column] = parse_value(column, cells[column])
+        else:
+            row[column] = cells[column] if kind == "object" else _number(column, cells[column])
+    row["status"] = row["status"].strip().lower()
+    return row
+
+
+def load_results(path: PathLike) -> pd.DataFrame:
+    """The results in a sweep's directory, or in its results.csv."""
+    file = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
+    rows = []
+    for number, cells in enumerate(read_csv(file, "format_version"), 1):
+        with about(f"{file}, row {number}"):
+            rows.append(_typed(cells))
+    if not rows:
+        raise InputError(f"{file} has no rows")
+    return make_frame(rows)

@@ -1,0 +1,136 @@
+"""Every setting, with its parser and its default. docs/settings.md says what they mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from cryptoguard.errors import InputError
+from cryptoguard.files import about, match, read_toml, squeeze
+from cryptoguard.native import core
+from cryptoguard.paths import CONFIGS
+from cryptoguard.settings import values
+from cryptoguard.settings.values import boolean, bounded, choice, count
+
+
+@dataclass(frozen=True)
+class Key:
+    parse: Callable[[Any], Any]
+    #: None where the scheme, the engine or another setting decides.
+    default: Any
+    is_size: bool = False
+
+
+@cache
+def presets() -> dict[str, Any]:
+    return read_toml(CONFIGS / "platforms.toml")
+
+
+def _size(low: int, high: int, default: int | None, *, power_of_two: bool = True) -> Key:
+    return Key(bounded(values.size, low, high, power_of_two=power_of_two), default, is_size=True)
+
+
+def _engine_clock(value: object) -> str:
+    return "published" if values.word(value) == "published" else values.clock(value)
+
+
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+_WAYS = bounded(count, 1, 1024, power_of_two=True)
+_CYCLES = bounded(count, 0, 10**6)
+
+# A key that decides others comes before them.
+KEYS = {
+    "platform": Key(choice(*presets()["platform"]), "paper"),
+    "cpu": Key(choice("timing", "minor", "o3"), "timing"),
+    "clock": Key(values.clock, "100MHz"),
+    "cores": Key(bounded(count, 1, 64), 1),
+    "icache.size": _size(16, 256 * MIB, 8 * KIB),
+    "icache.assoc": Key(_WAYS, 1),
+    "dcache.size": _size(16, 256 * MIB, 8 * KIB),
+    "dcache.assoc": Key(_WAYS, 1),
+    "line": _size(16, 128, 64),
+    "mshrs": Key(bounded(count, 1, 64), 1),
+    "l2.size": _size(0, 256 * MIB, 0),
+    "l2.assoc": Key(_WAYS, 8),
+    "memory": Key(choice("ssram", "sdram", "ddr4"), "ssram"),
+    "memory.size": _size(64 * KIB, 1024 * GIB, 256 * MIB, power_of_two=False),
+    "memory.channels": Key(bounded(count, 1, 8, power_of_two=True), 1),
+    "warmup": Key(count, 0),
+    "guard.scheme": Key(choice(*core.schemes(), *presets()["scheme"]), "gcm"),
+    "guard.engine": Key(lambda value: str(value).strip(), None),
+    "guard.lanes": Key(bounded(count, 1, 256), None),
+    "guard.timestamp_cycles": Key(_CYCLES, None),
+    "guard.aes_cycles": Key(_CYCLES, None),
+    "guard.issue_cycles": Key(_CYCLES, None),
+    "guard.clock": Key(_engine_clock, None),
+    "guard.group": _size(16, 4 * KIB, None),
+    "guard.protect": Key(choice("data", "all"), None),
+    "guard.accounting": Key(choice("full", "engine-only"), "full"),
+    "guard.overlap": Key(boolean, False),
+    "guard.reorder": Key(boolean, False),
+    "guard.timestamp_bits": Key(bounded(count, 1, 32), 32),
+    "guard.on_overflow": Key(choice("rekey", "halt", "wrap"), None),
+    "guard.key": Key(values.hex_key, "000102030405060708090a0b0c0d0e0f"),
+    "guard.ranges": Key(values.ranges, "all"),
+    "guard.queue": Key(bounded(count, 1, 256), 64),
+    "guard.arity": Key(bounded(count, 2, 16, power_of_two=True), 8),
+    "guard.mac_bytes": _size(4, 16, 8),
+    "guard.counters": Key(choice("monolithic", "split"), "split"),
+    "guard.cache.size": _size(0, 256 * MIB, 32 * KIB),
+    "guard.cache.assoc": Key(_WAYS, 8),
+    "guard.cache.macs": Key(boolean, True),
+}
+
+
+def key_name(given: str) -> str:
+    # TOML cannot hold both memory and memory.size unquoted, so the first has another name.
+    return "memory" if squeeze(given) == "memory.type" else match("setting", given, KEYS)
+
+
+def parse_value(name: str, value: object) -> Any:
+    with about(name):
+        if isinstance(value, list | tuple):
+            raise InputError("takes one value here; several belong in a sweep's axes")
+        return KEYS[name].parse(value)
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each key of nested tables, by its proper name."""
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield key_name(f"{prefix}{key}"), value
+
+
+def once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found:
+            raise InputError(f"{name} is set twice")
+        found[name] = value
+    return found
+
+
+def parse_settings(table: Mapping[str, Any]) -> dict[str, Any]:
+    return once_each((name, parse_value(name, value)) for name, value in flattened(table))
+
+
+def assignments(words: Iterable[str]) -> dict[str, str]:
+    """KEY=VALUE words from a command line, with the values still as text."""
+    pairs = []
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals or not value.strip():
+            raise InputError(f"'{word}' is not KEY=VALUE")
+        pairs.append((key_name(key), value))
+    return once_each(pairs)
+
+
+def show(name: str, value: Any) -> str:
+    """A setting's value, as a label."""
+    if KEYS[name].is_size:
+        return values.show_size(int(value))
+    return str(value).lower() if KEYS[name].parse is boolean else str(value)

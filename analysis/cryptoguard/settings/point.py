@@ -1,0 +1,180 @@
+"""One complete, checked set of settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cryptoguard.errors import InputError
+from cryptoguard.native import core
+from cryptoguard.settings import values
+from cryptoguard.settings.engines import Engine, find_engine
+from cryptoguard.settings.keys import KEYS, parse_settings, presets, show
+
+#: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
+_SERIAL_MEMORIES = {"ssram": (2, 4), "sdram": (8, 4)}
+_FROM_ENGINE = ("lanes", "timestamp_cycles", "aes_cycles", "issue_cycles")
+
+#: The settings that are SimObject parameters as they stand.
+_PARAMETERS = {
+    "guard.key": "key",
+    "guard.group": "group_bytes",
+    "guard.protect": "protect",
+    "guard.accounting": "accounting",
+    "guard.overlap": "overlap",
+    "guard.reorder": "reorder",
+    "guard.timestamp_bits": "timestamp_bits",
+    "guard.on_overflow": "on_overflow",
+    "guard.queue": "queue_entries",
+    "guard.arity": "tree_arity",
+    "guard.mac_bytes": "mac_bytes",
+    "guard.counters": "counters",
+    "guard.cache.size": "metadata_cache_bytes",
+    "guard.cache.assoc": "metadata_cache_assoc",
+    "guard.cache.macs": "cache_macs",
+    **{f"guard.{name}": name for name in _FROM_ENGINE},
+}
+
+
+@dataclass(frozen=True)
+class Point:
+    settings: Mapping[str, Any]
+    engine: Engine
+    #: All that a baseline depends on.
+    platform: Mapping[str, Any]
+    #: The SimObject's parameters.
+    guard: Mapping[str, Any]
+    #: Bytes that the scheme keeps on chip and off it.
+    storage: Mapping[str, int]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.settings[key]
+
+    @property
+    def engine_is_as_published(self) -> bool:
+        return all(self.guard[name] == self.engine.timing[name] for name in _FROM_ENGINE)
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [core.schemes()[self.guard["scheme"]]["warning"]]
+        if self["guard.on_overflow"] == "wrap":
+            found.append("guard.on_overflow=wrap is insecure: pads repeat, and replays can pass")
+        return [each for each in found if each]
+
+
+def core_config(platform: Mapping[str, Any], guard: Mapping[str, Any]) -> Any:
+    """What the SimObject would hand the core, for use outside gem5."""
+    config = core.Config()
+    config.attack_age, config.attack_undo = 1, True
+    for name in (*core.PARAMETERS, "protected_ranges"):
+        if name in guard:
+            setattr(config, name, guard[name])
+    config.line_bytes = platform["line"]
+    config.cycle_ticks = platform["cycle_ticks"]
+    config.engine_ticks = int(guard["engine_clock"].removesuffix("ps"))
+    config.metadata_base = platform["memory.size"]
+    return config
+
+
+def _check_platform(s: Mapping[str, Any]) -> None:
+    for cache in ("icache", "dcache", "l2"):
+        size, ways = s[f"{cache}.size"], s[f"{cache}.assoc"]
+        if 0 < size < ways * s["line"]:
+            raise InputError(
+                f"{cache}.size={values.show_size(size)} is less than one set: "
+                f"{ways} way(s) of {s['line']} bytes"
+            )
+    if s["memory.size"] % 65536:
+        raise InputError("memory.size must be a multiple of 64KiB")
+    if s["memory.channels"] > 1 and s["memory"] != "ddr4":
+        raise InputError(f"{s['memory']} has one channel, so memory.channels must be 1")
+    if s["l2.size"] and s["guard.protect"] != "all":
+        raise InputError("an L2 holds code and data alike, so it needs guard.protect=all")
+
+
+def _platform(s: Mapping[str, Any]) -> dict[str, Any]:
+    platform = {key: s[key] for key in s if not key.startswith("guard.") and key != "platform"}
+    platform["cycle_ticks"] = values.period_ps(s["clock"])
+    platform["setup_cycles"], platform["bus_bytes"] = _SERIAL_MEMORIES.get(s["memory"], (0, 0))
+    return platform
+
+
+def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) -> dict[str, Any]:
+    spans = [(0, s["memory.size"])]
+    if s["guard.ranges"] != "all":
+        spans = values.spans(s["guard.ranges"])
+    if max(end for _, end in spans) > s["memory.size"]:
+        raise InputError(f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory")
+    timing = dict(engine.timing)
+    return {
+        "scheme": scheme,
+        "engine_mode": timing.pop("mode"),
+        **timing,
+        **{parameter: s[key] for key, parameter in _PARAMETERS.items()},
+        "engine_clock": f"{values.period_ps(s['guard.clock'])}ps",
+        "protected_ranges": spans,
+        "bus_bytes": bus_bytes,
+    }
+
+
+def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """The settings so far, and the scheme that the core knows them by."""
+    s = {name: key.default for name, key in KEYS.items()}
+    s.update(parse_settings(presets()["platform"][given.get("platform", s["platform"])]))
+    if given.get("memory", "ddr4") != "ddr4":
+        s["memory.channels"] = 1
+    name = given.get("guard.scheme", s["guard.scheme"])
+    preset = parse_settings(presets()["scheme"].get(name, {}))
+    return {**s, **preset, **given, "guard.scheme": name}, preset.get("guard.scheme", name)
+
+
+def resolve(settings: Mapping[str, Any] | None = None) -> Point:
+    """Fill in the defaults and check the whole. Raises InputError."""
+    s, scheme = _with_presets(parse_settings(settings or {}))
+    about_scheme = core.schemes()[scheme]
+    engine = find_engine(s["guard.engine"] or about_scheme["engine"])
+
+    # What a scheme has no use for is dropped, so that one sweep can cover them all.
+    if about_scheme["engine"] == "none":
+        engine = find_engine("none")
+        s.update({f"guard.{name}": None for name in (*_FROM_ENGINE, "clock")})
+    if not about_scheme["authenticates"]:
+        s["guard.group"] = None
+
+    if s["guard.clock"] == "published":
+        if "clock_mhz" not in engine.facts:
+            raise InputError(f"the engine {engine.name} has no published clock")
+        s["guard.clock"] = values.clock(f"{engine.facts['clock_mhz']}MHz")
+    derived = {
+        **{f"guard.{name}": engine.timing[name] for name in _FROM_ENGINE},
+        "guard.clock": s["clock"],
+        "guard.group": s["line"],
+        "guard.protect": "all" if s["l2.size"] else "data",
+        "guard.on_overflow": "halt" if engine.timing["fixed_key"] else "rekey",
+    }
+    s.update({key: value for key, value in derived.items() if s[key] is None})
+    s["guard.engine"] = engine.name
+
+    _check_platform(s)
+    platform = _platform(s)
+    guard = _guard(s, scheme, engine, platform["bus_bytes"])
+    try:
+        storage = core.storage(core_config(platform, guard))
+    except ValueError as error:
+        raise InputError(f"{s['guard.scheme']} on {engine.name}: {error}") from None
+    return Point(s, engine, platform, guard, storage)
+
+
+def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that put a preset engine or scheme in a gem5 system of your own."""
+    given = parse_settings(settings)
+    guard = dict(resolve(given).guard)
+    for name in ("group_bytes", "metadata_cache_bytes"):
+        guard[name] = f"{guard[name]}B"
+    # These belong to the system, unless they were asked for.
+    del guard["protected_ranges"], guard["bus_bytes"]
+    for key, name in (("group", "group_bytes"), ("clock", "engine_clock"), ("protect", "protect")):
+        if f"guard.{key}" not in given:
+            del guard[name]
+    return guard

@@ -1,0 +1,1 @@
+"""Sweeps: what to run, where it is kept, and running it."""

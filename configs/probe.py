@@ -1,0 +1,14 @@
+"""Say which gem5 this is, and which CryptoGuard it was built with."""
+
+import json
+
+import _m5
+import m5.objects
+
+plugin = getattr(_m5, "crypto_guard", None)
+facts = {
+    "version": _m5.core.gem5Version,
+    "riscv": hasattr(m5.objects, "RiscvTimingSimpleCPU"),
+    "plugin": plugin and plugin.FINGERPRINT,
+}
+print("cryptoguard-probe", json.dumps(facts))

@@ -1,0 +1,18 @@
+from m5.objects.AbstractMemory import AbstractMemory
+from m5.params import NULL, Param, ResponsePort
+
+
+class SerialMemory(AbstractMemory):
+    """A memory that serves one transfer at a time, in a time that grows with its size."""
+
+    type = "SerialMemory"
+    cxx_header = "mem/crypto_guard/serial_memory.hh"
+    cxx_class = "gem5::memory::SerialMemory"
+
+    port = ResponsePort("Takes reads and writes")
+    setup_cycles = Param.Cycles(2, "Cycles that each transfer takes before its bytes")
+    bus_bytes = Param.Unsigned(4, "Bytes moved in each cycle after that")
+    queue_entries = Param.Unsigned(64, "Transfers waiting before the memory pushes back")
+    extension = Param.AbstractMemory(
+        NULL, "More storage on the same bus, such as a tag zone outside the address map"
+    )

@@ -1,0 +1,120 @@
+#ifndef __MEM_CRYPTO_GUARD_CORE_SCHEME_HH__
+#define __MEM_CRYPTO_GUARD_CORE_SCHEME_HH__
+
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mem/crypto_guard/core/config.hh"
+#include "mem/crypto_guard/core/counters.hh"
+#include "mem/crypto_guard/core/engine.hh"
+#include "mem/crypto_guard/core/layout.hh"
+#include "mem/crypto_guard/core/memory.hh"
+#include "mem/crypto_guard/core/plan.hh"
+#include "mem/crypto_guard/core/sparse_array.hh"
+
+namespace cryptoguard
+{
+
+/** Where a group's bytes lie off chip. A part that it lacks is empty. */
+struct Footprint
+{
+    Extent data, tag, counter;
+};
+
+/**
+ * What is stored and checked for a group, and which transfers that takes.
+ *
+ * An access with no plan is functional. It changes no timestamp that is in
+ * use and nothing that would alter the timing of a later access.
+ */
+class Scheme
+{
+  public:
+    /** The configuration has been checked, and outlives the scheme. */
+    struct Context
+    {
+        const Config &config;
+        Memory &memory;
+        Counters &counters;
+    };
+
+    explicit Scheme(const Context &context);
+    virtual ~Scheme() = default;
+
+    /** @throws Violation if the group fails its check. */
+    virtual void load(Group group, uint8_t *plain, Plan *plan) = 0;
+    /** @throws Halt */
+    virtual void store(Group group, const uint8_t *plain, Plan *plan) = 0;
+    /** Finish what the loads and stores of one access left to do. */
+    virtual void settle(Plan &plan) {}
+    /** Write to memory whatever is cached on chip. */
+    virtual void flush() {}
+
+    virtual Footprint footprint(Group group) const { return {dataOf(group), {}, {}}; }
+    virtual uint64_t timestamp(Group group) { return states.get(group.index).timestamp; }
+    virtual uint64_t epoch() const { return 0; }
+
+    /** The on-chip state, after a flush. */
+    virtual void save(std::ostream &out) const;
+    virtual void restore(std::istream &in);
+
+    bool isWritten(Group group) const { return states.get(group.index).written; }
+    void forEachWritten(const std::function<void(Group)> &visit) const;
+
+    const Layout layout;
+
+  protected:
+    struct GroupState
+    {
+        uint32_t timestamp;
+        bool written;
+    };
+
+    Extent dataOf(Group group) const { return {group.address, layout.groupSize}; }
+    uint64_t groupBlocks() const { return layout.groupSize.count / 16; }
+
+    const Config &config;
+    Memory &memory;
+    Counters &counters;
+    SparseArray<GroupState> states;
+};
+
+/** What a scheme needs beside the data. */
+struct Storage
+{
+    Bytes timestamps;
+    /** Timestamps, written bits, the metadata cache and the tree's root. */
+    Bytes onChip;
+    Bytes tags;
+    /** Tags, counters and tree nodes: the size of the tag zone. */
+    Bytes offChip;
+};
+
+struct SchemeType
+{
+    std::string name;
+    std::string engineMode;
+    std::string defaultEngine;
+    /** Why nobody should build it, if that is not its purpose. */
+    std::string warning;
+    /** Whether it has tags, and so any use for groups larger than a line. */
+    bool authenticates = false;
+
+    std::function<std::unique_ptr<Scheme>(const Scheme::Context &)> make;
+    std::function<Storage(const Config &)> storage = [](const Config &) { return Storage(); };
+    /** @throws ConfigError */
+    std::function<void(const Config &)> check = [](const Config &) {};
+};
+
+/** Each file under schemes/ calls this to initialise a static of its own. */
+bool registerScheme(SchemeType type);
+const std::vector<SchemeType> &schemeTypes();
+/** @throws ConfigError */
+const SchemeType &schemeType(const std::string &name);
+
+} // namespace cryptoguard
+
+#endif // __MEM_CRYPTO_GUARD_CORE_SCHEME_HH__

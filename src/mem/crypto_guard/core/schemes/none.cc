@@ -1,0 +1,43 @@
+#include <algorithm>
+
+#include "mem/crypto_guard/core/scheme.hh"
+
+namespace cryptoguard
+{
+
+namespace
+{
+
+/** The control: plaintext in memory, and the baseline's timing. */
+class NoProtection : public Scheme
+{
+  public:
+    using Scheme::Scheme;
+
+    void
+    load(Group group, uint8_t *plain, Plan *) override
+    {
+        if (isWritten(group))
+            memory.read(dataOf(group), plain);
+        else
+            std::fill_n(plain, layout.groupSize.count, 0);
+    }
+
+    void
+    store(Group group, const uint8_t *plain, Plan *) override
+    {
+        states.at(group.index).written = true;
+        memory.write(dataOf(group), plain);
+    }
+};
+
+const bool registered = [] {
+    SchemeType type;
+    type.name = type.engineMode = type.defaultEngine = "none";
+    type.make = [](const Scheme::Context &context) { return std::make_unique<NoProtection>(context); };
+    return registerScheme(type);
+}();
+
+} // anonymous namespace
+
+} // namespace cryptoguard

@@ -1,0 +1,159 @@
+#include "mem/crypto_guard/memory_side.hh"
+
+#include <algorithm>
+
+#include "base/cast.hh"
+#include "base/logging.hh"
+#include "sim/cur_tick.hh"
+
+namespace gem5
+{
+
+namespace cg = cryptoguard;
+
+MemorySide::MemorySide(const std::string &owner, unsigned channels, RequestorID requestor)
+    : owner(owner), requestor(requestor)
+{
+    for (unsigned i = 0; i < channels; i++)
+        ports.push_back(std::make_unique<Channel>(csprintf("%s.mem_side_port[%d]", owner, i), *this));
+}
+
+template <typename Visit>
+void
+MemorySide::route(cg::Extent extent, Visit visit)
+{
+    auto visit_from = [&](Addr at) -> Addr {
+        for (auto &channel : ports) {
+            for (const AddrRange &range : channel->ranges) {
+                if (!range.contains(at))
+                    continue;
+                Addr end = std::min(extent.end().value, range.end());
+                if (range.interleaved())
+                    end = std::min(end, (at | (range.granularity() - 1)) + 1);
+                visit(*channel, cg::Extent{cg::Address(at), cg::Bytes(end - at)});
+                return end;
+            }
+        }
+        fatal("%s has no memory below it at %#x. It needs its own ranges, and %d bytes for tags "
+              "from %#x.",
+              owner, at, tagZone.size.count, tagZone.address.value);
+    };
+    for (Addr at = extent.address.value; at < extent.end().value;)
+        at = visit_from(at);
+}
+
+void
+MemorySide::require(cg::Extent extent)
+{
+    if (!extent.size.count)
+        return;
+    for (Addr at : {extent.address.value, extent.end().value - 1})
+        route({cg::Address(at), cg::Bytes(1)}, [](Channel &, cg::Extent) {});
+}
+
+RequestPtr
+MemorySide::requestFor(cg::Extent extent) const
+{
+    return std::make_shared<Request>(extent.address.value, extent.size.count, 0, requestor);
+}
+
+PacketPtr
+MemorySide::packetFor(cg::Extent extent, bool is_read) const
+{
+    PacketPtr pkt = new Packet(requestFor(extent), is_read ? MemCmd::ReadReq : MemCmd::WriteReq);
+    pkt->allocate();
+    return pkt;
+}
+
+void
+MemorySide::read(cg::Extent extent, uint8_t *bytes)
+{
+    route(extent, [&](Channel &channel, cg::Extent part) {
+        Packet pkt(requestFor(part), MemCmd::ReadReq);
+        pkt.dataStatic(bytes + (part.address - extent.address).count);
+        channel.sendFunctional(&pkt);
+    });
+}
+
+void
+MemorySide::write(cg::Extent extent, const uint8_t *bytes)
+{
+    route(extent, [&](Channel &channel, cg::Extent part) {
+        Packet pkt(requestFor(part), MemCmd::WriteReq);
+        pkt.dataStaticConst(bytes + (part.address - extent.address).count);
+        channel.sendFunctional(&pkt);
+    });
+}
+
+/** A write that had to wait must not undo a later change to its bytes. */
+void
+MemorySide::refresh(PacketPtr pkt)
+{
+    if (pkt->isWrite())
+        read({cg::Address(pkt->getAddr()), cg::Bytes(pkt->getSize())}, pkt->getPtr<uint8_t>());
+}
+
+Tick
+MemorySide::sendAtomic(cg::Extent extent, bool is_read)
+{
+    Tick latency = 0;
+    route(extent, [&](Channel &channel, cg::Extent part) {
+        const std::unique_ptr<Packet> pkt(packetFor(part, is_read));
+        refresh(pkt.get());
+        latency += channel.sendAtomic(pkt.get());
+    });
+    return latency;
+}
+
+void
+MemorySide::queue(cg::Extent extent, bool is_read, Done done)
+{
+    auto progress = std::make_shared<Progress>(Progress{std::move(done)});
+    route(extent, [&](Channel &channel, cg::Extent part) {
+        auto *state = new PacketState;
+        state->progress = progress;
+        progress->packets++;
+        channel.waiting.push_back(packetFor(part, is_read));
+        channel.waiting.back()->pushSenderState(state);
+    });
+}
+
+void
+MemorySide::send()
+{
+    for (auto &channel : ports)
+        channel->send();
+}
+
+void
+MemorySide::Channel::send()
+{
+    while (!refused && !waiting.empty()) {
+        side.refresh(waiting.front());
+        refused = !sendTimingReq(waiting.front());
+        if (!refused)
+            waiting.pop_front();
+    }
+}
+
+void
+MemorySide::Channel::recvReqRetry()
+{
+    refused = false;
+    send();
+}
+
+bool
+MemorySide::Channel::recvTimingResp(PacketPtr pkt)
+{
+    const std::unique_ptr<Packet> owned(pkt);
+    const std::unique_ptr<PacketState> state(safe_cast<PacketState *>(pkt->popSenderState()));
+    fatal_if(pkt->isError(), "%s: memory answered %s with an error", name(), pkt->print());
+    Progress &progress = *state->progress;
+    progress.end = std::max(progress.end, curTick() + pkt->headerDelay + pkt->payloadDelay);
+    if (--progress.packets == 0)
+        progress.done(progress.end);
+    return true;
+}
+
+} // namespace gem5

@@ -1,0 +1,93 @@
+#ifndef __MEM_CRYPTO_GUARD_MEMORY_SIDE_HH__
+#define __MEM_CRYPTO_GUARD_MEMORY_SIDE_HH__
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "mem/crypto_guard/core/memory.hh"
+#include "mem/port.hh"
+
+namespace gem5
+{
+
+/**
+ * The channels below the guard, as one memory.
+ *
+ * Bytes change by functional access, at the moment that the guard takes a
+ * request. The timed transfers that follow are real packets with those bytes.
+ */
+class MemorySide : public cryptoguard::Memory
+{
+  public:
+    using Done = std::function<void(Tick)>;
+
+    MemorySide(const std::string &owner, unsigned channels, RequestorID requestor);
+
+    size_t channels() const { return ports.size(); }
+    Port &port(PortID channel) { return *ports.at(channel); }
+
+    /** Say, for the error that a missing address gives, what else to hold. */
+    void expect(cryptoguard::Extent tag_zone) { tagZone = tag_zone; }
+    /** Stop unless there is memory at both ends of an extent. */
+    void require(cryptoguard::Extent extent);
+
+    void read(cryptoguard::Extent extent, uint8_t *bytes) override;
+    void write(cryptoguard::Extent extent, const uint8_t *bytes) override;
+
+    /** Queue a transfer behind the earlier ones of its channel. */
+    void queue(cryptoguard::Extent extent, bool is_read, Done done);
+    /** Send what memory will take. */
+    void send();
+    Tick sendAtomic(cryptoguard::Extent extent, bool is_read);
+
+  private:
+    /** A transfer, which is in several packets if it spans channels. */
+    struct Progress
+    {
+        Done done;
+        Tick end = 0;
+        unsigned packets = 0;
+    };
+
+    struct PacketState : public Packet::SenderState
+    {
+        std::shared_ptr<Progress> progress;
+    };
+
+    class Channel : public RequestPort
+    {
+      public:
+        Channel(const std::string &name, MemorySide &side) : RequestPort(name), side(side) {}
+
+        void send();
+
+        AddrRangeList ranges;
+        std::deque<PacketPtr> waiting;
+
+      protected:
+        bool recvTimingResp(PacketPtr pkt) override;
+        void recvReqRetry() override;
+        void recvRangeChange() override { ranges = getAddrRanges(); }
+
+      private:
+        MemorySide &side;
+        bool refused = false;
+    };
+
+    /** Calls visit(channel, part) for each part that lies in one channel. */
+    template <typename Visit> void route(cryptoguard::Extent extent, Visit visit);
+    RequestPtr requestFor(cryptoguard::Extent extent) const;
+    PacketPtr packetFor(cryptoguard::Extent extent, bool is_read) const;
+    void refresh(PacketPtr pkt);
+
+    const std::string owner;
+    const RequestorID requestor;
+    cryptoguard::Extent tagZone;
+    std::vector<std::unique_ptr<Channel>> ports;
+};
+
+} // namespace gem5
+
+#endif // __MEM_CRYPTO_GUARD_MEMORY_SIDE_HH__

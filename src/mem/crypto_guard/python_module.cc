@@ -1,0 +1,21 @@
+#include "mem/crypto_guard/bind_model.hh"
+#include "sim/init.hh"
+
+namespace gem5
+{
+
+namespace
+{
+
+void
+bindCryptoGuard(pybind11::module_ &internal)
+{
+    pybind11::module_ module = internal.def_submodule("crypto_guard");
+    cryptoguard::bindModel(module, CRYPTOGUARD_FINGERPRINT);
+}
+
+EmbeddedPyBind embedded("crypto_guard", &bindCryptoGuard);
+
+} // anonymous namespace
+
+} // namespace gem5

@@ -1,0 +1,23 @@
+# The bundled kernels. pyproject.toml pins the compiler, since another one
+# would change every cycle count.
+
+set(flags -target riscv64-linux-musl -mcpu=baseline_rv64 -O2 -static -s
+  -ffp-contract=off -std=c11 -Wall -Wextra -Werror)
+
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.c)
+file(GLOB headers CONFIGURE_DEPENDS kernels/*.h)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
+  add_custom_command(OUTPUT ${program} DEPENDS ${source} ${headers} VERBATIM
+    COMMAND ${Python_EXECUTABLE} -m ziglang cc ${flags} ${source} -o ${program})
+  list(APPEND programs ${program})
+endforeach()
+add_custom_target(kernels ALL DEPENDS ${programs})
+
+ask_python(zig_version -m ziglang version)
+list(JOIN flags " " flag_text)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/compiler.txt "zig cc ${zig_version} ${flag_text}\n")
+
+install(FILES ${programs} ${CMAKE_CURRENT_BINARY_DIR}/compiler.txt
+  DESTINATION cryptoguard/workloads/compiled)
