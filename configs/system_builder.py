@@ -107,7 +107,9 @@ def base_system(platform: Values, guard: Values | None) -> Any:
     system.guard = make_guard(guard, platform["memory.size"])
     system.guard.cpu_side_port = system.membus.mem_side_ports
     protected = sum(end - start for start, end in guard["protected_ranges"])
-    for port in add_memory(system, platform, system.guard.tag_zone_bytes(protected, platform["line"])):
+    for port in add_memory(
+        system, platform, system.guard.tag_zone_bytes(protected, platform["line"])
+    ):
         system.guard.mem_side_port = port
     return system
 

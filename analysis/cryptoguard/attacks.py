@@ -43,7 +43,9 @@ class _Target:
                 raise RunError(*failure)
         return [results[run.key] for run in runs]
 
-    def attacked(self, attacks: Sequence[Mapping[str, Any]], clean: Measurement) -> list[Measurement]:
+    def attacked(
+        self, attacks: Sequence[Mapping[str, Any]], clean: Measurement
+    ) -> list[Measurement]:
         results = self.measure(attacks)
         if any(result.output != clean.output for result in results):
             raise RunError("output-differs", "the program's output changed under attack")
@@ -116,7 +118,9 @@ def _scripted(
         tally.add(result.figures)
         if not tally["attacksPlanted"]:
             needed = "written twice" if kind == "replay" else "written"
-            warn(f"no {kind} was made: by that cycle the group was not {needed}, or the run was over")
+            warn(
+                f"no {kind} was made: by that cycle the group was not {needed}, or the run was over"
+            )
         elif not tally.scored:
             warn(f"the {kind} was made, but its group was not fetched again")
     return tallies
@@ -128,7 +132,9 @@ def _script(point: Point, address: object, cycle: object, seed: int, keep: bool)
     with about("address"):
         place = values.size(address)
     if not any(start <= place < end for start, end in point.guard["protected_ranges"]):
-        raise InputError(f"{place:#x} is not a protected physical address; --dump-memory lists some")
+        raise InputError(
+            f"{place:#x} is not a protected physical address; --dump-memory lists some"
+        )
     with about("cycle"):
         return {
             "attack_scripted": True,

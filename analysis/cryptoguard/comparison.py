@@ -26,7 +26,9 @@ def _instructions(stats: Dump) -> float | None:
             return sum(found.values())
     names = [name for found in counters for name in found]
     if names:
-        raise InputError(f"{stats.path}: no instruction was counted: {', '.join(names[-3:])} is zero")
+        raise InputError(
+            f"{stats.path}: no instruction was counted: {', '.join(names[-3:])} is zero"
+        )
     return None
 
 
@@ -41,7 +43,9 @@ def _summary(stats: Dump) -> dict[str, Any]:
     cores = stats.matching(r".*\.numCycles")
     seconds = _seconds(stats)
     if not cores and seconds is None:
-        raise InputError(f"{stats.path} has neither simTicks nor numCycles; is it a gem5 stats.txt?")
+        raise InputError(
+            f"{stats.path} has neither simTicks nor numCycles; is it a gem5 stats.txt?"
+        )
     # Cores run side by side, so a run is as long as its longest.
     cycles = stats.positive(max(cores, key=lambda name: cores[name])) if cores else None
     instructions = _instructions(stats)
@@ -63,9 +67,15 @@ def compare(baseline: PathLike, protected: PathLike, *, dump: int | None = None)
 
     for key in ("instructions", "cores"):
         if before[key] and after[key] and abs(after[key] / before[key] - 1) > 0.001:
-            warn(f"the runs differ in {key} ({before[key]:,} and {after[key]:,}); is it the same work?")
+            warn(
+                f"the runs differ in {key} ({before[key]:,} and {after[key]:,}); is it the same work?"
+            )
     ratio = after[basis] / before[basis]
-    if before["cycles"] and after["cycles"] and abs(after["cycles"] / before["cycles"] - ratio) > 0.01:
+    if (
+        before["cycles"]
+        and after["cycles"]
+        and abs(after["cycles"] / before["cycles"] - ratio) > 0.01
+    ):
         warn("time and cycles grow differently, so the clocks may differ; the overhead is of time")
 
     row = {"overhead_pct": 100 * (ratio - 1), "basis": basis}

@@ -18,8 +18,10 @@ fitsBelowStack(uint64_t start, uint64_t length)
 
 } // anonymous namespace
 
-AddressSpace::AddressSpace(HostMemory &memory, std::function<void(Extent)> written)
-    : memory(memory), written(std::move(written)), frames(memory.size.count / PageSize)
+AddressSpace::AddressSpace(HostMemory &memory,
+                           std::function<void(Extent)> written)
+    : memory(memory), written(std::move(written)),
+      frames(memory.size.count / PageSize)
 {}
 
 bool
@@ -73,8 +75,10 @@ AddressSpace::read(uint64_t address, uint64_t size)
     while (bytes.size() < size) {
         const uint64_t at = address + bytes.size();
         unsigned faults = 0;
-        const auto *first = reinterpret_cast<const char *>(memory.at(translate(at, faults)));
-        bytes.append(first, std::min(size - bytes.size(), PageSize - at % PageSize));
+        const auto *first =
+            reinterpret_cast<const char *>(memory.at(translate(at, faults)));
+        bytes.append(first,
+                     std::min(size - bytes.size(), PageSize - at % PageSize));
     }
     return bytes;
 }
@@ -94,8 +98,9 @@ AddressSpace::write(uint64_t address, const std::string &bytes)
     for (uint64_t done = 0; done < bytes.size();) {
         const uint64_t at = address + done;
         unsigned faults = 0;
-        const Extent extent{translate(at, faults),
-                            Bytes(std::min(bytes.size() - done, PageSize - at % PageSize))};
+        const Extent extent{
+            translate(at, faults),
+            Bytes(std::min(bytes.size() - done, PageSize - at % PageSize))};
         memory.write(extent, reinterpret_cast<const uint8_t *>(&bytes[done]));
         written(extent);
         done += extent.size.count;
@@ -106,14 +111,19 @@ void
 AddressSpace::load(uint64_t address, const std::string &bytes, uint64_t size)
 {
     if (!fitsBelowStack(address, size))
-        throw Failure("error", "the program has a segment outside the address space");
-    for (uint64_t page = pageOf(address); page < address + size; page += PageSize) {
+        throw Failure("error",
+                      "the program has a segment outside the address space");
+    for (uint64_t page = pageOf(address); page < address + size;
+         page += PageSize) {
         if (!pages.count(page))
             allocate(page);
     }
     write(address, bytes);
-    for (uint64_t at = address + bytes.size(); at < address + size; at = pageOf(at) + PageSize)
-        write(at, std::string(std::min(address + size, pageOf(at) + PageSize) - at, 0));
+    for (uint64_t at = address + bytes.size(); at < address + size;
+         at = pageOf(at) + PageSize)
+        write(at,
+              std::string(std::min(address + size, pageOf(at) + PageSize) - at,
+                          0));
     heapEnd = std::max(heapEnd, wholePages(address + size));
 }
 
@@ -121,7 +131,8 @@ bool
 AddressSpace::isFree(uint64_t start, uint64_t length) const
 {
     const auto page = pages.lower_bound(start);
-    if (!fitsBelowStack(start, length) || (page != pages.end() && page->first < start + length))
+    if (!fitsBelowStack(start, length) ||
+        (page != pages.end() && page->first < start + length))
         return false;
     const auto after = regions.lower_bound(start + length);
     return after == regions.begin() || std::prev(after)->second.end <= start;
@@ -146,8 +157,8 @@ AddressSpace::unmap(uint64_t start, uint64_t length)
     splitRegionAt(start);
     splitRegionAt(end);
     regions.erase(regions.lower_bound(start), regions.lower_bound(end));
-    for (auto page = pages.lower_bound(start); page != pages.end() && page->first < end;
-         page = pages.erase(page)) {
+    for (auto page = pages.lower_bound(start);
+         page != pages.end() && page->first < end; page = pages.erase(page)) {
         write(page->first, std::string(PageSize, 0));
         frames.give(page->second.value / PageSize);
     }
@@ -171,7 +182,8 @@ AddressSpace::brk(uint64_t wanted)
 }
 
 int64_t
-AddressSpace::mmap(uint64_t start, uint64_t length, bool fixed, std::string contents)
+AddressSpace::mmap(uint64_t start, uint64_t length, bool fixed,
+                   std::string contents)
 {
     if (!fitsBelowStack(fixed ? start : mmapEnd, length))
         return -ENOMEM;
@@ -188,14 +200,18 @@ AddressSpace::mmap(uint64_t start, uint64_t length, bool fixed, std::string cont
             return -ENOMEM;
         mmapEnd = start + length;
     }
-    regions[start] = {start + length, std::make_shared<std::string>(std::move(contents)), start};
+    regions[start] = {start + length,
+                      std::make_shared<std::string>(std::move(contents)),
+                      start};
     return start;
 }
 
 int64_t
-AddressSpace::mremap(uint64_t start, uint64_t old_length, uint64_t new_length, bool may_move)
+AddressSpace::mremap(uint64_t start, uint64_t old_length, uint64_t new_length,
+                     bool may_move)
 {
-    if (!fitsBelowStack(start, old_length) || !fitsBelowStack(mmapEnd, new_length))
+    if (!fitsBelowStack(start, old_length) ||
+        !fitsBelowStack(mmapEnd, new_length))
         return -ENOMEM;
     old_length = wholePages(old_length);
     new_length = wholePages(new_length);
@@ -220,12 +236,15 @@ AddressSpace::mremap(uint64_t start, uint64_t old_length, uint64_t new_length, b
     splitRegionAt(start + old_length);
     regions[moved + old_length] = {mmapEnd, nullptr};
     for (auto region = regions.lower_bound(start);
-         region != regions.end() && region->first < start + old_length; region = regions.erase(region)) {
+         region != regions.end() && region->first < start + old_length;
+         region = regions.erase(region)) {
         const Region &old = region->second;
-        regions[region->first + shift] = {old.end + shift, old.contents, old.origin + shift};
+        regions[region->first + shift] = {old.end + shift, old.contents,
+                                          old.origin + shift};
     }
     for (auto page = pages.lower_bound(start);
-         page != pages.end() && page->first < start + old_length; page = pages.erase(page))
+         page != pages.end() && page->first < start + old_length;
+         page = pages.erase(page))
         pages[page->first + shift] = page->second;
     forgetRecent();
     return moved;

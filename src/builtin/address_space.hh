@@ -49,8 +49,7 @@ class AddressSpace
      * @param faults Rises by one if this is the first touch of the page.
      * @throws BadAddress
      */
-    Address
-    translate(uint64_t address, unsigned &faults)
+    Address translate(uint64_t address, unsigned &faults)
     {
         const Recent &entry = recent[address / PageSize % recent.size()];
         if (entry.page != pageOf(address))
@@ -70,8 +69,10 @@ class AddressSpace
 
     /** These return what the system calls do. */
     uint64_t brk(uint64_t wanted);
-    int64_t mmap(uint64_t start, uint64_t length, bool fixed, std::string contents);
-    int64_t mremap(uint64_t start, uint64_t old_length, uint64_t new_length, bool may_move);
+    int64_t mmap(uint64_t start, uint64_t length, bool fixed,
+                 std::string contents);
+    int64_t mremap(uint64_t start, uint64_t old_length, uint64_t new_length,
+                   bool may_move);
     void unmap(uint64_t start, uint64_t length);
 
     /** Set when a translation has gone, until the owner clears it. */
@@ -105,7 +106,8 @@ class AddressSpace
     std::map<uint64_t, Address> pages;
     std::array<Recent, 1024> recent;
     std::map<uint64_t, Region> regions;
-    uint64_t heapEnd = 0, mmapEnd = 0x4000000000000000, stackBottom = pageOf(StackBase);
+    uint64_t heapEnd = 0, mmapEnd = 0x4000000000000000,
+             stackBottom = pageOf(StackBase);
 };
 
 } // namespace cryptoguard::builtin

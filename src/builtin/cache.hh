@@ -14,10 +14,14 @@ struct CacheShape
 {
     uint64_t bytes, ways;
 
-    bool operator==(const CacheShape &o) const { return bytes == o.bytes && ways == o.ways; }
+    bool operator==(const CacheShape &o) const
+    {
+        return bytes == o.bytes && ways == o.ways;
+    }
 };
 
-/** The tags of a write-back, write-allocate LRU cache. The guest has the data. */
+/** The tags of a write-back, write-allocate LRU cache. The guest has the data.
+ */
 class Cache
 {
   public:
@@ -30,13 +34,13 @@ class Cache
 
     Cache(CacheShape shape, Bytes line)
         : ways(shape.ways), lineBits(log2Of(line.count)),
-          setMask(shape.bytes / line.count / shape.ways - 1), tags(shape.bytes / line.count, Empty)
+          setMask(shape.bytes / line.count / shape.ways - 1),
+          tags(shape.bytes / line.count, Empty)
     {}
 
     uint64_t sets() const { return setMask + 1; }
 
-    Outcome
-    access(Address line, bool write)
+    Outcome access(Address line, bool write)
     {
         uint64_t *set = &tags[firstWayOf(line)];
         uint64_t way = 0;
@@ -53,15 +57,14 @@ class Cache
     }
 
     /** For a direct-mapped cache: whether an access would change nothing. */
-    bool
-    absorbs(Address address, bool write) const
+    bool absorbs(Address address, bool write) const
     {
         const uint64_t number = address.value >> lineBits;
-        return (tags[number & setMask] | (write ? 0 : Dirty)) == (number << lineBits | Dirty);
+        return (tags[number & setMask] | (write ? 0 : Dirty)) ==
+               (number << lineBits | Dirty);
     }
 
-    bool
-    isDirty(Address line) const
+    bool isDirty(Address line) const
     {
         const uint64_t *set = &tags[firstWayOf(line)];
         return std::find(set, set + ways, line.value | Dirty) != set + ways;
@@ -71,7 +74,10 @@ class Cache
     // Lines are aligned, so the low bits of a tag are free.
     static constexpr uint64_t Dirty = 1, Empty = 2;
 
-    uint64_t firstWayOf(Address line) const { return (line.value >> lineBits & setMask) * ways; }
+    uint64_t firstWayOf(Address line) const
+    {
+        return (line.value >> lineBits & setMask) * ways;
+    }
 
     uint64_t ways;
     unsigned lineBits;

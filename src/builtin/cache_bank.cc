@@ -7,26 +7,33 @@ namespace
 {
 
 Cache
-filterFor(const std::vector<Machine *> &machines, CacheShape MachineSpec::*shape)
+filterFor(const std::vector<Machine *> &machines,
+          CacheShape MachineSpec::*shape)
 {
     uint64_t bytes = ~uint64_t(0);
     for (const Machine *machine : machines)
-        bytes = std::min(bytes, (machine->spec.*shape).bytes / (machine->spec.*shape).ways);
+        bytes = std::min(bytes, (machine->spec.*shape).bytes /
+                                    (machine->spec.*shape).ways);
     return Cache({bytes, 1}, Bytes(machines.front()->spec.line_bytes));
 }
 
 } // anonymous namespace
 
-CacheBank::Side::Side(const std::vector<Machine *> &machines, CacheShape MachineSpec::*shape)
+CacheBank::Side::Side(const std::vector<Machine *> &machines,
+                      CacheShape MachineSpec::*shape)
     : shape(shape), filter(filterFor(machines, shape))
 {
     for (Machine *machine : machines) {
         const CacheShape wanted = machine->spec.*shape;
-        auto shared = std::find_if(caches.begin(), caches.end(),
-                                   [&](const Shared &each) { return each.shape == wanted; });
+        auto shared = std::find_if(
+            caches.begin(), caches.end(),
+            [&](const Shared &each) { return each.shape == wanted; });
         if (shared == caches.end()) {
             shared = caches.insert(
-                shared, {wanted, Cache(wanted, Bytes(machine->spec.line_bytes)), {}, {}});
+                shared, {wanted,
+                         Cache(wanted, Bytes(machine->spec.line_bytes)),
+                         {},
+                         {}});
         }
         shared->machines.push_back(machine);
     }
@@ -35,8 +42,9 @@ CacheBank::Side::Side(const std::vector<Machine *> &machines, CacheShape Machine
 const CacheBank::Shared &
 CacheBank::Side::of(const Machine &machine) const
 {
-    return *std::find_if(caches.begin(), caches.end(),
-                         [&](const Shared &each) { return each.shape == machine.spec.*shape; });
+    return *std::find_if(
+        caches.begin(), caches.end(),
+        [&](const Shared &each) { return each.shape == machine.spec.*shape; });
 }
 
 inline Cache::Outcome
@@ -49,7 +57,8 @@ CacheBank::Shared::access(Address line, bool write)
 }
 
 CacheBank::CacheBank(const std::vector<Machine *> &machines)
-    : lineSize(machines.front()->spec.line_bytes), instructions(machines, &MachineSpec::icache),
+    : lineSize(machines.front()->spec.line_bytes),
+      instructions(machines, &MachineSpec::icache),
       data(machines, &MachineSpec::dcache)
 {}
 
@@ -60,10 +69,13 @@ CacheBank::fetchFromEach(uint64_t cycle, Address line)
     for (Shared &shared : instructions.caches) {
         if (shared.access(line, false).hit)
             continue;
-        const bool rewritten = std::any_of(data.caches.begin(), data.caches.end(),
-                                           [&](const Shared &d) { return d.cache.isDirty(line); });
+        const bool rewritten = std::any_of(
+            data.caches.begin(), data.caches.end(),
+            [&](const Shared &d) { return d.cache.isDirty(line); });
         for (Machine *machine : shared.machines)
-            machine->fetchMiss(cycle, line, !rewritten || !data.of(*machine).cache.isDirty(line));
+            machine->fetchMiss(cycle, line,
+                               !rewritten ||
+                                   !data.of(*machine).cache.isDirty(line));
     }
 }
 
@@ -84,7 +96,8 @@ void
 CacheBank::splitAccess(uint64_t cycle, Address first, Address last, bool write)
 {
     (write ? splitWrites : splitReads)++;
-    const Address lines[2] = {first.alignedDown(lineSize), last.alignedDown(lineSize)};
+    const Address lines[2] = {first.alignedDown(lineSize),
+                              last.alignedDown(lineSize)};
     for (Address line : lines)
         data.filter.access(line, write);
     for (Shared &shared : data.caches) {

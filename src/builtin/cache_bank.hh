@@ -27,16 +27,14 @@ class CacheBank
     /** The machines all have one line size, and outlive the bank. */
     explicit CacheBank(const std::vector<Machine *> &machines);
 
-    void
-    fetch(uint64_t cycle, Address address)
+    void fetch(uint64_t cycle, Address address)
     {
         if (!instructions.filter.absorbs(address, false))
             fetchFromEach(cycle, address.alignedDown(lineSize));
     }
 
     /** The two addresses are those of the first and the last byte. */
-    void
-    access(uint64_t cycle, Address first, Address last, bool write)
+    void access(uint64_t cycle, Address first, Address last, bool write)
     {
         if ((first.value ^ last.value) >= lineSize.count)
             splitAccess(cycle, first, last, write);
@@ -48,8 +46,14 @@ class CacheBank
     void functionalWrite(Extent extent);
     void startCounting();
 
-    const CacheCounts &icacheOf(const Machine &m) const { return instructions.of(m).counts; }
-    const CacheCounts &dcacheOf(const Machine &m) const { return data.of(m).counts; }
+    const CacheCounts &icacheOf(const Machine &m) const
+    {
+        return instructions.of(m).counts;
+    }
+    const CacheCounts &dcacheOf(const Machine &m) const
+    {
+        return data.of(m).counts;
+    }
 
     const Bytes lineSize;
     /** Second halves of loads and of stores, which count as accesses. */
@@ -68,7 +72,8 @@ class CacheBank
 
     struct Side
     {
-        Side(const std::vector<Machine *> &machines, CacheShape MachineSpec::*shape);
+        Side(const std::vector<Machine *> &machines,
+             CacheShape MachineSpec::*shape);
         const Shared &of(const Machine &machine) const;
 
         CacheShape MachineSpec::*shape;

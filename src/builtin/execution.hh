@@ -25,7 +25,8 @@ struct Measurement
 using Poll = std::function<bool()>;
 
 /** Run a guest once, and measure it on every machine. */
-std::vector<Measurement> execute(const Guest &guest, const std::vector<MachineSpec> &specs,
+std::vector<Measurement> execute(const Guest &guest,
+                                 const std::vector<MachineSpec> &specs,
                                  const Poll &should_stop);
 
 } // namespace cryptoguard::builtin

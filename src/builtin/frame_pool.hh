@@ -15,18 +15,19 @@ class FramePool
     explicit FramePool(uint64_t frames) : total(frames), runs{{0, frames}} {}
 
     /** From the start of the shortest run that fits; of equals, the last. */
-    uint64_t
-    take(uint64_t count)
+    uint64_t take(uint64_t count)
     {
         auto best = runs.end();
         for (auto run = runs.begin(); run != runs.end(); ++run) {
-            if (run->second >= count && (best == runs.end() || run->second <= best->second))
+            if (run->second >= count &&
+                (best == runs.end() || run->second <= best->second))
                 best = run;
         }
         if (best == runs.end()) {
-            throw Failure("out-of-memory", "the program needs more than the platform's " +
-                                               std::to_string(total * 4) +
-                                               " KiB of memory; raise memory.size");
+            throw Failure("out-of-memory",
+                          "the program needs more than the platform's " +
+                              std::to_string(total * 4) +
+                              " KiB of memory; raise memory.size");
         }
         const auto [first, length] = *best;
         runs.erase(best);
@@ -35,8 +36,7 @@ class FramePool
         return first;
     }
 
-    void
-    give(uint64_t frame)
+    void give(uint64_t frame)
     {
         uint64_t length = 1;
         if (const auto after = runs.find(frame + 1); after != runs.end()) {
@@ -44,7 +44,8 @@ class FramePool
             runs.erase(after);
         }
         auto before = runs.lower_bound(frame);
-        if (before != runs.begin() && (--before, before->first + before->second == frame))
+        if (before != runs.begin() &&
+            (--before, before->first + before->second == frame))
             before->second += length;
         else
             runs[frame] = length;

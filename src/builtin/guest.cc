@@ -39,11 +39,23 @@ startProcess(const Guest &guest, AddressSpace &space)
         table.push_back(top -= argument.size() + 1);
     top &= ~uint64_t(7);
 
-    enum : uint64_t { Null, Phdr = 3, Phent, Phnum, Pagesz, Entry = 9, Secure = 23, Random = 25 };
-    // The arguments end, the environment is empty, and the auxiliary vector follows.
-    table.insert(table.end(), {0, 0, Entry, guest.entry, Phnum, guest.header_count, Phent,
-                               guest.header_size, Phdr, guest.header_table, Pagesz, PageSize, Secure,
-                               0, Random, top, Null, 0});
+    enum : uint64_t
+    {
+        Null,
+        Phdr = 3,
+        Phent,
+        Phnum,
+        Pagesz,
+        Entry = 9,
+        Secure = 23,
+        Random = 25
+    };
+    // The arguments end, the environment is empty, and the auxiliary vector
+    // follows.
+    table.insert(table.end(),
+                 {0, 0, Entry, guest.entry, Phnum, guest.header_count, Phent,
+                  guest.header_size, Phdr, guest.header_table, Pagesz,
+                  PageSize, Secure, 0, Random, top, Null, 0});
     const uint64_t sp = (top - 8 * table.size()) & ~uint64_t(15);
     space.setStackTop(sp);
 

@@ -17,10 +17,12 @@ class HostMemory final : public Memory
   public:
     explicit HostMemory(Bytes size) : size(size)
     {
-        void *mapped = mmap(nullptr, size.count, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *mapped =
+            mmap(nullptr, size.count, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (mapped == MAP_FAILED) {
-            throw Failure("error", "the host cannot reserve " + std::to_string(size.count) +
+            throw Failure("error", "the host cannot reserve " +
+                                       std::to_string(size.count) +
                                        " bytes; lower memory.size");
         }
         bytes = static_cast<uint8_t *>(mapped);
@@ -31,14 +33,12 @@ class HostMemory final : public Memory
 
     uint8_t *at(Address address) const { return bytes + address.value; }
 
-    void
-    read(Extent extent, uint8_t *out) override
+    void read(Extent extent, uint8_t *out) override
     {
         copy(out, at(extent.address), extent.size.count);
     }
 
-    void
-    write(Extent extent, const uint8_t *in) override
+    void write(Extent extent, const uint8_t *in) override
     {
         copy(at(extent.address), in, extent.size.count);
     }
@@ -47,8 +47,7 @@ class HostMemory final : public Memory
 
   private:
     /** Lines and tags are whole blocks, and too short to repay a call. */
-    static void
-    copy(uint8_t *to, const uint8_t *from, size_t count)
+    static void copy(uint8_t *to, const uint8_t *from, size_t count)
     {
         if (count == 16)
             std::memcpy(to, from, 16);

@@ -6,16 +6,19 @@ namespace cryptoguard::builtin
 {
 
 Machine::Machine(const MachineSpec &spec, const HostMemory &guest)
-    : spec(spec), guest(guest), period(spec.cycle_ticks), lineSize(spec.line_bytes),
+    : spec(spec), guest(guest), period(spec.cycle_ticks),
+      lineSize(spec.line_bytes),
       bus(period, spec.setup_cycles, Bytes(spec.bus_bytes))
 {
     if (!spec.guard)
         return;
     const Config config = checked(*spec.guard);
     const Bytes zone = schemeType(config.scheme).storage(config).offChip;
-    offChip = std::make_unique<HostMemory>(std::max(guest.size, Bytes(config.metadata_base) + zone));
+    offChip = std::make_unique<HostMemory>(
+        std::max(guest.size, Bytes(config.metadata_base) + zone));
     guard = std::make_unique<Guard>(config, *offChip);
-    sequencer = std::make_unique<Sequencer<Machine>>(guard->config, guard->counters, *this);
+    sequencer = std::make_unique<Sequencer<Machine>>(guard->config,
+                                                     guard->counters, *this);
 }
 
 /** A machine that fails drops out, and the others go on. */
@@ -37,7 +40,8 @@ Machine::guarded(Action action)
 }
 
 void
-Machine::issue(Transaction &t, const Transfer &transfer, size_t index, bool, Ticks now)
+Machine::issue(Transaction &t, const Transfer &transfer, size_t index, bool,
+               Ticks now)
 {
     sequencer->completed(t, index, bus.reserve(now, transfer.extent.size));
 }
@@ -51,11 +55,13 @@ Machine::requestFill(Ticks sent, Address line, bool instruction, bool compare)
         return;
     }
     uint8_t plain[MaxGroup.count];
-    guard->read({line, lineSize}, plain, &sequencer->open(sent).plan, instruction);
+    guard->read({line, lineSize}, plain, &sequencer->open(sent).plan,
+                instruction);
     if (compare && std::memcmp(plain, guest.at(line), lineSize.count)) {
-        throw Failure("data-mismatch", "the line at " + toString(line) +
-                                           " came back from memory with other bytes than the "
-                                           "program had put there");
+        throw Failure("data-mismatch",
+                      "the line at " + toString(line) +
+                          " came back from memory with other bytes than the "
+                          "program had put there");
     }
     filledAt = Never;
     sequencer->submit();
@@ -79,7 +85,8 @@ Machine::writeBack(Ticks sent, Address line)
         bus.reserve(arrival, lineSize);
         return;
     }
-    guard->write({line, lineSize}, guest.at(line), &sequencer->open(arrival).plan);
+    guard->write({line, lineSize}, guest.at(line),
+                 &sequencer->open(arrival).plan);
     sequencer->submit();
 }
 
@@ -105,17 +112,20 @@ Machine::dataMiss(uint64_t cycle, Address line, std::optional<Address> victim)
 }
 
 void
-Machine::splitAccess(uint64_t cycle, const Address (&lines)[2], const Cache::Outcome (&outcomes)[2])
+Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
+                     const Cache::Outcome (&outcomes)[2])
 {
     if (!outcomes[0].hit && !outcomes[1].hit) {
         guarded([&] {
             requestFill(timeOf(cycle + 1), lines[0], false, true);
             const Ticks first_done = awaitFill();
-            // The second miss goes ahead of the first's victim, unless it is that line.
+            // The second miss goes ahead of the first's victim, unless it is
+            // that line.
             const std::optional<Address> victim = outcomes[0].victim;
             if (victim == lines[1])
                 writeBack(first_done, *victim);
-            requestFill(first_done + period * (victim == lines[1]), lines[1], false, true);
+            requestFill(first_done + period * (victim == lines[1]), lines[1],
+                        false, true);
             if (victim && victim != lines[1])
                 writeBack(first_done + period, *victim);
             const Ticks done = awaitFill();
@@ -137,7 +147,8 @@ void
 Machine::functionalWrite(Extent extent)
 {
     if (guard)
-        guarded([&] { guard->write(extent, guest.at(extent.address), nullptr); });
+        guarded(
+            [&] { guard->write(extent, guest.at(extent.address), nullptr); });
 }
 
 void

@@ -39,7 +39,8 @@ class Machine
     void fetchMiss(uint64_t cycle, Address line, bool compare);
     void dataMiss(uint64_t cycle, Address line, std::optional<Address> victim);
     /** An access that spans two lines. */
-    void splitAccess(uint64_t cycle, const Address (&lines)[2], const Cache::Outcome (&outcomes)[2]);
+    void splitAccess(uint64_t cycle, const Address (&lines)[2],
+                     const Cache::Outcome (&outcomes)[2]);
 
     /** The loader or a system call changed bytes within one line. */
     void functionalWrite(Extent extent);
@@ -52,12 +53,19 @@ class Machine
     std::optional<Failure> failure;
     /** The same sum as SerialMemory's readCycles, for a baseline. */
     Ticks readTime;
-    const Counters *counters() const { return guard ? &guard->counters : nullptr; }
+    const Counters *counters() const
+    {
+        return guard ? &guard->counters : nullptr;
+    }
 
   private:
-    template <typename Action> void guarded(Action action);
+    template <typename Action>
+    void guarded(Action action);
     Ticks timeOf(uint64_t cycle) const { return period * (cycle + stall); }
-    void resumeAt(uint64_t cycle, Ticks when) { stall = when / period - cycle; }
+    void resumeAt(uint64_t cycle, Ticks when)
+    {
+        stall = when / period - cycle;
+    }
 
     void requestFill(Ticks sent, Address line, bool instruction, bool compare);
     /** Returns when the cache answers the core. */
@@ -65,7 +73,8 @@ class Machine
     void writeBack(Ticks sent, Address line);
 
     friend class Sequencer<Machine>;
-    void issue(Transaction &t, const Transfer &transfer, size_t index, bool, Ticks now);
+    void issue(Transaction &t, const Transfer &transfer, size_t index, bool,
+               Ticks now);
     void respond(Transaction &, Ticks now) { filledAt = now; }
 
     const HostMemory &guest;

@@ -64,7 +64,8 @@ memoryOperand(uint32_t word)
 {
     if ((word & 3) != 3)
         return compressedOperand(word);
-    const uint8_t base = bitsOf(word, 19, 15), size = 1 << bitsOf(word, 13, 12);
+    const uint8_t base = bitsOf(word, 19, 15),
+                  size = 1 << bitsOf(word, 13, 12);
     switch (word & 0x7f) {
     case 0x03: // LOAD
     case 0x07: // LOAD-FP

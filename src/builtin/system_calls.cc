@@ -49,8 +49,10 @@ SystemCalls::call(uint64_t number, const Arguments &a, uint64_t instructions)
 {
     try {
         std::optional<int64_t> result;
-        if ((result = fileCall(number, a)) || (result = memoryCall(number, a)) ||
-            (result = clockCall(number, a, 10 * instructions)) || (result = processCall(number, a)))
+        if ((result = fileCall(number, a)) ||
+            (result = memoryCall(number, a)) ||
+            (result = clockCall(number, a, 10 * instructions)) ||
+            (result = processCall(number, a)))
             return *result;
     } catch (const Errno &error) {
         return -error.number;
@@ -60,8 +62,11 @@ SystemCalls::call(uint64_t number, const Arguments &a, uint64_t instructions)
     const auto known = Unsupported.find(number);
     throw Failure("unknown-syscall",
                   "the program made system call " + std::to_string(number) +
-                      (known == Unsupported.end() ? "" : " (" + std::string(known->second) + ")") +
-                      ", which the built-in back end lacks; try --backend gem5, or another C library");
+                      (known == Unsupported.end()
+                           ? ""
+                           : " (" + std::string(known->second) + ")") +
+                      ", which the built-in back end lacks; try --backend "
+                      "gem5, or another C library");
 }
 
 int64_t
@@ -73,11 +78,13 @@ SystemCalls::give(uint64_t address, const std::string &bytes, int64_t result)
 
 /** gem5 writes the whole buffer, with zeros after the bytes that there are. */
 int64_t
-SystemCalls::fillBuffer(uint64_t address, uint64_t size, const std::string &bytes)
+SystemCalls::fillBuffer(uint64_t address, uint64_t size,
+                        const std::string &bytes)
 {
     space.write(address, bytes);
     if (!bytes.empty() && size <= guest.memory_bytes)
-        space.write(address + bytes.size(), std::string(size - bytes.size(), 0));
+        space.write(address + bytes.size(),
+                    std::string(size - bytes.size(), 0));
     return bytes.size();
 }
 
@@ -103,7 +110,15 @@ SystemCalls::vectored(const Arguments &a, bool writing)
 int64_t
 SystemCalls::fcntl(const Arguments &a)
 {
-    enum { DupFd, GetFd, SetFd, GetFl, SetFl, DupFdCloexec = 1030 };
+    enum
+    {
+        DupFd,
+        GetFd,
+        SetFd,
+        GetFl,
+        SetFl,
+        DupFdCloexec = 1030
+    };
     const uint64_t flags = files.flags(a[0]);
     if (a[1] == DupFd || a[1] == DupFdCloexec)
         return files.duplicate(a[0], a[2], false);
@@ -119,14 +134,17 @@ SystemCalls::readLink(const Arguments &a)
         return -EINVAL;
     }
     // The first argument is "./" and the program's name.
-    const std::string program = guest.shown_directory + guest.arguments.at(0).substr(1);
+    const std::string program =
+        guest.shown_directory + guest.arguments.at(0).substr(1);
     return fillBuffer(a[2], a[3], program.substr(0, a[3]));
 }
 
 std::optional<int64_t>
 SystemCalls::fileCall(uint64_t number, const Arguments &a)
 {
-    auto path = [&](unsigned i) { return files.resolve(a[i], space.readString(a[i + 1])); };
+    auto path = [&](unsigned i) {
+        return files.resolve(a[i], space.readString(a[i + 1]));
+    };
     switch (number) {
     case Getcwd: {
         const std::string name = guest.shown_directory + "/" + '\0';
@@ -143,7 +161,8 @@ SystemCalls::fileCall(uint64_t number, const Arguments &a)
     case Mkdirat:
         return succeeded(mkdir(path(0).c_str(), 0755));
     case Unlinkat:
-        return succeeded(a[2] ? rmdir(path(0).c_str()) : unlink(path(0).c_str()));
+        return succeeded(a[2] ? rmdir(path(0).c_str())
+                              : unlink(path(0).c_str()));
     case Renameat:
     case Renameat2:
         return succeeded(std::rename(path(0).c_str(), path(2).c_str()));
@@ -166,9 +185,13 @@ SystemCalls::fileCall(uint64_t number, const Arguments &a)
     case Writev:
         return vectored(a, number == Writev);
     case Pread:
-        return int64_t(a[3]) < 0 ? -EINVAL : fillBuffer(a[1], a[2], files.read(a[0], a[2], a[3]));
+        return int64_t(a[3]) < 0
+                   ? -EINVAL
+                   : fillBuffer(a[1], a[2], files.read(a[0], a[2], a[3]));
     case Pwrite:
-        return int64_t(a[3]) < 0 ? -EINVAL : int64_t(files.write(a[0], space.read(a[1], a[2]), a[3]));
+        return int64_t(a[3]) < 0
+                   ? -EINVAL
+                   : int64_t(files.write(a[0], space.read(a[1], a[2]), a[3]));
     case Readlinkat:
         return readLink(a);
     case Fstatat:
@@ -187,7 +210,8 @@ std::optional<int64_t>
 SystemCalls::memoryCall(uint64_t number, const Arguments &a)
 {
     constexpr uint64_t Fixed = 0x10, Anonymous = 0x20, MayMove = 1;
-    if ((number == Munmap || number == Mremap || number == Mmap) && (a[0] % PageSize || !a[1]))
+    if ((number == Munmap || number == Mremap || number == Mmap) &&
+        (a[0] % PageSize || !a[1]))
         return -EINVAL;
     switch (number) {
     case Brk:
@@ -196,10 +220,12 @@ SystemCalls::memoryCall(uint64_t number, const Arguments &a)
         space.unmap(a[0], wholePages(a[1]));
         return 0;
     case Mremap:
-        return a[3] & ~MayMove ? -EINVAL : space.mremap(a[0], a[1], a[2], a[3]);
+        return a[3] & ~MayMove ? -EINVAL
+                               : space.mremap(a[0], a[1], a[2], a[3]);
     case Mmap:
-        return space.mmap(a[0], a[1], a[3] & Fixed,
-                          a[3] & Anonymous ? "" : files.read(a[4], wholePages(a[1]), a[5]));
+        return space.mmap(
+            a[0], a[1], a[3] & Fixed,
+            a[3] & Anonymous ? "" : files.read(a[4], wholePages(a[1]), a[5]));
     case Mprotect:
     case Madvise:
         return 0;
@@ -209,9 +235,11 @@ SystemCalls::memoryCall(uint64_t number, const Arguments &a)
 }
 
 std::optional<int64_t>
-SystemCalls::clockCall(uint64_t number, const Arguments &a, uint64_t nanoseconds)
+SystemCalls::clockCall(uint64_t number, const Arguments &a,
+                       uint64_t nanoseconds)
 {
-    const uint64_t seconds = nanoseconds / 1000000000, fraction = nanoseconds % 1000000000;
+    const uint64_t seconds = nanoseconds / 1000000000,
+                   fraction = nanoseconds % 1000000000;
     const uint64_t clock_ticks = nanoseconds / 10000000;
     switch (number) {
     case ClockGettime:
@@ -219,11 +247,14 @@ SystemCalls::clockCall(uint64_t number, const Arguments &a, uint64_t nanoseconds
     case ClockGetres:
         return a[1] ? give(a[1], words({0, 1})) : 0;
     case Gettimeofday:
-        return a[0] ? give(a[0], words({Epoch + seconds, fraction / 1000})) : 0;
+        return a[0] ? give(a[0], words({Epoch + seconds, fraction / 1000}))
+                    : 0;
     case Times:
-        return a[0] ? give(a[0], words({clock_ticks, 0, 0, 0}), clock_ticks) : clock_ticks;
+        return a[0] ? give(a[0], words({clock_ticks, 0, 0, 0}), clock_ticks)
+                    : clock_ticks;
     case Getrusage:
-        return give(a[1], words({seconds, fraction / 1000}) + std::string(128, 0));
+        return give(a[1],
+                    words({seconds, fraction / 1000}) + std::string(128, 0));
     case Nanosleep:
     case ClockNanosleep:
         return 0;
@@ -257,7 +288,8 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
         if (!signal)
             return 0;
         throw Failure("aborted", signal == 6 ? "the program aborted"
-                                             : "the program raised signal " + std::to_string(signal));
+                                             : "the program raised signal " +
+                                                   std::to_string(signal));
     }
     case Futex: // With one thread, there is nobody to wake or to wait for.
         return a[1] % 128 == 1 ? 0 : -EAGAIN;
@@ -265,7 +297,9 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
         return a[1] < 8 ? -EINVAL : give(a[2], words({1}), 8);
     case Uname: {
         std::string fields;
-        for (std::string field : {"Linux", "sim.gem5.org", "5.1.0", "#1 Mon Aug 18 11:32:15 EDT 2003", "riscv64"})
+        for (std::string field :
+             {"Linux", "sim.gem5.org", "5.1.0",
+              "#1 Mon Aug 18 11:32:15 EDT 2003", "riscv64"})
             fields += field + std::string(65 - field.size(), 0);
         return give(a[0], fields);
     }
@@ -274,7 +308,8 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
     case Prlimit:
         return limits(a[1], a[3]);
     case Sysinfo:
-        return give(a[0], words({Epoch, 0, 0, 0, guest.memory_bytes, 0, 0, 0, 0, 0, 0, 0, 0, 1}));
+        return give(a[0], words({Epoch, 0, 0, 0, guest.memory_bytes, 0, 0, 0,
+                                 0, 0, 0, 0, 0, 1}));
     case Getrandom: {
         std::string bytes;
         while (bytes.size() < std::min<uint64_t>(a[1], 1 << 25))

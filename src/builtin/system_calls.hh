@@ -20,7 +20,9 @@ class SystemCalls
   public:
     using Arguments = std::array<uint64_t, 6>;
 
-    SystemCalls(const Guest &guest, AddressSpace &space) : guest(guest), space(space), files(guest) {}
+    SystemCalls(const Guest &guest, AddressSpace &space)
+        : guest(guest), space(space), files(guest)
+    {}
 
     /** @param instructions The guest's clock runs at 10 ns for each. */
     int64_t call(uint64_t number, const Arguments &a, uint64_t instructions);
@@ -31,11 +33,14 @@ class SystemCalls
     // Each answers the calls of its kind, and nothing for the others.
     std::optional<int64_t> fileCall(uint64_t number, const Arguments &a);
     std::optional<int64_t> memoryCall(uint64_t number, const Arguments &a);
-    std::optional<int64_t> clockCall(uint64_t number, const Arguments &a, uint64_t nanoseconds);
+    std::optional<int64_t> clockCall(uint64_t number, const Arguments &a,
+                                     uint64_t nanoseconds);
     std::optional<int64_t> processCall(uint64_t number, const Arguments &a);
 
-    int64_t give(uint64_t address, const std::string &bytes, int64_t result = 0);
-    int64_t fillBuffer(uint64_t address, uint64_t size, const std::string &bytes);
+    int64_t give(uint64_t address, const std::string &bytes,
+                 int64_t result = 0);
+    int64_t fillBuffer(uint64_t address, uint64_t size,
+                       const std::string &bytes);
     int64_t vectored(const Arguments &a, bool writing);
     int64_t fcntl(const Arguments &a);
     int64_t readLink(const Arguments &a);

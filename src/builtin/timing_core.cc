@@ -3,7 +3,8 @@
 namespace cryptoguard::builtin
 {
 
-TimingCore::TimingCore(const std::vector<MachineSpec> &specs, HostMemory &memory)
+TimingCore::TimingCore(const std::vector<MachineSpec> &specs,
+                       HostMemory &memory)
     : space(memory, [this](Extent extent) {
           for (CacheBank &bank : banks)
               bank.functionalWrite(extent);
@@ -13,7 +14,8 @@ TimingCore::TimingCore(const std::vector<MachineSpec> &specs, HostMemory &memory
 {
     std::map<uint64_t, std::vector<Machine *>> by_line;
     for (const MachineSpec &spec : specs) {
-        by_line[spec.line_bytes].push_back(&machines.emplace_back(spec, memory));
+        by_line[spec.line_bytes].push_back(
+            &machines.emplace_back(spec, memory));
         shortestLine |= ~(spec.line_bytes - 1);
     }
     for (const auto &entry : by_line)
@@ -29,7 +31,8 @@ TimingCore::refetch(uint64_t pc, unsigned size)
 bool
 TimingCore::passesReservation(MemoryOperand operand, uint64_t address)
 {
-    const bool passes = operand.kind == MemoryOperand::LoadReserved || reserved == address;
+    const bool passes =
+        operand.kind == MemoryOperand::LoadReserved || reserved == address;
     reserved.reset();
     if (operand.kind == MemoryOperand::LoadReserved)
         reserved = address;
@@ -53,16 +56,20 @@ TimingCore::measure(uint64_t instructions)
     std::vector<Measurement> all;
     for (Machine &machine : machines) {
         Measurement &result = all.emplace_back();
-        const CacheBank &bank = *std::find_if(banks.begin(), banks.end(), [&](const CacheBank &each) {
-            return each.lineSize.count == machine.spec.line_bytes;
-        });
+        const CacheBank &bank = *std::find_if(
+            banks.begin(), banks.end(), [&](const CacheBank &each) {
+                return each.lineSize.count == machine.spec.line_bytes;
+            });
         const CacheCounts &dcache = bank.dcacheOf(machine);
         auto &figures = result.figures;
-        auto in_cycles = [&](Ticks time) { return double(time.count) / machine.spec.cycle_ticks; };
+        auto in_cycles = [&](Ticks time) {
+            return double(time.count) / machine.spec.cycle_ticks;
+        };
 
         figures["instructions"] = instructions;
         figures["cycles"] = machine.cycles(cycle);
-        figures["icacheAccesses"] = cycle - uncounted - accesses[0] - accesses[1];
+        figures["icacheAccesses"] =
+            cycle - uncounted - accesses[0] - accesses[1];
         figures["icacheMisses"] = bank.icacheOf(machine).readMisses;
         figures["dcacheReads"] = accesses[0] + bank.splitReads;
         figures["dcacheWrites"] = accesses[1] + bank.splitWrites;

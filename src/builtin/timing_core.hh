@@ -23,12 +23,12 @@ class TimingCore
     TimingCore(const std::vector<MachineSpec> &specs, HostMemory &memory);
 
     /** Fetch an instruction, and return its bits. */
-    uint32_t
-    fetch(uint64_t pc, unsigned size)
+    uint32_t fetch(uint64_t pc, unsigned size)
     {
         unsigned faults = 0;
         const Address first = space.translate(pc, faults);
-        const Address rest = size == 4 ? space.translate(pc + 2, faults) : first;
+        const Address rest =
+            size == 4 ? space.translate(pc + 2, faults) : first;
         fetchWord(first);
         if (size == 4 && pc & 2)
             fetchWord(rest);
@@ -36,15 +36,17 @@ class TimingCore
     }
 
     /** The load or store of the instruction that was just fetched. */
-    void
-    access(uint64_t pc, unsigned size, MemoryOperand operand, uint64_t base)
+    void access(uint64_t pc, unsigned size, MemoryOperand operand,
+                uint64_t base)
     {
         const uint64_t address = base + operand.offset;
-        if (operand.kind >= MemoryOperand::LoadReserved && !passesReservation(operand, address))
+        if (operand.kind >= MemoryOperand::LoadReserved &&
+            !passesReservation(operand, address))
             return;
         unsigned faults = 0;
         const Address first = space.translate(address, faults);
-        const Address last = space.translate(address + operand.size - 1, faults);
+        const Address last =
+            space.translate(address + operand.size - 1, faults);
         if (faults)
             refetch(pc, size);
         const bool write = operand.kind == MemoryOperand::Store ||
@@ -64,15 +66,13 @@ class TimingCore
     std::function<void(Extent)> onFunctionalWrite;
 
   private:
-    uint32_t
-    halfword(Address address) const
+    uint32_t halfword(Address address) const
     {
         const uint8_t *bytes = space.memory.at(address);
         return bytes[0] | bytes[1] << 8;
     }
 
-    void
-    fetchWord(Address address)
+    void fetchWord(Address address)
     {
         if ((address.value & shortestLine) != lastFetch) {
             lastFetch = address.value & shortestLine;

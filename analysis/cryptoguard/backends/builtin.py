@@ -103,7 +103,12 @@ class Builtin(Backend):
             logs = base.guest_logs(stage)
         return [
             Measurement(
-                each.status, each.message, each.exit_status, output, each.figures, {} if ok else logs
+                each.status,
+                each.message,
+                each.exit_status,
+                output,
+                each.figures,
+                {} if ok else logs,
             )
             for each, ok in zip(raw, expected, strict=True)
         ]

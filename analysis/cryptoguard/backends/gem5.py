@@ -34,7 +34,11 @@ def _command(binary: Path, outdir: Path, script: str, *arguments: Path) -> list[
 
 @cache
 def _identity(binary: Path, _modified: int, _size: int) -> str:
-    ours = [*CONFIGS.glob("*.py"), *PACKAGE.glob("backends/gem5*.py"), *PACKAGE.glob("programs/*.py")]
+    ours = [
+        *CONFIGS.glob("*.py"),
+        *PACKAGE.glob("backends/gem5*.py"),
+        *PACKAGE.glob("programs/*.py"),
+    ]
     return base.digest_of([binary, *sorted(ours)])
 
 
@@ -96,7 +100,9 @@ class Gem5(Backend):
 
     def check(self, point: Point, workload: Workload) -> None:
         if unusable := [each for each in workload.args if not each.isascii()]:
-            raise InputError(f"{workload.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'")
+            raise InputError(
+                f"{workload.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'"
+            )
 
     def _simulate(self, outdir: Path, cwd: Path, should_stop: Callable[[], bool]) -> bool:
         """Returns False if it was stopped."""
@@ -144,6 +150,8 @@ class Gem5(Backend):
             if result.status == "ok" and result.exit_status == batch.workload.expected_exit:
                 result.output = "".join(stage.output_digest() for stage in stages)
             base.save_stdout(stages, machine.stdout)
-            kept = {name: base.tail(outdir / name) for name in ("gem5.log", "stats.txt", "config.ini")}
+            kept = {
+                name: base.tail(outdir / name) for name in ("gem5.log", "stats.txt", "config.ini")
+            }
             result.logs = {**kept, **base.guest_logs(stages[0])}
         return [result]

@@ -62,7 +62,9 @@ def measure_all(
     if not planned:
         return results
     total = sum(len(part) for _, part in planned)
-    with tqdm(total=total, desc=label, unit="run", leave=False, disable=None if label else True) as bar:
+    with tqdm(
+        total=total, desc=label, unit="run", leave=False, disable=None if label else True
+    ) as bar:
 
         def done(index: int, measurements: list[Measurement]) -> None:
             for run, measurement in zip(planned[index][1], measurements, strict=True):

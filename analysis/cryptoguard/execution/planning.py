@@ -31,7 +31,9 @@ def limits_from(max_instructions: object, timeout: object) -> Limits:
         return Limits(limit, values.number(timeout or 0))
 
 
-def checked(backend: Backend, workloads: Iterable[Workload], points: Sequence[Point]) -> list[Workload]:
+def checked(
+    backend: Backend, workloads: Iterable[Workload], points: Sequence[Point]
+) -> list[Workload]:
     """Raise InputError for whatever cannot run. Returns the workloads with their compilers."""
     ready = []
     for workload in workloads:

@@ -47,7 +47,11 @@ class Workload:
     hashes: dict[str, str] = field(default_factory=dict)
 
     def files(self) -> dict[str, Path]:
-        return {PROGRAM_NAME: self.program, **self.inputs, **({"-": self.stdin} if self.stdin else {})}
+        return {
+            PROGRAM_NAME: self.program,
+            **self.inputs,
+            **({"-": self.stdin} if self.stdin else {}),
+        }
 
     def hashed(self) -> Workload:
         hashes = {}

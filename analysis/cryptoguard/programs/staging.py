@@ -72,7 +72,9 @@ def staged(workload: Workload) -> Iterator[Stage]:
     parent = Path(tempfile.gettempdir()).resolve()
     # gem5 takes only ASCII in a parameter, and a long path leaves no room to pad.
     usable = str(parent).isascii() and len(str(parent)) < DIRECTORY_LENGTH - 40
-    with tempfile.TemporaryDirectory(prefix="cryptoguard-", dir=parent if usable else "/tmp") as top:
+    with tempfile.TemporaryDirectory(
+        prefix="cryptoguard-", dir=parent if usable else "/tmp"
+    ) as top:
         root = Path(top).resolve()
         stage = Stage(workload, root / ("g" * (DIRECTORY_LENGTH - len(str(root)) - 1)))
         for stream in (stage.stdin, stage.stdout, stage.stderr):

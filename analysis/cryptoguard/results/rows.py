@@ -80,7 +80,9 @@ def _hit_pct(misses: float, accesses: float) -> float | None:
     return 100 * (1 - misses / accesses) if accesses else None
 
 
-def _causes(point: Point, base: Mapping[str, float], guarded: Mapping[str, float]) -> dict[str, int]:
+def _causes(
+    point: Point, base: Mapping[str, float], guarded: Mapping[str, float]
+) -> dict[str, int]:
     """Only where the core stalls for every fill is a fill's delay the program's."""
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
     if not one_at_a_time or "readCycles" not in base or point["l2.size"]:

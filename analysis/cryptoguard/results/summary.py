@@ -55,7 +55,9 @@ def split_axes(results: pd.DataFrame) -> tuple[str, list[str]]:
     return across, [key for key in axes if key != across]
 
 
-def groups(results: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+def groups(
+    results: pd.DataFrame, keys: Sequence[str]
+) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
     """The rows of each combination of some settings, with its labels."""
     if not keys:
         yield {}, results
@@ -77,7 +79,9 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
     for labels, rows in groups(results, others):
         cells: dict[str, dict[str, Any]] = {name: {} for name in rows["workload"]}
         good = usable(rows)
-        for name, value, overhead in zip(good["workload"], good[across], good["overhead_pct"], strict=True):
+        for name, value, overhead in zip(
+            good["workload"], good[across], good["overhead_pct"], strict=True
+        ):
             cells[name][columns[value]] = overhead
         summary = {columns[value]: means(part) for value, part in rows.groupby(across)}
         named = [] if means_only else list(cells.items())

@@ -105,7 +105,9 @@ def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) ->
     if s["guard.ranges"] != "all":
         spans = values.spans(s["guard.ranges"])
     if max(end for _, end in spans) > s["memory.size"]:
-        raise InputError(f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory")
+        raise InputError(
+            f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory"
+        )
     timing = dict(engine.timing)
     return {
         "scheme": scheme,

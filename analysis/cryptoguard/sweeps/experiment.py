@@ -30,7 +30,9 @@ def _axis(name: str, given: Any, base: Path) -> list[Any]:
     if isinstance(given, str):
         # A comma inside a number is ambiguous here, and 8,192 would be two sizes.
         given = [part for part in given.split(",") if part.strip()]
-        if stray := [part for part in given[1:] if len(part) == 3 and part[0] == "0" and part.isdigit()]:
+        if stray := [
+            part for part in given[1:] if len(part) == 3 and part[0] == "0" and part.isdigit()
+        ]:
             raise InputError(f"{name}: commas part the values, so '{stray[0]}' stands alone")
     listed = list(given) if isinstance(given, Iterable) else [given]
     if not listed:
@@ -70,7 +72,9 @@ class Experiment:
         by_name: dict[str, Workload] = {}
         for workload in found or map(catalog.find_workload, catalog.KERNELS):
             if by_name.setdefault(workload.name, workload) != workload:
-                raise InputError(f"two workloads are named '{workload.name}'; a manifest can set 'name'")
+                raise InputError(
+                    f"two workloads are named '{workload.name}'; a manifest can set 'name'"
+                )
         return list(by_name.values())
 
     def points(self, workloads: int) -> list[Point]:

@@ -44,13 +44,21 @@ def measure_points(
     ]
     runs = {run.key: run for _, *pair in pairs for run in pair}
     results = {key: saved for key, run in runs.items() if (saved := store.load(run))}
-    log.info("%s: %d points; %d runs to do, %d already done", label, len(pairs), len(runs) - len(results), len(results))
+    log.info(
+        "%s: %d points; %d runs to do, %d already done",
+        label,
+        len(pairs),
+        len(runs) - len(results),
+        len(results),
+    )
     missing = [run for key, run in runs.items() if key not in results]
     results |= measure_all(planner, missing, executor, store.save, label)
 
     rows = []
     for point, base, guarded in pairs:
-        row = make_row(planner.backend, base.workload, point, results[base.key], results[guarded.key])
+        row = make_row(
+            planner.backend, base.workload, point, results[base.key], results[guarded.key]
+        )
         if row["status"] == "output-differs":
             # Either may be the one at fault, as when a disk filled up under it.
             for run in (base, guarded):
@@ -90,7 +98,11 @@ def sweep(
 
     A setting with a list of values is an axis. With no workload, the ten kernels run.
     """
-    named = workloads if isinstance(workloads, Sequence) and not isinstance(workloads, str) else [workloads]
+    named = (
+        workloads
+        if isinstance(workloads, Sequence) and not isinstance(workloads, str)
+        else [workloads]
+    )
     options = {"backend": backend, "max_instructions": max_instructions, "timeout": timeout}
     plan = make_experiment(experiment, named, mibench, settings or {}, options)
     found = plan.find_workloads()

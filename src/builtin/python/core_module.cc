@@ -38,7 +38,8 @@ Block
 toBlock(const Text &bytes)
 {
     if (bytes.size() != 16)
-        throw std::invalid_argument("a block has 16 bytes, not " + std::to_string(bytes.size()));
+        throw std::invalid_argument("a block has 16 bytes, not " +
+                                    std::to_string(bytes.size()));
     Block block;
     std::copy(bytes.begin(), bytes.end(), block.begin());
     return block;
@@ -66,7 +67,8 @@ directionFor(bool encrypt)
 void
 bindCrypto(py::module_ &module)
 {
-    module.def("uses_aes_ni", [] { return fastestPath() == CryptoPath::AesNi; });
+    module.def("uses_aes_ni",
+               [] { return fastestPath() == CryptoPath::AesNi; });
     module.def("sbox", [] { return toBytes(sbox()); });
     module.def("round_keys", [](const Text &key) {
         const Aes aes(toKey(key));
@@ -76,85 +78,96 @@ bindCrypto(py::module_ &module)
         return keys;
     });
     module.def("aes", [](const Text &key, const Text &block, bool portable) {
-        return toBytes(Aes(toKey(key), pathFor(portable)).encrypt(toBlock(block)));
+        return toBytes(
+            Aes(toKey(key), pathFor(portable)).encrypt(toBlock(block)));
     });
-    module.def("ghash", [](const Text &subkey, const Text &data, bool portable) {
-        return toBytes(Ghash(toBlock(subkey), pathFor(portable)).update({}, view(data)));
+    module.def("ghash", [](const Text &subkey, const Text &data,
+                           bool portable) {
+        return toBytes(
+            Ghash(toBlock(subkey), pathFor(portable)).update({}, view(data)));
     });
-    module.def("gcm", [](bool encrypt, const Text &key, const Text &iv, Text data, const Text &aad,
-                         bool portable) {
+    module.def("gcm", [](bool encrypt, const Text &key, const Text &iv,
+                         Text data, const Text &aad, bool portable) {
         const Block tag = Gcm(toKey(key), pathFor(portable))
-                              .apply(directionFor(encrypt), view(iv), view(aad), view(data), place(data));
+                              .apply(directionFor(encrypt), view(iv),
+                                     view(aad), view(data), place(data));
         return std::pair(toBytes(data), toBytes(tag));
     });
-    module.def("ccm", [](bool encrypt, const Text &key, const Text &nonce, Text data, const Text &aad,
-                         size_t tag_size, bool portable) {
+    module.def("ccm", [](bool encrypt, const Text &key, const Text &nonce,
+                         Text data, const Text &aad, size_t tag_size,
+                         bool portable) {
         const Aes aes(toKey(key), pathFor(portable));
         const Block tag = Ccm(aes, view(nonce), data.size(), tag_size)
-                              .apply(directionFor(encrypt), view(aad), place(data), place(data));
-        return std::pair(toBytes(data), toBytes(Text(tag.begin(), tag.begin() + tag_size)));
+                              .apply(directionFor(encrypt), view(aad),
+                                     place(data), place(data));
+        return std::pair(toBytes(data),
+                         toBytes(Text(tag.begin(), tag.begin() + tag_size)));
     });
-    module.def("xts", [](bool encrypt, const Text &key, const Text &tweak_key, const Text &tweak,
-                         Text data, bool portable) {
+    module.def("xts", [](bool encrypt, const Text &key, const Text &tweak_key,
+                         const Text &tweak, Text data, bool portable) {
         Xts(toKey(key), toKey(tweak_key), pathFor(portable))
-            .apply(directionFor(encrypt), toBlock(tweak), view(data), place(data));
+            .apply(directionFor(encrypt), toBlock(tweak), view(data),
+                   place(data));
         return toBytes(data);
     });
-    module.def("adjust_key", [](const Text &candidate, const Text &last, const Text &before_last) {
-        if (last.size() != candidate.size() || (!before_last.empty() && before_last.size() != last.size()))
+    module.def("adjust_key", [](const Text &candidate, const Text &last,
+                                const Text &before_last) {
+        if (last.size() != candidate.size() ||
+            (!before_last.empty() && before_last.size() != last.size()))
             throw std::invalid_argument("the keys must have one size");
-        return toBytes(adjustKey(toKey(candidate), toKey(last), toKey(before_last)));
+        return toBytes(
+            adjustKey(toKey(candidate), toKey(last), toKey(before_last)));
     });
 }
 
-/** A guard with its memory and no clock, to study a scheme access by access. */
+/** A guard with its memory and no clock, to study a scheme access by access.
+ */
 class GuardedMemory
 {
   public:
     explicit GuardedMemory(const Config &config)
-        : memory(Bytes(config.metadata_base) + schemeType(config.scheme).storage(checked(config)).offChip),
+        : memory(Bytes(config.metadata_base) +
+                 schemeType(config.scheme).storage(checked(config)).offChip),
           guard(config, memory)
     {}
 
-    py::bytes
-    read(uint64_t address, uint64_t size)
+    py::bytes read(uint64_t address, uint64_t size)
     {
-        const Extent extent = within(address, size, guard.config.metadata_base);
+        const Extent extent =
+            within(address, size, guard.config.metadata_base);
         Text bytes(size, 0);
         guard.read(extent, place(bytes), nextPlan());
         return bytes;
     }
 
-    void
-    write(uint64_t address, const Text &bytes)
+    void write(uint64_t address, const Text &bytes)
     {
-        guard.write(within(address, bytes.size(), guard.config.metadata_base), view(bytes).data, nextPlan());
+        guard.write(within(address, bytes.size(), guard.config.metadata_base),
+                    view(bytes).data, nextPlan());
     }
 
-    py::bytes
-    peek(uint64_t address, uint64_t size)
+    py::bytes peek(uint64_t address, uint64_t size)
     {
         const Extent extent = within(address, size, memory.size.count);
-        return Text(reinterpret_cast<const char *>(memory.at(extent.address)), size);
+        return Text(reinterpret_cast<const char *>(memory.at(extent.address)),
+                    size);
     }
 
-    void
-    poke(uint64_t address, const Text &bytes)
+    void poke(uint64_t address, const Text &bytes)
     {
-        memory.write(within(address, bytes.size(), memory.size.count), view(bytes).data);
+        memory.write(within(address, bytes.size(), memory.size.count),
+                     view(bytes).data);
     }
 
   private:
-    static Extent
-    within(uint64_t address, uint64_t size, uint64_t limit)
+    static Extent within(uint64_t address, uint64_t size, uint64_t limit)
     {
         if (size > limit || address > limit - size)
             throw std::out_of_range("the access is outside the memory");
         return {Address(address), Bytes(size)};
     }
 
-    Plan *
-    nextPlan()
+    Plan *nextPlan()
     {
         plan.reset(plan.serial + 1, {});
         return &plan;
@@ -178,7 +191,8 @@ PYBIND11_MODULE(_core, module)
             throw std::invalid_argument("a message has at least one block");
         const Engine engine(checked(config));
         const Work work = engine.message(blocks).whole();
-        return std::tuple(work.latency.count, work.interval.count, engine.hash(blocks).count);
+        return std::tuple(work.latency.count, work.interval.count,
+                          engine.hash(blocks).count);
     });
 
     py::class_<GuardedMemory>(module, "GuardedMemory")

@@ -23,27 +23,31 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
 
     py::class_<Config> config(module, "Config");
     config.def(py::init<>());
-#define CRYPTOGUARD_BIND(type, name) config.def_readwrite(#name, &Config::name);
+#define CRYPTOGUARD_BIND(type, name)                                          \
+    config.def_readwrite(#name, &Config::name);
     CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_BIND)
     CRYPTOGUARD_SURROUNDINGS(CRYPTOGUARD_BIND)
 #undef CRYPTOGUARD_BIND
 #define CRYPTOGUARD_NAME(type, name) #name,
-    module.attr("PARAMETERS") = std::vector<std::string>{CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_NAME)};
+    module.attr("PARAMETERS") =
+        std::vector<std::string>{CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_NAME)};
 #undef CRYPTOGUARD_NAME
 
     module.def("checked", checked);
     module.def("storage", [](const Config &config) {
-        const Storage storage = schemeType(config.scheme).storage(checked(config));
+        const Storage storage =
+            schemeType(config.scheme).storage(checked(config));
         return py::dict("timestamp_bytes"_a = storage.timestamps.count,
-                        "onchip_bytes"_a = storage.onChip.count, "tag_bytes"_a = storage.tags.count,
+                        "onchip_bytes"_a = storage.onChip.count,
+                        "tag_bytes"_a = storage.tags.count,
                         "offchip_bytes"_a = storage.offChip.count);
     });
     module.def("schemes", [] {
         py::dict schemes;
         for (const SchemeType &type : schemeTypes()) {
-            schemes[type.name.c_str()] =
-                py::dict("engine"_a = type.defaultEngine, "warning"_a = type.warning,
-                         "authenticates"_a = type.authenticates);
+            schemes[type.name.c_str()] = py::dict(
+                "engine"_a = type.defaultEngine, "warning"_a = type.warning,
+                "authenticates"_a = type.authenticates);
         }
         return schemes;
     });

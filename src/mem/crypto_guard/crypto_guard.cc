@@ -33,12 +33,17 @@ makeGuard(const CryptoGuardParams &p, Tick cycle, cg::Memory &memory)
 
     try {
         cg::require(p.queue_entries > 0, "queue_entries must be at least 1");
-        for (const AddrRange &range : p.protected_ranges.empty() ? p.ranges : p.protected_ranges) {
+        for (const AddrRange &range :
+             p.protected_ranges.empty() ? p.ranges : p.protected_ranges) {
             cg::require(!range.interleaved(),
-                        "its ranges must not be interleaved; connect each channel to one guard");
+                        "its ranges must not be interleaved; connect each "
+                        "channel to one guard");
             cg::require(std::any_of(p.ranges.begin(), p.ranges.end(),
-                                    [&](const AddrRange &r) { return range.isSubset(r); }),
-                        "the protected range " + range.to_string() + " is outside its ranges");
+                                    [&](const AddrRange &r) {
+                                        return range.isSubset(r);
+                                    }),
+                        "the protected range " + range.to_string() +
+                            " is outside its ranges");
             config.protected_ranges.emplace_back(range.start(), range.end());
         }
         return std::make_unique<cg::Guard>(config, memory);
@@ -60,7 +65,8 @@ swapInPlace(PacketPtr pkt, uint8_t *bytes)
     }
     if (pkt->req->isCondSwap()) {
         const uint64_t expected = htole(pkt->req->getExtraData());
-        if (std::memcmp(&expected, bytes, std::min<size_t>(pkt->getSize(), sizeof expected)))
+        if (std::memcmp(&expected, bytes,
+                        std::min<size_t>(pkt->getSize(), sizeof expected)))
             return;
     }
     std::copy(replacement.begin(), replacement.end(), bytes);
@@ -69,12 +75,15 @@ swapInPlace(PacketPtr pkt, uint8_t *bytes)
 } // anonymous namespace
 
 CryptoGuard::CryptoGuard(const Params &p)
-    : ClockedObject(p), ranges(p.ranges.begin(), p.ranges.end()), cpuSidePort(*this),
-      memorySide(name(), p.port_mem_side_port_connection_count, p.system->getRequestorId(this)),
+    : ClockedObject(p), ranges(p.ranges.begin(), p.ranges.end()),
+      cpuSidePort(*this),
+      memorySide(name(), p.port_mem_side_port_connection_count,
+                 p.system->getRequestorId(this)),
       guard(makeGuard(p, clockPeriod(), memorySide)),
       sequencer(guard->config, guard->counters, *this),
       // After the tick's arrivals, so that their order in the queue is moot.
-      advanceEvent([this] { advance(); }, name() + ".advance", false, Event::Default_Pri + 1),
+      advanceEvent([this] { advance(); }, name() + ".advance", false,
+                   Event::Default_Pri + 1),
       stats(this, guard->counters, clockPeriod(), guard->config.engine_ticks)
 {
     memorySide.expect(tagZone());
@@ -87,7 +96,8 @@ cg::Extent
 CryptoGuard::tagZone() const
 {
     const cg::Config &config = guard->config;
-    return {cg::Address(config.metadata_base), cg::schemeType(config.scheme).storage(config).offChip};
+    return {cg::Address(config.metadata_base),
+            cg::schemeType(config.scheme).storage(config).offChip};
 }
 
 Port &
@@ -107,9 +117,11 @@ CryptoGuard::init()
              "%s: both sides of the guard must be connected", name());
     const cg::Extent zone = tagZone();
     for (const AddrRange &range : ranges) {
-        fatal_if(zone.size.count && zone.overlaps({cg::Address(range.start()), cg::Bytes(range.size())}),
-                 "%s: the program could address the tag zone, which overlaps %s", name(),
-                 range.to_string());
+        fatal_if(
+            zone.size.count && zone.overlaps({cg::Address(range.start()),
+                                              cg::Bytes(range.size())}),
+            "%s: the program could address the tag zone, which overlaps %s",
+            name(), range.to_string());
     }
     refuseBypasses(name(), *params().system, ranges);
     cpuSidePort.sendRangeChange();
@@ -121,23 +133,29 @@ CryptoGuard::startup()
     // Not in init(), when the memories may not have announced their ranges.
     memorySide.require(tagZone());
     for (const AddrRange &range : ranges)
-        memorySide.require({cg::Address(range.start()), cg::Bytes(range.size())});
+        memorySide.require(
+            {cg::Address(range.start()), cg::Bytes(range.size())});
 }
 
 void
 CryptoGuard::accessData(PacketPtr pkt, cg::Plan *plan)
 {
-    const cg::Extent extent{cg::Address(pkt->getAddr()), cg::Bytes(pkt->getSize())};
+    const cg::Extent extent{cg::Address(pkt->getAddr()),
+                            cg::Bytes(pkt->getSize())};
     if (!pkt->isWrite()) {
         if (pkt->isLLSC() && plan)
             reservations.reserve(pkt);
-        guard->read(extent, pkt->getPtr<uint8_t>(), plan, pkt->req->isInstFetch());
-    } else if (plan && (pkt->cmd == MemCmd::WritebackClean || !reservations.admit(pkt))) {
+        guard->read(extent, pkt->getPtr<uint8_t>(), plan,
+                    pkt->req->isInstFetch());
+    } else if (plan && (pkt->cmd == MemCmd::WritebackClean ||
+                        !reservations.admit(pkt))) {
         guard->passWrite(extent, *plan);
     } else if (pkt->isRead()) {
-        guard->modify(extent, plan, [pkt](uint8_t *bytes) { swapInPlace(pkt, bytes); });
+        guard->modify(extent, plan,
+                      [pkt](uint8_t *bytes) { swapInPlace(pkt, bytes); });
     } else if (pkt->isMaskedWrite()) {
-        guard->modify(extent, plan, [pkt](uint8_t *bytes) { pkt->writeData(bytes); });
+        guard->modify(extent, plan,
+                      [pkt](uint8_t *bytes) { pkt->writeData(bytes); });
     } else {
         guard->write(extent, pkt->getConstPtr<uint8_t>(), plan);
     }
@@ -147,8 +165,10 @@ bool
 CryptoGuard::access(PacketPtr pkt, cg::Plan *plan)
 {
     fatal_if(pkt->cacheResponding() || !(pkt->isRead() || pkt->isWrite()),
-             "%s must be below the point of coherency, but saw %s", name(), pkt->print());
-    DPRINTF(CryptoGuard, "%s %s\n", plan ? "timed" : "functional", pkt->print());
+             "%s must be below the point of coherency, but saw %s", name(),
+             pkt->print());
+    DPRINTF(CryptoGuard, "%s %s\n", plan ? "timed" : "functional",
+            pkt->print());
     if (plan)
         plan->acknowledged = pkt->isWrite() && pkt->needsResponse();
     try {
@@ -158,7 +178,9 @@ CryptoGuard::access(PacketPtr pkt, cg::Plan *plan)
         return false;
     }
     if (guard->counters.timestampWraps)
-        warn_once("%s: a timestamp wrapped, so pads repeat and replays can pass", name());
+        warn_once(
+            "%s: a timestamp wrapped, so pads repeat and replays can pass",
+            name());
     return true;
 }
 
@@ -207,7 +229,8 @@ CryptoGuard::recvAtomic(PacketPtr pkt)
     for (const cg::Transfer &transfer : plan.writes)
         writing += memorySide.sendAtomic(transfer.extent, false);
     return std::max(reading, sequencer.duration(plan.early.latency).count) +
-           sequencer.duration(plan.late.latency).count + (plan.isRead ? 0 : writing);
+           sequencer.duration(plan.late.latency).count +
+           (plan.isRead ? 0 : writing);
 }
 
 bool
@@ -221,7 +244,10 @@ CryptoGuard::recvTimingReq(PacketPtr pkt)
         return false;
     }
 
-    cg::Plan &plan = sequencer.open(cg::Ticks(curTick() + pkt->headerDelay + pkt->payloadDelay)).plan;
+    cg::Plan &plan =
+        sequencer
+            .open(cg::Ticks(curTick() + pkt->headerDelay + pkt->payloadDelay))
+            .plan;
     if (!access(pkt, &plan))
         return false;
     pkt->headerDelay = pkt->payloadDelay = 0;
@@ -246,11 +272,12 @@ CryptoGuard::recvRespRetry()
 }
 
 void
-CryptoGuard::issue(cg::Transaction &t, const cg::Transfer &transfer, size_t index, bool is_read,
-                   cg::Ticks)
+CryptoGuard::issue(cg::Transaction &t, const cg::Transfer &transfer,
+                   size_t index, bool is_read, cg::Ticks)
 {
     DPRINTF(CryptoGuard, "access %d %s %d bytes at %#x\n", t.plan.serial,
-            is_read ? "reads" : "writes", transfer.extent.size.count, transfer.extent.address.value);
+            is_read ? "reads" : "writes", transfer.extent.size.count,
+            transfer.extent.address.value);
     memorySide.queue(transfer.extent, is_read, [this, &t, index](Tick end) {
         sequencer.completed(t, index, cg::Ticks(end));
         wakeAt(sequencer.next().count);
@@ -261,7 +288,8 @@ void
 CryptoGuard::respond(cg::Transaction &t, cg::Ticks now)
 {
     const Cycles latency = ticksToCycles((now - t.plan.arrival).count);
-    DPRINTF(CryptoGuard, "access %d is done after %d cycles\n", t.plan.serial, latency);
+    DPRINTF(CryptoGuard, "access %d is done after %d cycles\n", t.plan.serial,
+            latency);
     if (t.plan.isRead)
         stats.readLatency.sample(uint64_t(latency));
     responses.push_back(held.extract(t.plan.serial).mapped());
@@ -280,7 +308,8 @@ CryptoGuard::sendResponses()
 void
 CryptoGuard::wakeAt(Tick when)
 {
-    if (when != cg::Never.count && (!advanceEvent.scheduled() || when < advanceEvent.when()))
+    if (when != cg::Never.count &&
+        (!advanceEvent.scheduled() || when < advanceEvent.when()))
         reschedule(advanceEvent, when, true);
 }
 
@@ -319,10 +348,12 @@ CryptoGuard::memWriteback()
 void
 CryptoGuard::serialize(CheckpointOut &cp) const
 {
-    fatal_if(halted, "%s has halted, so its state is not worth saving", name());
+    fatal_if(halted, "%s has halted, so its state is not worth saving",
+             name());
     const std::string state_file = name() + ".state";
     SERIALIZE_SCALAR(state_file);
-    std::ofstream out(CheckpointIn::dir() + "/" + state_file, std::ios::binary);
+    std::ofstream out(CheckpointIn::dir() + "/" + state_file,
+                      std::ios::binary);
     guard->save(out);
     fatal_if(!out.flush(), "%s: cannot write %s", name(), state_file);
 }
@@ -331,7 +362,8 @@ void
 CryptoGuard::loadState(CheckpointIn &cp)
 {
     fatal_if(!cp.sectionExists(name()),
-             "%s: the checkpoint was taken without this guard, so its memory is not ciphertext",
+             "%s: the checkpoint was taken without this guard, so its memory "
+             "is not ciphertext",
              name());
     ClockedObject::loadState(cp);
 }

@@ -17,14 +17,16 @@
 namespace gem5
 {
 
-/** Carries out in gem5 what the core decides. It holds no rule of the model. */
+/** Carries out in gem5 what the core decides. It holds no rule of the model.
+ */
 class CryptoGuard : public ClockedObject
 {
   public:
     PARAMS(CryptoGuard);
     explicit CryptoGuard(const Params &p);
 
-    Port &getPort(const std::string &if_name, PortID idx = InvalidPortID) override;
+    Port &getPort(const std::string &if_name,
+                  PortID idx = InvalidPortID) override;
     void init() override;
     void startup() override;
 
@@ -47,11 +49,22 @@ class CryptoGuard : public ClockedObject
         {}
 
       protected:
-        Tick recvAtomic(PacketPtr pkt) override { return owner.recvAtomic(pkt); }
-        void recvFunctional(PacketPtr pkt) override { owner.recvFunctional(pkt); }
-        bool recvTimingReq(PacketPtr pkt) override { return owner.recvTimingReq(pkt); }
+        Tick recvAtomic(PacketPtr pkt) override
+        {
+            return owner.recvAtomic(pkt);
+        }
+        void recvFunctional(PacketPtr pkt) override
+        {
+            owner.recvFunctional(pkt);
+        }
+        bool recvTimingReq(PacketPtr pkt) override
+        {
+            return owner.recvTimingReq(pkt);
+        }
         void recvRespRetry() override { owner.recvRespRetry(); }
-        void recvMemBackdoorReq(const MemBackdoorReq &, MemBackdoorPtr &) override {}
+        void recvMemBackdoorReq(const MemBackdoorReq &,
+                                MemBackdoorPtr &) override
+        {}
         AddrRangeList getAddrRanges() const override { return owner.ranges; }
 
       private:
@@ -69,7 +82,8 @@ class CryptoGuard : public ClockedObject
     void halt(const cryptoguard::Halt &reason);
 
     friend class cryptoguard::Sequencer<CryptoGuard>;
-    void issue(cryptoguard::Transaction &t, const cryptoguard::Transfer &transfer, size_t index,
+    void issue(cryptoguard::Transaction &t,
+               const cryptoguard::Transfer &transfer, size_t index,
                bool is_read, cryptoguard::Ticks now);
     void respond(cryptoguard::Transaction &t, cryptoguard::Ticks now);
 

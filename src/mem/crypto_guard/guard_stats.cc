@@ -5,11 +5,12 @@
 namespace gem5
 {
 
-#define ADD_COUNT(name, unit, description) ADD_STAT(name, statistics::units::unit::get(), description),
+#define ADD_COUNT(name, unit, description)                                    \
+    ADD_STAT(name, statistics::units::unit::get(), description),
 #define ADD_TIME(name, description) ADD_COUNT(name, Cycle, description)
 
-GuardStats::GuardStats(statistics::Group *parent, cryptoguard::Counters &core, Tick cycle,
-                       Tick engine_cycle)
+GuardStats::GuardStats(statistics::Group *parent, cryptoguard::Counters &core,
+                       Tick cycle, Tick engine_cycle)
     // clang-format off
     : statistics::Group(parent),
       CRYPTOGUARD_COUNTS(ADD_COUNT)
@@ -20,7 +21,8 @@ GuardStats::GuardStats(statistics::Group *parent, cryptoguard::Counters &core, T
       core(core), cycle(cycle)
 // clang-format on
 {
-    engineUtilization = engineBusyCycles * statistics::constant(engine_cycle) / simTicks;
+    engineUtilization =
+        engineBusyCycles * statistics::constant(engine_cycle) / simTicks;
     engineUtilization.flags(statistics::nonan);
     readLatency.init(16).flags(statistics::nozero);
 }

@@ -10,7 +10,8 @@ namespace gem5
 /** The core's counters as gem5 statistics, and those that only gem5 has. */
 struct GuardStats : public statistics::Group
 {
-    GuardStats(statistics::Group *parent, cryptoguard::Counters &core, Tick cycle, Tick engine_cycle);
+    GuardStats(statistics::Group *parent, cryptoguard::Counters &core,
+               Tick cycle, Tick engine_cycle);
 
     void preDumpStats() override;
     void resetStats() override;

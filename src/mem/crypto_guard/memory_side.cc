@@ -11,11 +11,13 @@ namespace gem5
 
 namespace cg = cryptoguard;
 
-MemorySide::MemorySide(const std::string &owner, unsigned channels, RequestorID requestor)
+MemorySide::MemorySide(const std::string &owner, unsigned channels,
+                       RequestorID requestor)
     : owner(owner), requestor(requestor)
 {
     for (unsigned i = 0; i < channels; i++)
-        ports.push_back(std::make_unique<Channel>(csprintf("%s.mem_side_port[%d]", owner, i), *this));
+        ports.push_back(std::make_unique<Channel>(
+            csprintf("%s.mem_side_port[%d]", owner, i), *this));
 }
 
 template <typename Visit>
@@ -30,11 +32,13 @@ MemorySide::route(cg::Extent extent, Visit visit)
                 Addr end = std::min(extent.end().value, range.end());
                 if (range.interleaved())
                     end = std::min(end, (at | (range.granularity() - 1)) + 1);
-                visit(*channel, cg::Extent{cg::Address(at), cg::Bytes(end - at)});
+                visit(*channel,
+                      cg::Extent{cg::Address(at), cg::Bytes(end - at)});
                 return end;
             }
         }
-        fatal("%s has no memory below it at %#x. It needs its own ranges, and %d bytes for tags "
+        fatal("%s has no memory below it at %#x. It needs its own ranges, and "
+              "%d bytes for tags "
               "from %#x.",
               owner, at, tagZone.size.count, tagZone.address.value);
     };
@@ -54,13 +58,15 @@ MemorySide::require(cg::Extent extent)
 RequestPtr
 MemorySide::requestFor(cg::Extent extent) const
 {
-    return std::make_shared<Request>(extent.address.value, extent.size.count, 0, requestor);
+    return std::make_shared<Request>(extent.address.value, extent.size.count,
+                                     0, requestor);
 }
 
 PacketPtr
 MemorySide::packetFor(cg::Extent extent, bool is_read) const
 {
-    PacketPtr pkt = new Packet(requestFor(extent), is_read ? MemCmd::ReadReq : MemCmd::WriteReq);
+    PacketPtr pkt = new Packet(requestFor(extent),
+                               is_read ? MemCmd::ReadReq : MemCmd::WriteReq);
     pkt->allocate();
     return pkt;
 }
@@ -90,7 +96,8 @@ void
 MemorySide::refresh(PacketPtr pkt)
 {
     if (pkt->isWrite())
-        read({cg::Address(pkt->getAddr()), cg::Bytes(pkt->getSize())}, pkt->getPtr<uint8_t>());
+        read({cg::Address(pkt->getAddr()), cg::Bytes(pkt->getSize())},
+             pkt->getPtr<uint8_t>());
 }
 
 Tick
@@ -147,10 +154,13 @@ bool
 MemorySide::Channel::recvTimingResp(PacketPtr pkt)
 {
     const std::unique_ptr<Packet> owned(pkt);
-    const std::unique_ptr<PacketState> state(safe_cast<PacketState *>(pkt->popSenderState()));
-    fatal_if(pkt->isError(), "%s: memory answered %s with an error", name(), pkt->print());
+    const std::unique_ptr<PacketState> state(
+        safe_cast<PacketState *>(pkt->popSenderState()));
+    fatal_if(pkt->isError(), "%s: memory answered %s with an error", name(),
+             pkt->print());
     Progress &progress = *state->progress;
-    progress.end = std::max(progress.end, curTick() + pkt->headerDelay + pkt->payloadDelay);
+    progress.end = std::max(progress.end,
+                            curTick() + pkt->headerDelay + pkt->payloadDelay);
     if (--progress.packets == 0)
         progress.done(progress.end);
     return true;

@@ -23,7 +23,8 @@ class MemorySide : public cryptoguard::Memory
   public:
     using Done = std::function<void(Tick)>;
 
-    MemorySide(const std::string &owner, unsigned channels, RequestorID requestor);
+    MemorySide(const std::string &owner, unsigned channels,
+               RequestorID requestor);
 
     size_t channels() const { return ports.size(); }
     Port &port(PortID channel) { return *ports.at(channel); }
@@ -59,7 +60,9 @@ class MemorySide : public cryptoguard::Memory
     class Channel : public RequestPort
     {
       public:
-        Channel(const std::string &name, MemorySide &side) : RequestPort(name), side(side) {}
+        Channel(const std::string &name, MemorySide &side)
+            : RequestPort(name), side(side)
+        {}
 
         void send();
 
@@ -77,7 +80,8 @@ class MemorySide : public cryptoguard::Memory
     };
 
     /** Calls visit(channel, part) for each part that lies in one channel. */
-    template <typename Visit> void route(cryptoguard::Extent extent, Visit visit);
+    template <typename Visit>
+    void route(cryptoguard::Extent extent, Visit visit);
     RequestPtr requestFor(cryptoguard::Extent extent) const;
     PacketPtr packetFor(cryptoguard::Extent extent, bool is_read) const;
     void refresh(PacketPtr pkt);

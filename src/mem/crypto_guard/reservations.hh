@@ -12,11 +12,13 @@ namespace gem5
 class Reservations
 {
   public:
-    void reserve(PacketPtr pkt) { held[pkt->req->contextId()] = granuleOf(pkt->getAddr()); }
+    void reserve(PacketPtr pkt)
+    {
+        held[pkt->req->contextId()] = granuleOf(pkt->getAddr());
+    }
 
     /** Whether a write may happen. If so, it ends the reservations it hits. */
-    bool
-    admit(PacketPtr pkt)
+    bool admit(PacketPtr pkt)
     {
         const Addr first = granuleOf(pkt->getAddr());
         if (pkt->isLLSC()) {
@@ -28,7 +30,9 @@ class Reservations
         }
         const Addr last = granuleOf(pkt->getAddr() + pkt->getSize() - 1);
         for (auto entry = held.begin(); entry != held.end();)
-            entry = first <= entry->second && entry->second <= last ? held.erase(entry) : ++entry;
+            entry = first <= entry->second && entry->second <= last
+                        ? held.erase(entry)
+                        : ++entry;
         return true;
     }
 

@@ -13,11 +13,15 @@ SerialMemory::BusStats::BusStats(statistics::Group *parent)
 
 SerialMemory::SerialMemory(const Params &p)
     : AbstractMemory(p), port(*this), responses(*this, port),
-      bus(cg::Ticks(clockPeriod()), p.setup_cycles, cg::Bytes(std::max(p.bus_bytes, 1u))),
-      retryEvent([this] { port.sendRetryReq(); }, name() + ".retry"), busStats(this)
+      bus(cg::Ticks(clockPeriod()), p.setup_cycles,
+          cg::Bytes(std::max(p.bus_bytes, 1u))),
+      retryEvent([this] { port.sendRetryReq(); }, name() + ".retry"),
+      busStats(this)
 {
-    fatal_if(!cg::isPowerOfTwo(p.bus_bytes), "%s: bus_bytes must be a power of two", name());
-    fatal_if(!p.queue_entries || p.queue_entries > 1024, "%s: queue_entries must be 1 to 1024", name());
+    fatal_if(!cg::isPowerOfTwo(p.bus_bytes),
+             "%s: bus_bytes must be a power of two", name());
+    fatal_if(!p.queue_entries || p.queue_entries > 1024,
+             "%s: queue_entries must be 1 to 1024", name());
 }
 
 Port &
@@ -69,7 +73,8 @@ bool
 SerialMemory::recvTimingReq(PacketPtr pkt)
 {
     panic_if(pkt->cacheResponding() || !(pkt->isRead() || pkt->isWrite()),
-             "%s must be below the point of coherency, but saw %s", name(), pkt->print());
+             "%s must be below the point of coherency, but saw %s", name(),
+             pkt->print());
 
     while (!ends.empty() && ends.front() <= curTick())
         ends.pop_front();
@@ -82,7 +87,8 @@ SerialMemory::recvTimingReq(PacketPtr pkt)
 
     const Tick arrival = curTick() + pkt->headerDelay + pkt->payloadDelay;
     pkt->headerDelay = pkt->payloadDelay = 0;
-    const Tick end = bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize())).count;
+    const Tick end =
+        bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize())).count;
     ends.push_back(end);
     if (pkt->isRead())
         busStats.readCycles += double(end - arrival) / clockPeriod();

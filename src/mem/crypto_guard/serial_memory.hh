@@ -11,14 +11,16 @@
 namespace gem5::memory
 {
 
-/** SimpleMemory takes the same time for any size, so a tag would cost a line. */
+/** SimpleMemory takes the same time for any size, so a tag would cost a line.
+ */
 class SerialMemory : public AbstractMemory
 {
   public:
     PARAMS(SerialMemory);
     explicit SerialMemory(const Params &p);
 
-    Port &getPort(const std::string &if_name, PortID idx = InvalidPortID) override;
+    Port &getPort(const std::string &if_name,
+                  PortID idx = InvalidPortID) override;
     void init() override;
 
   private:
@@ -26,13 +28,23 @@ class SerialMemory : public AbstractMemory
     {
       public:
         explicit MemoryPort(SerialMemory &memory)
-            : QueuedResponsePort(memory.name() + ".port", memory.responses), memory(memory)
+            : QueuedResponsePort(memory.name() + ".port", memory.responses),
+              memory(memory)
         {}
 
       protected:
-        Tick recvAtomic(PacketPtr pkt) override { return memory.recvAtomic(pkt); }
-        void recvFunctional(PacketPtr pkt) override { memory.recvFunctional(pkt); }
-        bool recvTimingReq(PacketPtr pkt) override { return memory.recvTimingReq(pkt); }
+        Tick recvAtomic(PacketPtr pkt) override
+        {
+            return memory.recvAtomic(pkt);
+        }
+        void recvFunctional(PacketPtr pkt) override
+        {
+            memory.recvFunctional(pkt);
+        }
+        bool recvTimingReq(PacketPtr pkt) override
+        {
+            return memory.recvTimingReq(pkt);
+        }
         AddrRangeList getAddrRanges() const override;
 
       private:

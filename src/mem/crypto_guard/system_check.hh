@@ -10,7 +10,8 @@ namespace gem5
 {
 
 /** Stop if anything in the system would reach guarded memory by no port. */
-void refuseBypasses(const std::string &guard, const System &system, const AddrRangeList &guarded);
+void refuseBypasses(const std::string &guard, const System &system,
+                    const AddrRangeList &guarded);
 
 } // namespace gem5
 

@@ -6,8 +6,8 @@ namespace cryptoguard
 {
 
 Attacker::Attacker(const Config &config, Memory &memory, Counters &counters)
-    : config(config), memory(memory), counters(counters), random(config.attack_seed),
-      scriptPending(config.attack_scripted)
+    : config(config), memory(memory), counters(counters),
+      random(config.attack_seed), scriptPending(config.attack_scripted)
 {}
 
 void
@@ -58,7 +58,8 @@ Attacker::draw()
 bool
 Attacker::finished() const
 {
-    return counters.attacksDetected + counters.attacksMissed >= config.attack_trials;
+    return counters.attacksDetected + counters.attacksMissed >=
+           config.attack_trials;
 }
 
 Attacker::Patch
@@ -73,7 +74,8 @@ Attacker::Patches
 Attacker::spoofed(Group group)
 {
     const Footprint parts = scheme->footprint(group);
-    Patch patch = copyOf(parts.tag.size.count && random() % 2 ? parts.tag : parts.data);
+    Patch patch =
+        copyOf(parts.tag.size.count && random() % 2 ? parts.tag : parts.data);
     const uint64_t bit = random() % (8 * patch.bytes.size());
     patch.bytes[bit / 8] ^= 1 << bit % 8;
     return {patch};
@@ -94,7 +96,8 @@ Attacker::relocated(Group group)
     if (sources.empty())
         return {};
 
-    const Footprint from = scheme->footprint(sources[random() % sources.size()]);
+    const Footprint from =
+        scheme->footprint(sources[random() % sources.size()]);
     const Footprint to = scheme->footprint(group);
     Patches forged{{to.data, copyOf(from.data).bytes}};
     if (to.tag.size.count)
@@ -131,7 +134,8 @@ Attacker::beforeAccess(Ticks now)
     if (!scriptPending || now.count / config.cycle_ticks < config.attack_cycle)
         return;
     scriptPending = false;
-    const std::optional<Group> group = scheme->layout.find(Address(config.attack_address));
+    const std::optional<Group> group =
+        scheme->layout.find(Address(config.attack_address));
     if (!group || !scheme->isWritten(*group))
         return;
     plant(*group,
@@ -173,7 +177,8 @@ Attacker::beforeStore(Group group)
         return;
     const bool wanted =
         config.attack_scripted
-            ? group.address == Address(config.attack_address).alignedDown(scheme->layout.groupSize)
+            ? group.address == Address(config.attack_address)
+                                   .alignedDown(scheme->layout.groupSize)
             : !finished() && !copies.count(group.index) && draw();
     if (!wanted)
         return;
@@ -192,14 +197,17 @@ Attacker::afterAccess(Group group, bool stored, Ticks now)
         return;
     if (config.attack == "replay") {
         const auto copy = copies.find(group.index);
-        if (stored && copy != copies.end() && ++copy->second.age == config.attack_age) {
+        if (stored && copy != copies.end() &&
+            ++copy->second.age == config.attack_age) {
             plant(group, copy->second.patches, now);
             copies.erase(copy);
         }
         return;
     }
     if (draw())
-        plant(group, config.attack == "spoof" ? spoofed(group) : relocated(group), now);
+        plant(group,
+              config.attack == "spoof" ? spoofed(group) : relocated(group),
+              now);
     recent.push_back(group);
     if (recent.size() > 16)
         recent.pop_front();

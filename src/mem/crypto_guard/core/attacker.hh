@@ -75,7 +75,8 @@ class Attacker : public Memory
     /** By group index. */
     std::unordered_map<uint64_t, Trial> trials;
     std::unordered_map<uint64_t, Copy> copies;
-    /** Each changed extent by its end, with its start and its group's index. */
+    /** Each changed extent by its end, with its start and its group's index.
+     */
     std::map<Address, std::pair<Address, uint64_t>> changed;
     /** Sources for a relocation. */
     std::deque<Group> recent;

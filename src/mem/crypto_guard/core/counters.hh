@@ -6,47 +6,47 @@
 #include "mem/crypto_guard/core/units.hh"
 
 /** Every count that the core keeps: its statistic name, unit and meaning. */
-#define CRYPTOGUARD_COUNTS(X) \
-    X(fills, Count, "Reads that the guard was charged for") \
-    X(freeFills, Count, "Instruction fills and unprotected reads") \
-    X(writebacks, Count, "Writes to protected memory") \
-    X(readModifyWrites, Count, "Writes that had to read their group first") \
-    X(functionalReads, Count, "Reads that took no time") \
-    X(functionalWrites, Count, "Writes that took no time") \
-    X(dataReads, Count, "Lines or groups read from memory") \
-    X(dataWrites, Count, "Lines or groups written to memory") \
-    X(dataBytes, Byte, "Traffic in lines or groups") \
-    X(tagReads, Count, "Tag transfers from memory") \
-    X(tagWrites, Count, "Tag transfers to memory") \
-    X(tagBytes, Byte, "Traffic in tags") \
-    X(counterReads, Count, "Counter blocks read from memory") \
-    X(counterWrites, Count, "Counter blocks written to memory") \
-    X(counterBytes, Byte, "Traffic in counter blocks") \
-    X(nodeReads, Count, "Tree nodes read from memory") \
-    X(nodeWrites, Count, "Tree nodes written to memory") \
-    X(nodeBytes, Byte, "Traffic in tree nodes") \
-    X(reencryptionReads, Count, "Reads that an overflow caused") \
-    X(reencryptionWrites, Count, "Writes that an overflow caused") \
-    X(reencryptionBytes, Byte, "Traffic that an overflow caused") \
-    X(engineBusyCycles, Cycle, "Engine cycles in which it took no new work") \
-    X(metadataHits, Count, "Hits in the metadata cache") \
-    X(metadataMisses, Count, "Misses in the metadata cache") \
-    X(rekeys, Count, "Times that memory was encrypted under a new key") \
-    X(timestampWraps, Count, "Timestamps that started again from zero") \
-    X(pageReencryptions, Count, "Overflows of a split counter") \
-    X(attacksPlanted, Count, "Changes made to off-chip memory") \
-    X(attacksDetected, Count, "Changed groups that failed their check") \
+#define CRYPTOGUARD_COUNTS(X)                                                 \
+    X(fills, Count, "Reads that the guard was charged for")                   \
+    X(freeFills, Count, "Instruction fills and unprotected reads")            \
+    X(writebacks, Count, "Writes to protected memory")                        \
+    X(readModifyWrites, Count, "Writes that had to read their group first")   \
+    X(functionalReads, Count, "Reads that took no time")                      \
+    X(functionalWrites, Count, "Writes that took no time")                    \
+    X(dataReads, Count, "Lines or groups read from memory")                   \
+    X(dataWrites, Count, "Lines or groups written to memory")                 \
+    X(dataBytes, Byte, "Traffic in lines or groups")                          \
+    X(tagReads, Count, "Tag transfers from memory")                           \
+    X(tagWrites, Count, "Tag transfers to memory")                            \
+    X(tagBytes, Byte, "Traffic in tags")                                      \
+    X(counterReads, Count, "Counter blocks read from memory")                 \
+    X(counterWrites, Count, "Counter blocks written to memory")               \
+    X(counterBytes, Byte, "Traffic in counter blocks")                        \
+    X(nodeReads, Count, "Tree nodes read from memory")                        \
+    X(nodeWrites, Count, "Tree nodes written to memory")                      \
+    X(nodeBytes, Byte, "Traffic in tree nodes")                               \
+    X(reencryptionReads, Count, "Reads that an overflow caused")              \
+    X(reencryptionWrites, Count, "Writes that an overflow caused")            \
+    X(reencryptionBytes, Byte, "Traffic that an overflow caused")             \
+    X(engineBusyCycles, Cycle, "Engine cycles in which it took no new work")  \
+    X(metadataHits, Count, "Hits in the metadata cache")                      \
+    X(metadataMisses, Count, "Misses in the metadata cache")                  \
+    X(rekeys, Count, "Times that memory was encrypted under a new key")       \
+    X(timestampWraps, Count, "Timestamps that started again from zero")       \
+    X(pageReencryptions, Count, "Overflows of a split counter")               \
+    X(attacksPlanted, Count, "Changes made to off-chip memory")               \
+    X(attacksDetected, Count, "Changed groups that failed their check")       \
     X(attacksMissed, Count, "Changed groups that were accepted")
 
 /** Times, kept in ticks and reported in cycles of the guard's clock. */
-#define CRYPTOGUARD_TIMES(X) \
-    X(lineCycles, "Time that reads spent on their own line in memory") \
-    X(addedEngineCycles, "Time that reads spent in the engine") \
-    X(addedTransferCycles, "Time that reads spent on tags and whole groups") \
-    X(addedRmwCycles, "Time that reads waited for a read-modify-write") \
-    X(addedRekeyCycles, "Time that reads waited for re-encryption") \
-    X(addedWaitCycles, "Other time that reads waited in the guard") \
-    X(detectionCycles, "Time from change to detection, over all attacks") \
+#define CRYPTOGUARD_TIMES(X)                                                  \
+    X(lineCycles, "Time that reads spent on their own line in memory")        \
+    X(addedEngineCycles, "Time that reads spent in the engine")               \
+    X(addedTransferCycles, "Time that reads spent on tags and whole groups")  \
+    X(addedRmwCycles, "Time that reads waited for a read-modify-write")       \
+    X(addedRekeyCycles, "Time that reads waited for re-encryption")           \
+    X(addedWaitCycles, "Other time that reads waited in the guard")           \
+    X(detectionCycles, "Time from change to detection, over all attacks")     \
     X(maxDetectionCycles, "Longest time from change to detection")
 
 namespace cryptoguard

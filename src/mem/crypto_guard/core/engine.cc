@@ -34,7 +34,8 @@ Engine::hardwareFor(const std::string &mode)
 double
 Engine::aes(uint64_t blocks, uint64_t cores) const
 {
-    return config.aes_cycles + (divideUp(blocks, cores) - 1) * config.aes_interval;
+    return config.aes_cycles +
+           (divideUp(blocks, cores) - 1) * config.aes_interval;
 }
 
 double
@@ -59,10 +60,13 @@ double
 Engine::ghash(uint64_t blocks) const
 {
     auto batch = [this](uint64_t n) {
-        return n ? divideUp(n, config.lanes) * config.multiply_cycles + ghashTail() : 0;
+        return n ? divideUp(n, config.lanes) * config.multiply_cycles +
+                       ghashTail()
+                 : 0;
     };
     const uint64_t limit = config.batch_blocks;
-    return limit ? blocks / limit * batch(limit) + batch(blocks % limit) : batch(blocks);
+    return limit ? blocks / limit * batch(limit) + batch(blocks % limit)
+                 : batch(blocks);
 }
 
 /** Zhang's section 6.4, extended to cores that are not pipelined. */
@@ -72,13 +76,15 @@ Engine::galoisCounterMode(uint64_t blocks, bool masked) const
     const double all_pads = aes(blocks + masked, config.lanes);
     const double hashing = ghash(blocks);
     if (config.shared_core)
-        return {config.timestamp_cycles + all_pads + hashing, hashing, all_pads + hashing};
+        return {config.timestamp_cycles + all_pads + hashing, hashing,
+                all_pads + hashing};
 
     // The hash follows the key stream, so the slower of the two sets the pace.
     const double hash_bound = config.aes_cycles + hashing;
     const double aes_bound = aes(blocks, config.lanes) + ghash(1);
-    return {config.timestamp_cycles + std::max({all_pads, hash_bound, aes_bound}), hashing,
-            std::max(aesOccupancy(blocks + masked), hashing)};
+    return {config.timestamp_cycles +
+                std::max({all_pads, hash_bound, aes_bound}),
+            hashing, std::max(aesOccupancy(blocks + masked), hashing)};
 }
 
 /** Abdellatif's Eq. 2, plus CCM's first block and its tag mask. */
@@ -86,9 +92,10 @@ Engine::Timing
 Engine::counterWithCbcMac(uint64_t blocks) const
 {
     const double chain = double(blocks + 1) * config.aes_cycles;
-    const double both = config.lanes == 1
-                            ? chain + aesOccupancy(blocks + 1)
-                            : std::max(chain, aes(blocks + 1, config.lanes - 1) + config.aes_cycles);
+    const double both =
+        config.lanes == 1 ? chain + aesOccupancy(blocks + 1)
+                          : std::max(chain, aes(blocks + 1, config.lanes - 1) +
+                                                config.aes_cycles);
     return {config.timestamp_cycles + both, chain - config.aes_cycles, both};
 }
 
@@ -99,7 +106,8 @@ Engine::matrixCompressedCcm(uint64_t blocks) const
     const uint64_t sets = divideUp(blocks, 16);
     const double authenticate = sets * config.multiply_cycles;
     const double handover = sets * config.drain_cycles;
-    const double both = std::max(aes(blocks, config.lanes), authenticate) + handover;
+    const double both =
+        std::max(aes(blocks, config.lanes), authenticate) + handover;
     return {config.timestamp_cycles + both, authenticate + handover, both};
 }
 
@@ -133,14 +141,16 @@ Engine::message(uint64_t blocks, bool masked) const
     const Cycles after_data = wholeCycles(timing.afterData);
     const Cycles busy = interval(latency, timing.busiestUnit);
     const Cycles busy_early = std::min(busy, latency - after_data);
-    return {{latency - after_data, busy_early}, {after_data, busy - busy_early}};
+    return {{latency - after_data, busy_early},
+            {after_data, busy - busy_early}};
 }
 
 Work
 Engine::node(uint64_t blocks) const
 {
     const Cycles latency = wholeCycles(ghash(blocks) + config.aes_cycles);
-    return {latency, interval(latency, std::max(ghash(blocks), aesOccupancy(1)))};
+    return {latency,
+            interval(latency, std::max(ghash(blocks), aesOccupancy(1)))};
 }
 
 Cycles

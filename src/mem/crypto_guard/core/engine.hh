@@ -17,8 +17,7 @@ struct Work
     /** Until the engine takes the next job. */
     Cycles interval;
 
-    Work &
-    operator+=(Work other)
+    Work &operator+=(Work other)
     {
         latency += other.latency;
         interval += other.interval;
@@ -32,15 +31,15 @@ struct Job
     Work keyStream;
     Work rest;
 
-    Work
-    whole() const
+    Work whole() const
     {
         Work sum = keyStream;
         return sum += rest;
     }
 };
 
-/** How many cycles the cryptography takes. docs/engines.md has the formulas. */
+/** How many cycles the cryptography takes. docs/engines.md has the formulas.
+ */
 class Engine
 {
   public:

@@ -8,12 +8,14 @@ namespace cryptoguard
 
 Guard::Guard(const Config &unchecked, Memory &memory)
     : config(checked(unchecked)), memory(memory),
-      baselineTraffic(config.accounting == "engine-only" || config.engine_mode == "none"),
+      baselineTraffic(config.accounting == "engine-only" ||
+                      config.engine_mode == "none"),
       protectCode(config.protect == "all")
 {
     if (!config.attack.empty())
         attacker = std::make_unique<Attacker>(config, memory, counters);
-    scheme = schemeType(config.scheme).make({config, attacker ? *attacker : memory, counters});
+    scheme = schemeType(config.scheme)
+                 .make({config, attacker ? *attacker : memory, counters});
     if (attacker)
         attacker->aimAt(*scheme);
 }
@@ -24,7 +26,8 @@ Guard::forEachPiece(Extent extent, Visit visit)
 {
     const Bytes group_size = scheme->layout.groupSize;
     for (Address at = extent.address; at < extent.end();) {
-        const Address end = std::min(extent.end(), at.alignedDown(group_size) + group_size);
+        const Address end =
+            std::min(extent.end(), at.alignedDown(group_size) + group_size);
         visit(Extent{at, end - at}, (at - extent.address).count);
         at = end;
     }
@@ -62,7 +65,8 @@ Guard::read(Extent extent, uint8_t *bytes, Plan *plan, bool instruction)
         } else {
             uint8_t plain[MaxGroup.count];
             load(*group, plain, plan, charged);
-            std::memcpy(bytes + offset, plain + (piece.address - group->address).count,
+            std::memcpy(bytes + offset,
+                        plain + (piece.address - group->address).count,
                         piece.size.count);
         }
     });
@@ -117,7 +121,8 @@ Guard::write(Extent extent, const uint8_t *bytes, Plan *plan)
 }
 
 void
-Guard::modify(Extent extent, Plan *plan, const std::function<void(uint8_t *)> &change)
+Guard::modify(Extent extent, Plan *plan,
+              const std::function<void(uint8_t *)> &change)
 {
     begin(plan);
     const bool charged = update(extent, false, plan, change);
@@ -151,7 +156,8 @@ Guard::finish(Extent extent, Plan &plan, bool charged)
         plan.reads.clear();
         plan.writes.clear();
         plan.readsBeforeEarly = 0;
-        (plan.isRead ? plan.reads : plan.writes).push_back({extent, Traffic::Data});
+        (plan.isRead ? plan.reads : plan.writes)
+            .push_back({extent, Traffic::Data});
     }
     if (!config.overlap) {
         plan.late += plan.early;
@@ -163,7 +169,8 @@ Guard::finish(Extent extent, Plan &plan, bool charged)
         count(transfer, true);
     for (const Transfer &transfer : plan.writes)
         count(transfer, false);
-    counters.engineBusyCycles += (plan.early.interval + plan.late.interval).count;
+    counters.engineBusyCycles +=
+        (plan.early.interval + plan.late.interval).count;
 }
 
 void
@@ -184,7 +191,8 @@ Guard::count(const Transfer &transfer, bool is_read)
     case Traffic::Node:
         return add(c.nodeReads, c.nodeWrites, c.nodeBytes);
     case Traffic::Reencryption:
-        return add(c.reencryptionReads, c.reencryptionWrites, c.reencryptionBytes);
+        return add(c.reencryptionReads, c.reencryptionWrites,
+                   c.reencryptionBytes);
     }
 }
 

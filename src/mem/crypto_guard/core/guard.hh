@@ -24,11 +24,13 @@ class Guard
     /** @throws ConfigError */
     Guard(const Config &config, Memory &memory);
 
-    void read(Extent extent, uint8_t *bytes, Plan *plan, bool instruction = false);
+    void read(Extent extent, uint8_t *bytes, Plan *plan,
+              bool instruction = false);
     void write(Extent extent, const uint8_t *bytes, Plan *plan);
 
     /** Read, change and write back bytes that lie in one line. */
-    void modify(Extent extent, Plan *plan, const std::function<void(uint8_t *)> &change);
+    void modify(Extent extent, Plan *plan,
+                const std::function<void(uint8_t *)> &change);
 
     /** Plan a write that memory will drop: that of a clean line. */
     void passWrite(Extent extent, Plan &plan);
@@ -48,9 +50,11 @@ class Guard
 
   private:
     /** Calls visit(piece, offset) for each part that lies in one group. */
-    template <typename Visit> void forEachPiece(Extent extent, Visit visit);
+    template <typename Visit>
+    void forEachPiece(Extent extent, Visit visit);
 
-    template <typename Change> bool update(Extent piece, bool overwrites, Plan *plan, Change change);
+    template <typename Change>
+    bool update(Extent piece, bool overwrites, Plan *plan, Change change);
     void load(Group group, uint8_t *plain, Plan *plan, bool charged);
     void begin(Plan *plan);
     void finish(Extent extent, Plan &plan, bool charged);

@@ -21,17 +21,19 @@ identityOf(const Config &config)
     const Key check = deriveKey(parseKey(config.key), KeyUse::CheckValue);
     std::string ranges;
     for (auto [start, end] : config.protected_ranges)
-        ranges += (ranges.empty() ? "" : "+") + toString(Address(start)) + ":" + toString(Address(end));
+        ranges += (ranges.empty() ? "" : "+") + toString(Address(start)) +
+                  ":" + toString(Address(end));
     const bool tree = config.scheme == "tree";
-    return {{"scheme", config.scheme},
-            {"key, by its check value", toHex({check.data(), 8})},
-            {"group size", std::to_string(config.group_bytes)},
-            {"protected range", ranges},
-            {"tag zone", toString(Address(config.metadata_base))},
-            {"timestamp width", tree ? "" : std::to_string(config.timestamp_bits)},
-            {"tree arity", tree ? std::to_string(config.tree_arity) : ""},
-            {"MAC size", tree ? std::to_string(config.mac_bytes) : ""},
-            {"kind of counter", tree ? config.counters : ""}};
+    return {
+        {"scheme", config.scheme},
+        {"key, by its check value", toHex({check.data(), 8})},
+        {"group size", std::to_string(config.group_bytes)},
+        {"protected range", ranges},
+        {"tag zone", toString(Address(config.metadata_base))},
+        {"timestamp width", tree ? "" : std::to_string(config.timestamp_bits)},
+        {"tree arity", tree ? std::to_string(config.tree_arity) : ""},
+        {"MAC size", tree ? std::to_string(config.mac_bytes) : ""},
+        {"kind of counter", tree ? config.counters : ""}};
 }
 
 } // anonymous namespace
@@ -50,8 +52,9 @@ Guard::dump(std::ostream &out)
         const Footprint parts = scheme->footprint(group);
         out << "{\"address\": " << group.address.value
             << ", \"timestamp\": " << scheme->timestamp(group)
-            << ", \"epoch\": " << scheme->epoch() << ", \"ciphertext\": \"" << hex(parts.data)
-            << "\", \"tag\": \"" << hex(parts.tag) << "\"}\n";
+            << ", \"epoch\": " << scheme->epoch() << ", \"ciphertext\": \""
+            << hex(parts.data) << "\", \"tag\": \"" << hex(parts.tag)
+            << "\"}\n";
     });
 }
 
@@ -68,13 +71,15 @@ void
 Guard::restore(std::istream &in)
 {
     const uint64_t format = getWord(in);
-    require(format == CheckpointFormat, "the guard's checkpoint has format " +
-                                            std::to_string(format) +
-                                            ", which this version does not know");
+    require(format == CheckpointFormat,
+            "the guard's checkpoint has format " + std::to_string(format) +
+                ", which this version does not know");
     for (const auto &[name, ours] : identityOf(config)) {
         std::string saved;
-        require(bool(std::getline(in, saved)), "the guard's checkpoint is truncated");
-        require(saved == ours, "the checkpoint was taken with another " + name + ": " + saved +
+        require(bool(std::getline(in, saved)),
+                "the guard's checkpoint is truncated");
+        require(saved == ours, "the checkpoint was taken with another " +
+                                   name + ": " + saved +
                                    ", where this guard has " + ours);
     }
     scheme->restore(in);

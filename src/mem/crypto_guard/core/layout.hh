@@ -36,8 +36,7 @@ class Layout
     uint64_t groups() const { return total; }
 
     /** The group that holds an address, unless it is unprotected. */
-    std::optional<Group>
-    find(Address address) const
+    std::optional<Group> find(Address address) const
     {
         for (const Zone &zone : zones) {
             if (zone.extent.contains(address)) {
@@ -49,13 +48,13 @@ class Layout
         return std::nullopt;
     }
 
-    Group
-    at(uint64_t index) const
+    Group at(uint64_t index) const
     {
         auto zone = zones.rbegin();
         while (index < zone->firstIndex)
             ++zone;
-        return {zone->extent.address + groupSize * (index - zone->firstIndex), index};
+        return {zone->extent.address + groupSize * (index - zone->firstIndex),
+                index};
     }
 
     const Bytes groupSize;

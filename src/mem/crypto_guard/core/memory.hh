@@ -23,18 +23,17 @@ class SerialBus
 {
   public:
     SerialBus(Ticks cycle, uint64_t setup_cycles, Bytes width)
-        : cycle(cycle), setupCycles(setup_cycles), widthBits(log2Of(width.count))
+        : cycle(cycle), setupCycles(setup_cycles),
+          widthBits(log2Of(width.count))
     {}
 
-    Ticks
-    duration(Bytes size) const
+    Ticks duration(Bytes size) const
     {
         return cycle * (setupCycles + ((size.count - 1) >> widthBits) + 1);
     }
 
     /** Queue a transfer behind the earlier ones, and say when it ends. */
-    Ticks
-    reserve(Ticks arrival, Bytes size)
+    Ticks reserve(Ticks arrival, Bytes size)
     {
         return freeAt = std::max(arrival, freeAt) + duration(size);
     }

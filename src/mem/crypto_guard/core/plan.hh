@@ -60,8 +60,7 @@ struct Plan
     Ticks tamperedAt = Never;
 
     /** Start again, and keep the lists' capacity. */
-    void
-    reset(uint64_t new_serial, Ticks new_arrival)
+    void reset(uint64_t new_serial, Ticks new_arrival)
     {
         serial = new_serial;
         arrival = new_arrival;
@@ -75,24 +74,21 @@ struct Plan
     }
 
     /** A job on data that the plan reads. */
-    void
-    open(const Job &job)
+    void open(const Job &job)
     {
         early += job.keyStream;
         late += job.rest;
     }
 
     /** A job on data that the plan was given. */
-    void
-    seal(const Job &job)
+    void seal(const Job &job)
     {
         late += job.whole();
         sealing += job.whole().latency;
     }
 
     /** Decrypt a group and encrypt it again, because a counter ran out. */
-    void
-    reencrypt(const Job &job)
+    void reencrypt(const Job &job)
     {
         reencrypts = true;
         late += job.whole();

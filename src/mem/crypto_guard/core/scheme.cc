@@ -60,8 +60,10 @@ registerScheme(SchemeType type)
 {
     // Sorted, so that the order does not depend on the linker.
     auto &types = registry();
-    auto place = std::find_if(types.begin(), types.end(),
-                              [&](const SchemeType &other) { return other.name > type.name; });
+    auto place =
+        std::find_if(types.begin(), types.end(), [&](const SchemeType &other) {
+            return other.name > type.name;
+        });
     types.insert(place, std::move(type));
     return true;
 }
@@ -81,7 +83,8 @@ schemeType(const std::string &name)
             return type;
         names += (names.empty() ? "" : ", ") + type.name;
     }
-    throw ConfigError("there is no scheme '" + name + "'; choose from " + names);
+    throw ConfigError("there is no scheme '" + name + "'; choose from " +
+                      names);
 }
 
 } // namespace cryptoguard

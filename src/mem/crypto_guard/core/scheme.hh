@@ -53,15 +53,24 @@ class Scheme
     /** Write to memory whatever is cached on chip. */
     virtual void flush() {}
 
-    virtual Footprint footprint(Group group) const { return {dataOf(group), {}, {}}; }
-    virtual uint64_t timestamp(Group group) { return states.get(group.index).timestamp; }
+    virtual Footprint footprint(Group group) const
+    {
+        return {dataOf(group), {}, {}};
+    }
+    virtual uint64_t timestamp(Group group)
+    {
+        return states.get(group.index).timestamp;
+    }
     virtual uint64_t epoch() const { return 0; }
 
     /** The on-chip state, after a flush. */
     virtual void save(std::ostream &out) const;
     virtual void restore(std::istream &in);
 
-    bool isWritten(Group group) const { return states.get(group.index).written; }
+    bool isWritten(Group group) const
+    {
+        return states.get(group.index).written;
+    }
     void forEachWritten(const std::function<void(Group)> &visit) const;
 
     const Layout layout;
@@ -73,7 +82,10 @@ class Scheme
         bool written;
     };
 
-    Extent dataOf(Group group) const { return {group.address, layout.groupSize}; }
+    Extent dataOf(Group group) const
+    {
+        return {group.address, layout.groupSize};
+    }
     uint64_t groupBlocks() const { return layout.groupSize.count / 16; }
 
     const Config &config;
@@ -104,7 +116,9 @@ struct SchemeType
     bool authenticates = false;
 
     std::function<std::unique_ptr<Scheme>(const Scheme::Context &)> make;
-    std::function<Storage(const Config &)> storage = [](const Config &) { return Storage(); };
+    std::function<Storage(const Config &)> storage = [](const Config &) {
+        return Storage();
+    };
     /** @throws ConfigError */
     std::function<void(const Config &)> check = [](const Config &) {};
 };

@@ -29,7 +29,8 @@ struct Transaction
     Stage stage;
     /** When the stage can run, or Never while that is unknown. */
     Ticks due;
-    /** Transfers whose end is not yet known; and those the early work needs. */
+    /** Transfers whose end is not yet known; and those the early work needs.
+     */
     size_t pending, pendingEarly;
 
     Ticks started, firstRead, earlyReady, transfersDone, earlyDone, finished;
@@ -45,7 +46,8 @@ struct Transaction
  *       call completed() once its end is known, at once or later.
  *   respond(transaction, now): the requester may go on.
  */
-template <typename Host> class Sequencer
+template <typename Host>
+class Sequencer
 {
   public:
     Sequencer(const Config &config, Counters &counters, Host &host)
@@ -53,8 +55,7 @@ template <typename Host> class Sequencer
     {}
 
     /** A transaction with an empty plan, to fill in and submit. */
-    Transaction &
-    open(Ticks arrival)
+    Transaction &open(Ticks arrival)
     {
         if (active == pool.size())
             pool.push_back(std::make_unique<Transaction>());
@@ -64,8 +65,7 @@ template <typename Host> class Sequencer
     }
 
     /** Take the transaction that was opened last. */
-    void
-    submit()
+    void submit()
     {
         Transaction &t = *pool[active];
         t.stage = Stage::Start;
@@ -74,8 +74,7 @@ template <typename Host> class Sequencer
         active++;
     }
 
-    void
-    completed(Transaction &t, size_t index, Ticks when)
+    void completed(Transaction &t, size_t index, Ticks when)
     {
         t.transfersDone = std::max(t.transfersDone, when);
         t.pending--;
@@ -97,8 +96,7 @@ template <typename Host> class Sequencer
     Ticks next() const { return active ? pool[earliest()]->due : Never; }
 
     /** Run the step that is next due, if that is by the limit. */
-    bool
-    step(Ticks limit)
+    bool step(Ticks limit)
     {
         if (!active)
             return false;
@@ -131,21 +129,20 @@ template <typename Host> class Sequencer
     }
 
     /** Whole cycles of the guard's clock, however the engine is clocked. */
-    Ticks
-    duration(Cycles cycles) const
+    Ticks duration(Cycles cycles) const
     {
         const Ticks exact = Ticks(config.engine_ticks) * cycles.count;
         if (config.engine_ticks == config.cycle_ticks)
             return exact;
-        return Ticks(config.cycle_ticks) * divideUp(exact.count, config.cycle_ticks);
+        return Ticks(config.cycle_ticks) *
+               divideUp(exact.count, config.cycle_ticks);
     }
 
   private:
     using Stage = Transaction::Stage;
 
     /** Of those that are due together, the oldest. */
-    size_t
-    earliest() const
+    size_t earliest() const
     {
         size_t best = 0;
         for (size_t place = 1; place < active; place++) {
@@ -159,17 +156,16 @@ template <typename Host> class Sequencer
      * Memory sees requests in the order that the baseline's would. With
      * reorder, only accesses to one group keep their order.
      */
-    bool
-    holdsBack(const Transaction &older, const Transaction &younger) const
+    bool holdsBack(const Transaction &older, const Transaction &younger) const
     {
         if (older.plan.reencrypts)
             return true;
         return older.stage != Stage::Retire && !older.plan.writes.empty() &&
-               (!config.reorder || older.plan.span.overlaps(younger.plan.span));
+               (!config.reorder ||
+                older.plan.span.overlaps(younger.plan.span));
     }
 
-    bool
-    isHeldBack(size_t place) const
+    bool isHeldBack(size_t place) const
     {
         for (size_t older = 0; older < place; older++) {
             if (holdsBack(*pool[older], *pool[place]))
@@ -178,8 +174,7 @@ template <typename Host> class Sequencer
         return false;
     }
 
-    bool
-    awaitsMetadata(const Transaction &t) const
+    bool awaitsMetadata(const Transaction &t) const
     {
         for (size_t place = 0; t.plan.after && place < active; place++) {
             if (pool[place]->plan.serial == t.plan.after)
@@ -189,8 +184,7 @@ template <typename Host> class Sequencer
     }
 
     /** Work out when a started transaction can go on. */
-    void
-    schedule(Transaction &t, Ticks now)
+    void schedule(Transaction &t, Ticks now)
     {
         if (t.stage == Stage::Early) {
             t.due = t.pendingEarly ? Never : t.earlyReady;
@@ -204,8 +198,7 @@ template <typename Host> class Sequencer
     }
 
     /** Let go on those that waited for an older transaction. */
-    void
-    release(size_t first, Ticks now)
+    void release(size_t first, Ticks now)
     {
         for (size_t place = first; place < active; place++) {
             Transaction &t = *pool[place];
@@ -218,8 +211,8 @@ template <typename Host> class Sequencer
         }
     }
 
-    void
-    issue(Transaction &t, const std::vector<Transfer> &transfers, bool is_read, Ticks now)
+    void issue(Transaction &t, const std::vector<Transfer> &transfers,
+               bool is_read, Ticks now)
     {
         t.pending = transfers.size();
         t.transfersDone = now;
@@ -230,16 +223,14 @@ template <typename Host> class Sequencer
         schedule(t, now);
     }
 
-    Ticks
-    runEngine(Work work, Ticks now)
+    Ticks runEngine(Work work, Ticks now)
     {
         const Ticks begin = std::max(now, engineFree);
         engineFree = begin + duration(work.interval);
         return begin + duration(work.latency);
     }
 
-    void
-    start(Transaction &t, Ticks now)
+    void start(Transaction &t, Ticks now)
     {
         t.started = t.firstRead = t.earlyReady = t.earlyDone = now;
         t.pendingEarly = t.plan.readsBeforeEarly;
@@ -247,12 +238,12 @@ template <typename Host> class Sequencer
         issue(t, t.plan.reads, true, now);
     }
 
-    void
-    late(Transaction &t, Ticks now)
+    void late(Transaction &t, Ticks now)
     {
         // Of a wait for the early work, only what outlasted the reads counts.
         const Ticks ready = std::max(t.transfersDone, t.earlyDone);
-        t.engineWait = std::min(t.engineWait, ready - t.transfersDone) + (now - ready);
+        t.engineWait =
+            std::min(t.engineWait, ready - t.transfersDone) + (now - ready);
         t.finished = now;
         if (t.plan.late.latency.count) {
             t.engineWait += std::max(engineFree, now) - now;
@@ -262,20 +253,22 @@ template <typename Host> class Sequencer
         t.due = t.finished;
     }
 
-    void
-    finish(size_t place, Ticks now)
+    void finish(size_t place, Ticks now)
     {
         Transaction &t = *pool[place];
         if (t.plan.tamperedAt != Never) {
             const Ticks delay = now - t.plan.tamperedAt;
             counters.detectionCycles += delay;
-            counters.maxDetectionCycles = std::max(counters.maxDetectionCycles, delay);
+            counters.maxDetectionCycles =
+                std::max(counters.maxDetectionCycles, delay);
         }
         if (t.plan.isRead) {
             account(t, now);
             host.respond(t, now);
-        } else if (!t.plan.reencrypts && t.plan.late.latency > t.plan.sealing) {
-            blame(place, now - duration(t.plan.sealing), &Transaction::rmwWait);
+        } else if (!t.plan.reencrypts &&
+                   t.plan.late.latency > t.plan.sealing) {
+            blame(place, now - duration(t.plan.sealing),
+                  &Transaction::rmwWait);
         }
 
         t.stage = Stage::Retire;
@@ -286,8 +279,7 @@ template <typename Host> class Sequencer
             release(place + 1, now);
     }
 
-    void
-    retire(size_t place, Ticks now)
+    void retire(size_t place, Ticks now)
     {
         Transaction &t = *pool[place];
         if (t.plan.reencrypts)
@@ -301,8 +293,7 @@ template <typename Host> class Sequencer
     }
 
     /** Book, for those that a write holds back, their wait up to a time. */
-    void
-    blame(size_t place, Ticks until, Ticks Transaction::*cause)
+    void blame(size_t place, Ticks until, Ticks Transaction::*cause)
     {
         const Transaction &older = *pool[place];
         for (size_t i = place + 1; i < active; i++) {
@@ -314,17 +305,19 @@ template <typename Host> class Sequencer
     }
 
     /** Split a read's time by cause. The parts add up to the whole. */
-    void
-    account(const Transaction &t, Ticks now)
+    void account(const Transaction &t, Ticks now)
     {
         // A first transfer that is a whole group carries more than the line.
         Ticks line = t.firstRead - t.started;
         const Bytes first = t.plan.reads.front().extent.size;
         if (first != t.plan.wanted && config.bus_bytes) {
             const Ticks cycle(config.cycle_ticks);
-            const Ticks wanted = cycle * divideUp(t.plan.wanted.count, config.bus_bytes);
-            const Ticks moved = cycle * divideUp(first.count, config.bus_bytes);
-            line = std::min(line + wanted - std::min(moved, line), t.transfersDone - t.started);
+            const Ticks wanted =
+                cycle * divideUp(t.plan.wanted.count, config.bus_bytes);
+            const Ticks moved =
+                cycle * divideUp(first.count, config.bus_bytes);
+            line = std::min(line + wanted - std::min(moved, line),
+                            t.transfersDone - t.started);
         }
         const Ticks held = t.started - t.plan.arrival;
         const Ticks rekey = std::min(held, t.rekeyWait);

@@ -10,11 +10,11 @@ namespace cryptoguard
 {
 
 /** An array of zeros that takes host memory only where it was written. */
-template <typename T> class SparseArray
+template <typename T>
+class SparseArray
 {
   public:
-    T
-    get(uint64_t index) const
+    T get(uint64_t index) const
     {
         const uint64_t page = index / PageItems;
         if (page >= pages.size() || !pages[page])
@@ -22,8 +22,7 @@ template <typename T> class SparseArray
         return (*pages[page])[index % PageItems];
     }
 
-    T &
-    at(uint64_t index)
+    T &at(uint64_t index)
     {
         const uint64_t page = index / PageItems;
         if (page >= pages.size())
@@ -35,8 +34,7 @@ template <typename T> class SparseArray
 
     /** Calls visit(index, item), in order, for at least every written item. */
     template <typename Visit>
-    void
-    forEach(Visit visit) const
+    void forEach(Visit visit) const
     {
         for (uint64_t page = 0; page < pages.size(); page++) {
             for (uint64_t i = 0; pages[page] && i < PageItems; i++)

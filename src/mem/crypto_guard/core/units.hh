@@ -8,17 +8,31 @@ namespace cryptoguard
 {
 
 /** An amount that adds to and compares with its own kind only. */
-template <typename Tag> struct Quantity
+template <typename Tag>
+struct Quantity
 {
     uint64_t count = 0;
 
     constexpr Quantity() = default;
     constexpr explicit Quantity(uint64_t n) : count(n) {}
 
-    constexpr Quantity &operator+=(Quantity other) { count += other.count; return *this; }
-    constexpr Quantity operator+(Quantity o) const { return Quantity(count + o.count); }
-    constexpr Quantity operator-(Quantity o) const { return Quantity(count - o.count); }
-    constexpr Quantity operator*(uint64_t n) const { return Quantity(count * n); }
+    constexpr Quantity &operator+=(Quantity other)
+    {
+        count += other.count;
+        return *this;
+    }
+    constexpr Quantity operator+(Quantity o) const
+    {
+        return Quantity(count + o.count);
+    }
+    constexpr Quantity operator-(Quantity o) const
+    {
+        return Quantity(count - o.count);
+    }
+    constexpr Quantity operator*(uint64_t n) const
+    {
+        return Quantity(count * n);
+    }
     constexpr uint64_t operator/(Quantity o) const { return count / o.count; }
     constexpr bool operator==(Quantity o) const { return count == o.count; }
     constexpr bool operator!=(Quantity o) const { return count != o.count; }
@@ -44,15 +58,24 @@ struct Address
     constexpr Address() = default;
     constexpr explicit Address(uint64_t v) : value(v) {}
 
-    constexpr Address operator+(Bytes n) const { return Address(value + n.count); }
-    constexpr Bytes operator-(Address o) const { return Bytes(value - o.value); }
+    constexpr Address operator+(Bytes n) const
+    {
+        return Address(value + n.count);
+    }
+    constexpr Bytes operator-(Address o) const
+    {
+        return Bytes(value - o.value);
+    }
     constexpr bool operator==(Address o) const { return value == o.value; }
     constexpr bool operator!=(Address o) const { return value != o.value; }
     constexpr bool operator<(Address o) const { return value < o.value; }
     constexpr bool operator<=(Address o) const { return value <= o.value; }
 
     /** The size must be a power of two. */
-    constexpr Address alignedDown(Bytes size) const { return Address(value & ~(size.count - 1)); }
+    constexpr Address alignedDown(Bytes size) const
+    {
+        return Address(value & ~(size.count - 1));
+    }
 };
 
 struct Extent
@@ -61,8 +84,14 @@ struct Extent
     Bytes size;
 
     constexpr Address end() const { return address + size; }
-    constexpr bool contains(Address a) const { return address <= a && a < end(); }
-    constexpr bool overlaps(Extent o) const { return address < o.end() && o.address < end(); }
+    constexpr bool contains(Address a) const
+    {
+        return address <= a && a < end();
+    }
+    constexpr bool overlaps(Extent o) const
+    {
+        return address < o.end() && o.address < end();
+    }
 };
 
 constexpr uint64_t

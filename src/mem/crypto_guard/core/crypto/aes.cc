@@ -33,7 +33,8 @@ struct Tables
         forward[0] = 0x63;
         for (size_t i = 0; i < power.size(); i++) {
             const unsigned twice = power[(255 - i) % 255] * 0x101;
-            forward[power[i]] = 0x63 ^ twice ^ twice >> 4 ^ twice >> 5 ^ twice >> 6 ^ twice >> 7;
+            forward[power[i]] = 0x63 ^ twice ^ twice >> 4 ^ twice >> 5 ^
+                                twice >> 6 ^ twice >> 7;
         }
         for (unsigned x = 0; x < 256; x++) {
             inverse[forward[x]] = x;
@@ -42,8 +43,7 @@ struct Tables
         }
     }
 
-    static uint32_t
-    column(uint8_t x, std::array<uint8_t, 4> factors)
+    static uint32_t column(uint8_t x, std::array<uint8_t, 4> factors)
     {
         uint32_t word = 0;
         for (uint8_t factor : factors)
@@ -83,7 +83,8 @@ mixColumns(const Block &state, const std::array<uint32_t, 256> &table)
     for (unsigned i = 0; i < 16; i += 4) {
         storeBig(&out[i], 4,
                  table[state[i]] ^ rotateRight(table[state[i + 1]], 8) ^
-                     rotateRight(table[state[i + 2]], 16) ^ rotateRight(table[state[i + 3]], 24));
+                     rotateRight(table[state[i + 2]], 16) ^
+                     rotateRight(table[state[i + 3]], 24));
     }
     return out;
 }
@@ -131,7 +132,8 @@ Aes::Aes(const Key &key, CryptoPath path) : path(path)
                 byte = sbox()[byte];
         }
         if (at % size == 0) {
-            word = {uint8_t(word[1] ^ round_constant), word[2], word[3], word[0]};
+            word = {uint8_t(word[1] ^ round_constant), word[2], word[3],
+                    word[0]};
             round_constant = multiplyBytes(round_constant, 2);
         }
         for (size_t i = 0; i < 4; i++)
@@ -149,8 +151,10 @@ Aes::encrypt(const Block &plain) const
     const Tables &t = tables();
     Block state = xored(plain, expanded.keys[0]);
     for (unsigned round = 1; round < expanded.rounds; round++)
-        state = xored(mixColumns(shiftRows(state, Shift), t.mix), expanded.keys[round]);
-    return xored(substitute(shiftRows(state, Shift), t.forward), expanded.keys[expanded.rounds]);
+        state = xored(mixColumns(shiftRows(state, Shift), t.mix),
+                      expanded.keys[round]);
+    return xored(substitute(shiftRows(state, Shift), t.forward),
+                 expanded.keys[expanded.rounds]);
 }
 
 Block
@@ -161,7 +165,8 @@ Aes::decrypt(const Block &cipher) const
     const Tables &t = tables();
     Block state = xored(cipher, expanded.keys[expanded.rounds]);
     for (unsigned round = expanded.rounds; round-- > 0;) {
-        state = xored(substitute(shiftRows(state, Unshift), t.inverse), expanded.keys[round]);
+        state = xored(substitute(shiftRows(state, Unshift), t.inverse),
+                      expanded.keys[round]);
         if (round)
             state = mixColumns(state, t.unmix);
     }

@@ -12,7 +12,8 @@ namespace cryptoguard
 CryptoPath
 fastestPath()
 {
-    static const bool fast = aes_ni::available() && !std::getenv("CRYPTOGUARD_PORTABLE");
+    static const bool fast =
+        aes_ni::available() && !std::getenv("CRYPTOGUARD_PORTABLE");
     return fast ? CryptoPath::AesNi : CryptoPath::Portable;
 }
 
@@ -51,7 +52,8 @@ toBlock(__m128i value)
 AES_NI_INLINE __m128i
 reversed(__m128i value)
 {
-    return _mm_shuffle_epi8(value, _mm_set_epi64x(0x0001020304050607, 0x08090a0b0c0d0e0f));
+    return _mm_shuffle_epi8(
+        value, _mm_set_epi64x(0x0001020304050607, 0x08090a0b0c0d0e0f));
 }
 
 /** Independent blocks share the pipeline of the host's AES unit. */
@@ -65,11 +67,13 @@ encryptBlocks(const Aes::Schedule &schedule, __m128i (&state)[N])
     for (unsigned round = 1; round < schedule.rounds; round++) {
 #pragma GCC unroll 5
         for (unsigned i = 0; i < N; i++)
-            state[i] = _mm_aesenc_si128(state[i], load(schedule.keys[round].data()));
+            state[i] =
+                _mm_aesenc_si128(state[i], load(schedule.keys[round].data()));
     }
 #pragma GCC unroll 5
     for (unsigned i = 0; i < N; i++)
-        state[i] = _mm_aesenclast_si128(state[i], load(schedule.keys[schedule.rounds].data()));
+        state[i] = _mm_aesenclast_si128(
+            state[i], load(schedule.keys[schedule.rounds].data()));
 }
 
 /**
@@ -80,21 +84,22 @@ struct Products
 {
     __m128i low{}, middle{}, high{};
 
-    AES_NI_INLINE void
-    add(__m128i a, __m128i b)
+    AES_NI_INLINE void add(__m128i a, __m128i b)
     {
         low ^= _mm_clmulepi64_si128(a, b, 0x00);
-        middle ^= _mm_clmulepi64_si128(a, b, 0x01) ^ _mm_clmulepi64_si128(a, b, 0x10);
+        middle ^= _mm_clmulepi64_si128(a, b, 0x01) ^
+                  _mm_clmulepi64_si128(a, b, 0x10);
         high ^= _mm_clmulepi64_si128(a, b, 0x11);
     }
 
-    AES_NI_INLINE __m128i
-    reduced() const
+    AES_NI_INLINE __m128i reduced() const
     {
         const __m128i modulus = _mm_set_epi64x(0xc200000000000000, 1);
         __m128i fold = low ^ _mm_slli_si128(middle, 8);
-        fold = _mm_shuffle_epi32(fold, 0x4e) ^ _mm_clmulepi64_si128(fold, modulus, 0x10);
-        fold = _mm_shuffle_epi32(fold, 0x4e) ^ _mm_clmulepi64_si128(fold, modulus, 0x10);
+        fold = _mm_shuffle_epi32(fold, 0x4e) ^
+               _mm_clmulepi64_si128(fold, modulus, 0x10);
+        fold = _mm_shuffle_epi32(fold, 0x4e) ^
+               _mm_clmulepi64_si128(fold, modulus, 0x10);
         return fold ^ high ^ _mm_srli_si128(middle, 8);
     }
 };
@@ -108,7 +113,8 @@ multiply(__m128i a, const Block &power)
 }
 
 AES_NI_INLINE __m128i
-absorb(const Ghash::Powers &h, __m128i state, const uint8_t *bytes, size_t size)
+absorb(const Ghash::Powers &h, __m128i state, const uint8_t *bytes,
+       size_t size)
 {
     for (; size >= 64; size -= 64, bytes += 64) {
         Products sum;
@@ -126,8 +132,8 @@ absorb(const Ghash::Powers &h, __m128i state, const uint8_t *bytes, size_t size)
 /** XOR N blocks with the key stream that starts at a counter. */
 template <unsigned N>
 AES_NI_INLINE void
-counterMode(const Aes::Schedule &schedule, __m128i iv, uint32_t counter, const uint8_t *in,
-            uint8_t *out)
+counterMode(const Aes::Schedule &schedule, __m128i iv, uint32_t counter,
+            const uint8_t *in, uint8_t *out)
 {
     __m128i pads[N];
 #pragma GCC unroll 4
@@ -160,9 +166,11 @@ encrypt(const Aes::Schedule &schedule, const Block &plain)
 AES_NI Block
 decrypt(const Aes::Schedule &schedule, const Block &cipher)
 {
-    __m128i state = load(cipher.data()) ^ load(schedule.keys[schedule.rounds].data());
+    __m128i state =
+        load(cipher.data()) ^ load(schedule.keys[schedule.rounds].data());
     for (unsigned round = schedule.rounds - 1; round > 0; round--)
-        state = _mm_aesdec_si128(state, _mm_aesimc_si128(load(schedule.keys[round].data())));
+        state = _mm_aesdec_si128(
+            state, _mm_aesimc_si128(load(schedule.keys[round].data())));
     return toBlock(_mm_aesdeclast_si128(state, load(schedule.keys[0].data())));
 }
 
@@ -172,8 +180,9 @@ powers(const Block &subkey)
     const uint64_t high = loadBig(&subkey[0], 8), low = loadBig(&subkey[8], 8);
     const uint64_t carry = high >> 63;
     Ghash::Powers h;
-    h.of[0] = toBlock(_mm_set_epi64x((high << 1 | low >> 63) ^ carry * 0xc200000000000000,
-                                     low << 1 ^ carry));
+    h.of[0] = toBlock(
+        _mm_set_epi64x((high << 1 | low >> 63) ^ carry * 0xc200000000000000,
+                       low << 1 ^ carry));
     for (unsigned i = 1; i < 4; i++)
         h.of[i] = toBlock(multiply(load(h.of[i - 1].data()), h.of[0]));
     return h;
@@ -182,14 +191,16 @@ powers(const Block &subkey)
 AES_NI Block
 ghash(const Ghash::Powers &h, const Block &state, ByteView bytes)
 {
-    return toBlock(reversed(absorb(h, reversed(load(state.data())), bytes.data, bytes.size)));
+    return toBlock(reversed(
+        absorb(h, reversed(load(state.data())), bytes.data, bytes.size)));
 }
 
 AES_NI Block
-gcm(const Aes::Schedule &schedule, const Ghash::Powers &h, uint64_t iv_high, uint32_t iv_low,
-    ByteView in, uint8_t *out, bool encrypting)
+gcm(const Aes::Schedule &schedule, const Ghash::Powers &h, uint64_t iv_high,
+    uint32_t iv_low, ByteView in, uint8_t *out, bool encrypting)
 {
-    const __m128i first = reversed(_mm_set_epi64x(iv_high, uint64_t(iv_low) << 32 | 1));
+    const __m128i first =
+        reversed(_mm_set_epi64x(iv_high, uint64_t(iv_low) << 32 | 1));
     __m128i mask[1] = {first};
     encryptBlocks(schedule, mask);
 
@@ -241,7 +252,8 @@ ghash(const Ghash::Powers &, const Block &, ByteView)
 }
 
 Block
-gcm(const Aes::Schedule &, const Ghash::Powers &, uint64_t, uint32_t, ByteView, uint8_t *, bool)
+gcm(const Aes::Schedule &, const Ghash::Powers &, uint64_t, uint32_t, ByteView,
+    uint8_t *, bool)
 {
     std::abort();
 }

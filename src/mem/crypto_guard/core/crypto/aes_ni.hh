@@ -21,8 +21,9 @@ Block ghash(const Ghash::Powers &powers, const Block &state, ByteView bytes);
  * GCM in one pass, for the case that every fill and write-back is: a 96-bit
  * IV, whole blocks and no associated data. Returns the tag.
  */
-Block gcm(const Aes::Schedule &schedule, const Ghash::Powers &powers, uint64_t iv_high,
-          uint32_t iv_low, ByteView in, uint8_t *out, bool encrypting);
+Block gcm(const Aes::Schedule &schedule, const Ghash::Powers &powers,
+          uint64_t iv_high, uint32_t iv_low, ByteView in, uint8_t *out,
+          bool encrypting);
 
 } // namespace cryptoguard::aes_ni
 

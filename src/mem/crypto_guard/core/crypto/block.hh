@@ -26,7 +26,8 @@ enum class CryptoPath
     AesNi
 };
 
-/** AES-NI with PCLMUL if the host has both and CRYPTOGUARD_PORTABLE is unset. */
+/** AES-NI with PCLMUL if the host has both and CRYPTOGUARD_PORTABLE is unset.
+ */
 CryptoPath fastestPath();
 
 inline void

@@ -12,9 +12,11 @@ Ccm::Ccm(const Aes &aes, ByteView nonce, size_t message_size, size_t tag_size)
     if (nonce.size < 7 || nonce.size > 13)
         throw std::invalid_argument("a CCM nonce has 7 to 13 bytes");
     if (tag_size < 4 || tag_size > 16 || tag_size % 2)
-        throw std::invalid_argument("a CCM tag has 4, 6, 8, 10, 12, 14 or 16 bytes");
+        throw std::invalid_argument(
+            "a CCM tag has 4, 6, 8, 10, 12, 14 or 16 bytes");
     if (nonce.size > 7 && uint64_t(message_size) >> 8 * (15 - nonce.size))
-        throw std::invalid_argument("the message is too long for a CCM nonce of this size");
+        throw std::invalid_argument(
+            "the message is too long for a CCM nonce of this size");
 }
 
 Block
@@ -41,7 +43,8 @@ void
 Ccm::counterMode(const uint8_t *in, uint8_t *out) const
 {
     for (size_t at = 0; at < messageSize; at += 16) {
-        xorBytes(out + at, in + at, aes.encrypt(formatted(0, 1 + at / 16)).data(),
+        xorBytes(out + at, in + at,
+                 aes.encrypt(formatted(0, 1 + at / 16)).data(),
                  std::min<size_t>(16, messageSize - at));
     }
 }
@@ -49,10 +52,12 @@ Ccm::counterMode(const uint8_t *in, uint8_t *out) const
 Block
 Ccm::tag(ByteView associated, ByteView plain) const
 {
-    const uint8_t flags = (associated.size ? 0x40 : 0) | (tagSize - 2) / 2 << 3;
+    const uint8_t flags = (associated.size ? 0x40 : 0) | (tagSize - 2) / 2
+                                                             << 3;
     Block state = aes.encrypt(formatted(flags, messageSize));
     if (associated.size) {
-        // Appendix A.2.2: a length of 2, 4 or 8 bytes; the last two have a marker.
+        // Appendix A.2.2: a length of 2, 4 or 8 bytes; the last two have a
+        // marker.
         const uint64_t size = associated.size;
         const size_t width = size < 0xff00 ? 2 : size >> 32 ? 8 : 4;
         std::vector<uint8_t> encoded(width == 2 ? 2 : 2 + width, 0xff);
@@ -65,7 +70,8 @@ Ccm::tag(ByteView associated, ByteView plain) const
 }
 
 Block
-Ccm::apply(Direction direction, ByteView associated, const uint8_t *in, uint8_t *out) const
+Ccm::apply(Direction direction, ByteView associated, const uint8_t *in,
+           uint8_t *out) const
 {
     if (direction == Direction::Decrypt) {
         counterMode(in, out);

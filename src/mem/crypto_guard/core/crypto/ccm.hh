@@ -21,7 +21,8 @@ class Ccm
     Block tag(ByteView associated, ByteView plain) const;
 
     /** Both passes. Returns the tag that the ciphertext should have. */
-    Block apply(Direction direction, ByteView associated, const uint8_t *in, uint8_t *out) const;
+    Block apply(Direction direction, ByteView associated, const uint8_t *in,
+                uint8_t *out) const;
 
   private:
     Block formatted(uint8_t flags, uint64_t number) const;

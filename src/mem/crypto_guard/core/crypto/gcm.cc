@@ -23,8 +23,8 @@ Gcm::hashWithLengths(ByteView first, ByteView second) const
 }
 
 Block
-Gcm::general(Direction direction, ByteView iv, ByteView associated, ByteView in,
-             uint8_t *out) const
+Gcm::general(Direction direction, ByteView iv, ByteView associated,
+             ByteView in, uint8_t *out) const
 {
     Block counter{};
     if (iv.size == 12) {
@@ -49,22 +49,25 @@ Gcm::general(Direction direction, ByteView iv, ByteView associated, ByteView in,
 }
 
 Block
-Gcm::apply(Direction direction, ByteView iv, ByteView associated, ByteView in, uint8_t *out) const
+Gcm::apply(Direction direction, ByteView iv, ByteView associated, ByteView in,
+           uint8_t *out) const
 {
     if (!iv.size)
         throw std::invalid_argument("a GCM IV must not be empty");
     if (iv.size != 12 || associated.size)
         return general(direction, iv, associated, in, out);
     // This way the standard's vectors also test what the schemes call.
-    return apply(direction, {loadBig(iv.data, 8), uint32_t(loadBig(iv.data + 8, 4))}, in, out);
+    return apply(direction,
+                 {loadBig(iv.data, 8), uint32_t(loadBig(iv.data + 8, 4))}, in,
+                 out);
 }
 
 Block
 Gcm::apply(Direction direction, Nonce iv, ByteView in, uint8_t *out) const
 {
     if (path == CryptoPath::AesNi && in.size % 16 == 0) {
-        return aes_ni::gcm(aes.schedule(), ghash.powers(), iv.high, iv.low, in, out,
-                           direction == Direction::Encrypt);
+        return aes_ni::gcm(aes.schedule(), ghash.powers(), iv.high, iv.low, in,
+                           out, direction == Direction::Encrypt);
     }
     return general(direction, {iv.bytes().data(), 12}, {}, in, out);
 }

@@ -13,8 +13,7 @@ struct Nonce
     uint64_t high;
     uint32_t low;
 
-    std::array<uint8_t, 12>
-    bytes() const
+    std::array<uint8_t, 12> bytes() const
     {
         std::array<uint8_t, 12> out;
         storeBig(&out[0], 8, high);
@@ -40,15 +39,16 @@ class Gcm
     explicit Gcm(const Key &key, CryptoPath path = fastestPath());
 
     /** @throws std::invalid_argument for an empty IV. */
-    Block apply(Direction direction, ByteView iv, ByteView associated, ByteView in,
-                uint8_t *out) const;
+    Block apply(Direction direction, ByteView iv, ByteView associated,
+                ByteView in, uint8_t *out) const;
 
     /** With no associated data. */
-    Block apply(Direction direction, Nonce iv, ByteView in, uint8_t *out) const;
+    Block apply(Direction direction, Nonce iv, ByteView in,
+                uint8_t *out) const;
 
   private:
-    Block general(Direction direction, ByteView iv, ByteView associated, ByteView in,
-                  uint8_t *out) const;
+    Block general(Direction direction, ByteView iv, ByteView associated,
+                  ByteView in, uint8_t *out) const;
     Block hashWithLengths(ByteView first, ByteView second) const;
 
     Aes aes;

@@ -11,7 +11,8 @@ Ghash::Element
 Ghash::timesX(Element e)
 {
     // GCM puts x^0 in the top bit, so multiplying by x shifts right.
-    return {e.high >> 1 ^ (e.low & 1 ? uint64_t(0xe1) << 56 : 0), e.low >> 1 | e.high << 63};
+    return {e.high >> 1 ^ (e.low & 1 ? uint64_t(0xe1) << 56 : 0),
+            e.low >> 1 | e.high << 63};
 }
 
 Ghash::Ghash(const Block &subkey, CryptoPath path) : path(path)
@@ -39,7 +40,8 @@ Ghash::multiply(const Block &x) const
     Element z{0, 0};
     for (unsigned i = 32; i-- > 0;) {
         const Element &term = multiples[i % 2 ? x[i / 2] & 15 : x[i / 2] >> 4];
-        z = {z.high >> 4 ^ folds[z.low & 15] ^ term.high, (z.low >> 4 | z.high << 60) ^ term.low};
+        z = {z.high >> 4 ^ folds[z.low & 15] ^ term.high,
+             (z.low >> 4 | z.high << 60) ^ term.low};
     }
     Block product;
     storeBig(&product[0], 8, z.high);

@@ -55,9 +55,11 @@ adjustKey(Key candidate, const Key &last, const Key &before_last)
 {
     const Key zero(last.size());
     auto repeats_pattern = [&] {
-        return hammingDistance(candidate, zero) == hammingDistance(last, zero) ||
+        return hammingDistance(candidate, zero) ==
+                   hammingDistance(last, zero) ||
                (!before_last.empty() &&
-                hammingDistance(candidate, last) == hammingDistance(last, before_last));
+                hammingDistance(candidate, last) ==
+                    hammingDistance(last, before_last));
     };
     for (unsigned turn = 0; turn < 8 && repeats_pattern(); turn++) {
         std::rotate(candidate.begin(), candidate.begin() + 1, candidate.end());

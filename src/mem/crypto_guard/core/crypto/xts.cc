@@ -21,15 +21,18 @@ timesAlpha(const Block &mask)
 } // anonymous namespace
 
 void
-Xts::apply(Direction direction, const Block &tweak, ByteView in, uint8_t *out) const
+Xts::apply(Direction direction, const Block &tweak, ByteView in,
+           uint8_t *out) const
 {
     if (!in.size || in.size % 16)
-        throw std::invalid_argument("an XTS data unit must be whole 16-byte blocks");
+        throw std::invalid_argument(
+            "an XTS data unit must be whole 16-byte blocks");
     Block mask = tweaks.encrypt(tweak);
     for (size_t at = 0; at < in.size; at += 16, mask = timesAlpha(mask)) {
         Block block;
         xorBytes(block.data(), in.data + at, mask.data(), 16);
-        block = direction == Direction::Encrypt ? data.encrypt(block) : data.decrypt(block);
+        block = direction == Direction::Encrypt ? data.encrypt(block)
+                                                : data.decrypt(block);
         xorBytes(out + at, block.data(), mask.data(), 16);
     }
 }

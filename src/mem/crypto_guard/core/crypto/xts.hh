@@ -11,12 +11,14 @@ namespace cryptoguard
 class Xts
 {
   public:
-    Xts(const Key &data_key, const Key &tweak_key, CryptoPath path = fastestPath())
+    Xts(const Key &data_key, const Key &tweak_key,
+        CryptoPath path = fastestPath())
         : data(data_key, path), tweaks(tweak_key, path)
     {}
 
     /** @throws std::invalid_argument unless the input is whole blocks. */
-    void apply(Direction direction, const Block &tweak, ByteView in, uint8_t *out) const;
+    void apply(Direction direction, const Block &tweak, ByteView in,
+               uint8_t *out) const;
 
   private:
     Aes data, tweaks;

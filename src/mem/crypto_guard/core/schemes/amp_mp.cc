@@ -21,22 +21,22 @@ class AmpMpCipher : public Cipher
         const Key ranks = deriveKey(key, KeyUse::MatrixOrder);
         std::array<uint8_t, 16> coefficients;
         std::iota(coefficients.begin(), coefficients.end(), 0);
-        std::stable_sort(coefficients.begin(), coefficients.end(),
-                         [&](uint8_t a, uint8_t b) { return ranks[a] < ranks[b]; });
+        std::stable_sort(
+            coefficients.begin(), coefficients.end(),
+            [&](uint8_t a, uint8_t b) { return ranks[a] < ranks[b]; });
         for (size_t k = 0; k < 16; k++) {
             for (unsigned byte = 0; byte < 256; byte++)
                 products[k][byte] = multiplyBytes(byte, coefficients[k]);
         }
     }
 
-    static Key
-    adjust(Key next, const Key &last, const Key &before_last)
+    static Key adjust(Key next, const Key &last, const Key &before_last)
     {
         return adjustKey(std::move(next), last, before_last);
     }
 
-    Block
-    apply(Direction direction, Nonce nonce, ByteView in, uint8_t *out) const override
+    Block apply(Direction direction, Nonce nonce, ByteView in,
+                uint8_t *out) const override
     {
         const auto bytes = nonce.bytes();
         const Ccm ccm(aes, {bytes.data(), bytes.size()}, in.size, 16);
@@ -51,8 +51,7 @@ class AmpMpCipher : public Cipher
 
   private:
     /** Eq. 6: of m sums, sum j takes blocks j, j + m, j + 2m and so on. */
-    Block
-    compressedTag(const Ccm &ccm, ByteView plain) const
+    Block compressedTag(const Ccm &ccm, ByteView plain) const
     {
         const size_t size = 16 * divideUp(plain.size, 256);
         uint8_t sums[MaxGroup.count / 16] = {};
@@ -68,8 +67,10 @@ class AmpMpCipher : public Cipher
 };
 
 const bool registered = [] {
-    SchemeType type = TimestampedScheme::type<AmpMpCipher>("amp-mp", "amp-mp", "amp-mp");
-    type.warning = "the amp-mp scheme is insecure: its matrix compression has easy collisions";
+    SchemeType type =
+        TimestampedScheme::type<AmpMpCipher>("amp-mp", "amp-mp", "amp-mp");
+    type.warning = "the amp-mp scheme is insecure: its matrix compression has "
+                   "easy collisions";
     return registerScheme(type);
 }();
 

@@ -13,19 +13,20 @@ class CcmCipher : public Cipher
   public:
     explicit CcmCipher(const Key &key) : aes(key) {}
 
-    Block
-    apply(Direction direction, Nonce nonce, ByteView in, uint8_t *out) const override
+    Block apply(Direction direction, Nonce nonce, ByteView in,
+                uint8_t *out) const override
     {
         const auto bytes = nonce.bytes();
-        return Ccm(aes, {bytes.data(), bytes.size()}, in.size, 16).apply(direction, {}, in.data, out);
+        return Ccm(aes, {bytes.data(), bytes.size()}, in.size, 16)
+            .apply(direction, {}, in.data, out);
     }
 
   private:
     const Aes aes;
 };
 
-const bool registered =
-    registerScheme(TimestampedScheme::type<CcmCipher>("ccm", "ccm", "compact-ccm"));
+const bool registered = registerScheme(
+    TimestampedScheme::type<CcmCipher>("ccm", "ccm", "compact-ccm"));
 
 } // anonymous namespace
 

@@ -11,8 +11,8 @@ class GcmCipher : public Cipher
   public:
     explicit GcmCipher(const Key &key) : gcm(key) {}
 
-    Block
-    apply(Direction direction, Nonce nonce, ByteView in, uint8_t *out) const override
+    Block apply(Direction direction, Nonce nonce, ByteView in,
+                uint8_t *out) const override
     {
         return gcm.apply(direction, nonce, in, out);
     }
@@ -21,7 +21,8 @@ class GcmCipher : public Cipher
     const Gcm gcm;
 };
 
-const bool registered = registerScheme(TimestampedScheme::type<GcmCipher>("gcm", "gcm", "zhang-4p"));
+const bool registered = registerScheme(
+    TimestampedScheme::type<GcmCipher>("gcm", "gcm", "zhang-4p"));
 
 } // anonymous namespace
 

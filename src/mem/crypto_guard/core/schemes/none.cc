@@ -14,8 +14,7 @@ class NoProtection : public Scheme
   public:
     using Scheme::Scheme;
 
-    void
-    load(Group group, uint8_t *plain, Plan *) override
+    void load(Group group, uint8_t *plain, Plan *) override
     {
         if (isWritten(group))
             memory.read(dataOf(group), plain);
@@ -23,8 +22,7 @@ class NoProtection : public Scheme
             std::fill_n(plain, layout.groupSize.count, 0);
     }
 
-    void
-    store(Group group, const uint8_t *plain, Plan *) override
+    void store(Group group, const uint8_t *plain, Plan *) override
     {
         states.at(group.index).written = true;
         memory.write(dataOf(group), plain);
@@ -34,7 +32,9 @@ class NoProtection : public Scheme
 const bool registered = [] {
     SchemeType type;
     type.name = type.engineMode = type.defaultEngine = "none";
-    type.make = [](const Scheme::Context &context) { return std::make_unique<NoProtection>(context); };
+    type.make = [](const Scheme::Context &context) {
+        return std::make_unique<NoProtection>(context);
+    };
     return registerScheme(type);
 }();
 

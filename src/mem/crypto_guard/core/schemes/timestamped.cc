@@ -9,11 +9,12 @@
 namespace cryptoguard
 {
 
-TimestampedScheme::TimestampedScheme(const Context &context, CipherType cipher_type)
+TimestampedScheme::TimestampedScheme(const Context &context,
+                                     CipherType cipher_type)
     : Scheme(context), cipherType(cipher_type),
       job(Engine(config).message(groupBlocks(), cipher_type.masked)),
-      lastTimestamp((uint64_t(1) << config.timestamp_bits) - 1), key(parseKey(config.key)),
-      cipher(cipher_type.make(key))
+      lastTimestamp((uint64_t(1) << config.timestamp_bits) - 1),
+      key(parseKey(config.key)), cipher(cipher_type.make(key))
 {}
 
 Storage
@@ -22,7 +23,8 @@ TimestampedScheme::storage(const Config &config)
     const uint64_t groups = Layout(config).groups();
     const Bytes timestamps(divideUp(groups * config.timestamp_bits, 8));
     const Bytes written_bits(divideUp(groups, 8));
-    return {timestamps, timestamps + written_bits, TagSize * groups, TagSize * groups};
+    return {timestamps, timestamps + written_bits, TagSize * groups,
+            TagSize * groups};
 }
 
 void
@@ -36,15 +38,19 @@ TimestampedScheme::check(const Config &config)
 }
 
 void
-TimestampedScheme::open(const Cipher &with, Group group, uint32_t timestamp, uint8_t *plain)
+TimestampedScheme::open(const Cipher &with, Group group, uint32_t timestamp,
+                        uint8_t *plain)
 {
     Block stored;
     memory.read(dataOf(group), plain);
     memory.read(tagOf(group), stored.data());
-    if (stored != with.apply(Direction::Decrypt, {group.address.value, timestamp},
+    if (stored != with.apply(Direction::Decrypt,
+                             {group.address.value, timestamp},
                              {plain, layout.groupSize.count}, plain)) {
-        throw Violation(group.address, "the tag does not match the data, its address and timestamp " +
-                                           std::to_string(timestamp));
+        throw Violation(
+            group.address,
+            "the tag does not match the data, its address and timestamp " +
+                std::to_string(timestamp));
     }
 }
 
@@ -52,8 +58,9 @@ void
 TimestampedScheme::seal(Group group, uint32_t timestamp, const uint8_t *plain)
 {
     uint8_t sealed[MaxGroup.count];
-    const Block tag = cipher->apply(Direction::Encrypt, {group.address.value, timestamp},
-                                    {plain, layout.groupSize.count}, sealed);
+    const Block tag =
+        cipher->apply(Direction::Encrypt, {group.address.value, timestamp},
+                      {plain, layout.groupSize.count}, sealed);
     memory.write(dataOf(group), sealed);
     memory.write(tagOf(group), tag.data());
     states.at(group.index) = {timestamp, true};
@@ -104,7 +111,8 @@ TimestampedScheme::advance(Group group, Plan &plan)
 void
 TimestampedScheme::nextKey()
 {
-    Key next = cipherType.adjust(deriveKey(key, KeyUse::NextEpoch), key, previousKey);
+    Key next =
+        cipherType.adjust(deriveKey(key, KeyUse::NextEpoch), key, previousKey);
     previousKey = std::move(key);
     key = std::move(next);
     cipher = cipherType.make(key);

@@ -20,7 +20,8 @@ class Cipher
      * Returns the tag that the ciphertext should have. The nonce is the
      * group's address and its timestamp. The output may be the input.
      */
-    virtual Block apply(Direction direction, Nonce nonce, ByteView in, uint8_t *out) const = 0;
+    virtual Block apply(Direction direction, Nonce nonce, ByteView in,
+                        uint8_t *out) const = 0;
 
     // A cipher hides these two if it differs.
 
@@ -33,10 +34,12 @@ class Cipher
 class TimestampedScheme : public Scheme
 {
   public:
-    /** All but the warning of the type whose groups a Cipher of class C seals. */
+    /** All but the warning of the type whose groups a Cipher of class C seals.
+     */
     template <typename C>
-    static SchemeType
-    type(const std::string &name, const std::string &engine_mode, const std::string &engine)
+    static SchemeType type(const std::string &name,
+                           const std::string &engine_mode,
+                           const std::string &engine)
     {
         auto make_cipher = [](const Key &key) -> std::unique_ptr<Cipher> {
             return std::make_unique<C>(key);
@@ -62,7 +65,10 @@ class TimestampedScheme : public Scheme
 
     void load(Group group, uint8_t *plain, Plan *plan) override;
     void store(Group group, const uint8_t *plain, Plan *plan) override;
-    Footprint footprint(Group group) const override { return {dataOf(group), tagOf(group), {}}; }
+    Footprint footprint(Group group) const override
+    {
+        return {dataOf(group), tagOf(group), {}};
+    }
     uint64_t epoch() const override { return keyEpoch; }
     void save(std::ostream &out) const override;
     void restore(std::istream &in) override;
@@ -70,13 +76,14 @@ class TimestampedScheme : public Scheme
   private:
     static constexpr Bytes TagSize{16};
 
-    Extent
-    tagOf(Group group) const
+    Extent tagOf(Group group) const
     {
-        return {Address(config.metadata_base) + TagSize * group.index, TagSize};
+        return {Address(config.metadata_base) + TagSize * group.index,
+                TagSize};
     }
 
-    void open(const Cipher &with, Group group, uint32_t timestamp, uint8_t *plain);
+    void open(const Cipher &with, Group group, uint32_t timestamp,
+              uint8_t *plain);
     void seal(Group group, uint32_t timestamp, const uint8_t *plain);
     void advance(Group group, Plan &plan);
     void rekey(Plan &plan);

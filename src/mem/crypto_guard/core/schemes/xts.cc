@@ -17,12 +17,12 @@ class XtsScheme : public Scheme
   public:
     explicit XtsScheme(const Context &context)
         : Scheme(context),
-          xts(parseKey(config.key), deriveKey(parseKey(config.key), KeyUse::XtsTweak)),
+          xts(parseKey(config.key),
+              deriveKey(parseKey(config.key), KeyUse::XtsTweak)),
           job(Engine(config).message(groupBlocks()))
     {}
 
-    void
-    load(Group group, uint8_t *plain, Plan *plan) override
+    void load(Group group, uint8_t *plain, Plan *plan) override
     {
         if (plan) {
             plan->reads.push_back({dataOf(group), Traffic::Data});
@@ -33,25 +33,25 @@ class XtsScheme : public Scheme
             return;
         }
         memory.read(dataOf(group), plain);
-        xts.apply(Direction::Decrypt, tweakOf(group), {plain, layout.groupSize.count}, plain);
+        xts.apply(Direction::Decrypt, tweakOf(group),
+                  {plain, layout.groupSize.count}, plain);
     }
 
-    void
-    store(Group group, const uint8_t *plain, Plan *plan) override
+    void store(Group group, const uint8_t *plain, Plan *plan) override
     {
         if (plan) {
             plan->seal(job);
             plan->writes.push_back({dataOf(group), Traffic::Data});
         }
         uint8_t cipher[MaxGroup.count];
-        xts.apply(Direction::Encrypt, tweakOf(group), {plain, layout.groupSize.count}, cipher);
+        xts.apply(Direction::Encrypt, tweakOf(group),
+                  {plain, layout.groupSize.count}, cipher);
         memory.write(dataOf(group), cipher);
         states.at(group.index).written = true;
     }
 
   private:
-    static Block
-    tweakOf(Group group)
+    static Block tweakOf(Group group)
     {
         Block little_endian{};
         for (unsigned i = 0; i < 8; i++)
@@ -67,7 +67,9 @@ const bool registered = [] {
     SchemeType type;
     type.name = type.engineMode = "xts";
     type.defaultEngine = "xts-4p";
-    type.make = [](const Scheme::Context &context) { return std::make_unique<XtsScheme>(context); };
+    type.make = [](const Scheme::Context &context) {
+        return std::make_unique<XtsScheme>(context);
+    };
     return registerScheme(type);
 }();
 

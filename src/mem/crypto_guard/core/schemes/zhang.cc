@@ -16,8 +16,8 @@ class ZhangCipher : public Cipher
 
     explicit ZhangCipher(const Key &key) : aes(key), ghash(aes.encrypt({})) {}
 
-    Block
-    apply(Direction direction, Nonce nonce, ByteView in, uint8_t *out) const override
+    Block apply(Direction direction, Nonce nonce, ByteView in,
+                uint8_t *out) const override
     {
         Block hash{};
         if (direction == Direction::Decrypt)
@@ -25,15 +25,15 @@ class ZhangCipher : public Cipher
         const Block first_pad = pad(nonce.high, nonce.low);
         xorBytes(out, in.data, first_pad.data(), 16);
         for (size_t at = 16; at < in.size; at += 16)
-            xorBytes(out + at, in.data + at, pad(nonce.high + at, nonce.low).data(), 16);
+            xorBytes(out + at, in.data + at,
+                     pad(nonce.high + at, nonce.low).data(), 16);
         if (direction == Direction::Encrypt)
             hash = ghash.update({}, {out, in.size});
         return xored(hash, first_pad);
     }
 
   private:
-    Block
-    pad(uint64_t block_address, uint32_t timestamp) const
+    Block pad(uint64_t block_address, uint32_t timestamp) const
     {
         Block seed{};
         storeBig(&seed[0], 4, block_address);
@@ -46,12 +46,15 @@ class ZhangCipher : public Cipher
 };
 
 const bool registered = [] {
-    SchemeType type = TimestampedScheme::type<ZhangCipher>("zhang", "gcm", "zhang-4p");
-    type.warning = "the zhang scheme is insecure: known plaintext lets an attacker forge its tags";
+    SchemeType type =
+        TimestampedScheme::type<ZhangCipher>("zhang", "gcm", "zhang-4p");
+    type.warning = "the zhang scheme is insecure: known plaintext lets an "
+                   "attacker forge its tags";
     type.check = [](const Config &config) {
         TimestampedScheme::check(config);
         require(config.protected_ranges.back().second <= uint64_t(1) << 32,
-                "the zhang scheme has 32-bit addresses, so it cannot protect memory above 4 GiB");
+                "the zhang scheme has 32-bit addresses, so it cannot protect "
+                "memory above 4 GiB");
     };
     return registerScheme(type);
 }();

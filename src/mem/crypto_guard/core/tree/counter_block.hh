@@ -18,8 +18,7 @@ struct CounterBlock
     BlockBytes bytes;
     bool split;
 
-    uint64_t
-    get(unsigned slot) const
+    uint64_t get(unsigned slot) const
     {
         if (!split)
             return loadBig(&bytes[8 * slot], 8);
@@ -27,8 +26,7 @@ struct CounterBlock
     }
 
     /** Returns true if every counter in the block had to change. */
-    bool
-    advance(unsigned slot)
+    bool advance(unsigned slot)
     {
         if (!split) {
             storeBig(&bytes[8 * slot], 8, get(slot) + 1);
@@ -53,17 +51,18 @@ struct CounterBlock
 
     uint64_t majorCounter() const { return loadBig(&bytes[0], 8); }
 
-    uint64_t
-    minorOf(unsigned slot) const
+    uint64_t minorOf(unsigned slot) const
     {
-        return loadBig(&bytes[rowOf(slot)], MinorBits) >> shiftOf(slot) & MinorMask;
+        return loadBig(&bytes[rowOf(slot)], MinorBits) >> shiftOf(slot) &
+               MinorMask;
     }
 
-    void
-    setMinor(unsigned slot, uint64_t value)
+    void setMinor(unsigned slot, uint64_t value)
     {
         uint8_t *row = &bytes[rowOf(slot)];
-        storeBig(row, MinorBits, loadBig(row, MinorBits) ^ (minorOf(slot) ^ value) << shiftOf(slot));
+        storeBig(row, MinorBits,
+                 loadBig(row, MinorBits) ^ (minorOf(slot) ^ value)
+                                               << shiftOf(slot));
     }
 };
 

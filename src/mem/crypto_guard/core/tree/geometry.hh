@@ -30,11 +30,14 @@ class Geometry
     explicit Geometry(const Config &config)
         : arity(config.tree_arity), macSize(config.mac_bytes),
           hashSize(std::min<uint64_t>(16, BlockSize.count / arity)),
-          groupsPerBlock(config.counters == "split" ? 64 : 8), base(config.metadata_base)
+          groupsPerBlock(config.counters == "split" ? 64 : 8),
+          base(config.metadata_base)
     {
         const uint64_t groups = Layout(config).groups();
-        macZone = total = BlockSize * divideUp(groups * macSize.count, BlockSize.count);
-        for (uint64_t blocks = divideUp(groups, groupsPerBlock);; blocks = divideUp(blocks, arity)) {
+        macZone = total =
+            BlockSize * divideUp(groups * macSize.count, BlockSize.count);
+        for (uint64_t blocks = divideUp(groups, groupsPerBlock);;
+             blocks = divideUp(blocks, arity)) {
             levels.push_back(base + total);
             total += BlockSize * blocks;
             if (blocks <= arity)
@@ -42,22 +45,43 @@ class Geometry
         }
     }
 
-    Extent
-    extentOf(BlockId id) const
+    Extent extentOf(BlockId id) const
     {
-        const Address start = id.level == BlockId::Macs ? base : levels[id.level];
+        const Address start =
+            id.level == BlockId::Macs ? base : levels[id.level];
         return {start + BlockSize * id.index, BlockSize};
     }
 
-    Extent macOf(Group group) const { return {base + macSize * group.index, macSize}; }
-    BlockId macBlockOf(Group group) const { return {BlockId::Macs, macSize * group.index / BlockSize}; }
-    size_t macOffsetOf(Group group) const { return macSize.count * group.index % BlockSize.count; }
-    BlockId counterBlockOf(Group group) const { return {0, group.index / groupsPerBlock}; }
+    Extent macOf(Group group) const
+    {
+        return {base + macSize * group.index, macSize};
+    }
+    BlockId macBlockOf(Group group) const
+    {
+        return {BlockId::Macs, macSize * group.index / BlockSize};
+    }
+    size_t macOffsetOf(Group group) const
+    {
+        return macSize.count * group.index % BlockSize.count;
+    }
+    BlockId counterBlockOf(Group group) const
+    {
+        return {0, group.index / groupsPerBlock};
+    }
 
-    bool isUnderRoot(BlockId id) const { return size_t(id.level) + 1 == levels.size(); }
-    BlockId parentOf(BlockId id) const { return {id.level + 1, id.index / arity}; }
+    bool isUnderRoot(BlockId id) const
+    {
+        return size_t(id.level) + 1 == levels.size();
+    }
+    BlockId parentOf(BlockId id) const
+    {
+        return {id.level + 1, id.index / arity};
+    }
     /** Where a block's hash lies in its parent. */
-    size_t hashOffsetOf(BlockId id) const { return id.index % arity * hashSize.count; }
+    size_t hashOffsetOf(BlockId id) const
+    {
+        return id.index % arity * hashSize.count;
+    }
 
     const uint64_t arity;
     const Bytes macSize, hashSize;

@@ -15,7 +15,8 @@ namespace
 bool
 isZero(const uint8_t *bytes, Bytes size)
 {
-    return std::all_of(bytes, bytes + size.count, [](uint8_t byte) { return !byte; });
+    return std::all_of(bytes, bytes + size.count,
+                       [](uint8_t byte) { return !byte; });
 }
 
 Key
@@ -26,12 +27,15 @@ nodeKey(const Config &config)
 
 } // anonymous namespace
 
-MerkleTree::MerkleTree(const Scheme::Context &context, const Geometry &geometry)
+MerkleTree::MerkleTree(const Scheme::Context &context,
+                       const Geometry &geometry)
     : geometry(geometry), memory(context.memory), counters(context.counters),
       aes(nodeKey(context.config)),
-      ghash(Aes(deriveKey(nodeKey(context.config), KeyUse::TreeNodes)).encrypt({})),
+      ghash(Aes(deriveKey(nodeKey(context.config), KeyUse::TreeNodes))
+                .encrypt({})),
       hashing(Engine(context.config).node(BlockSize.count / 16)),
-      cache(Bytes(context.config.metadata_cache_bytes), context.config.metadata_cache_assoc)
+      cache(Bytes(context.config.metadata_cache_bytes),
+            context.config.metadata_cache_assoc)
 {}
 
 /** A universal hash under a block cipher: a MAC that needs no nonce. */
@@ -70,15 +74,18 @@ MerkleTree::readChecked(BlockId id, Plan *plan)
 
     if (plan)
         plan->late += hashing;
-    const BlockBytes parent = geometry.isUnderRoot(id) ? root : read(geometry.parentOf(id), plan);
+    const BlockBytes parent =
+        geometry.isUnderRoot(id) ? root : read(geometry.parentOf(id), plan);
     const uint8_t *expected = &parent[geometry.hashOffsetOf(id)];
     if (isZero(expected, geometry.hashSize))
         return bytes;
     memory.read(extent, bytes.data());
-    if (!std::equal(expected, expected + geometry.hashSize.count, hashOf(id, bytes).begin())) {
-        throw Violation(extent.address,
-                        std::string(id.level ? "a tree node" : "a counter block") +
-                            " does not match the hash in its parent");
+    if (!std::equal(expected, expected + geometry.hashSize.count,
+                    hashOf(id, bytes).begin())) {
+        throw Violation(
+            extent.address,
+            std::string(id.level ? "a tree node" : "a counter block") +
+                " does not match the hash in its parent");
     }
     return bytes;
 }
@@ -95,7 +102,8 @@ MerkleTree::fetch(BlockId id, Plan &plan)
     }
     if (Line *line = cache.inBuffer(address))
         return *line;
-    return cache.insert({id, address, readChecked(id, &plan), false, plan.serial});
+    return cache.insert(
+        {id, address, readChecked(id, &plan), false, plan.serial});
 }
 
 BlockBytes
@@ -156,7 +164,8 @@ MerkleTree::writeOut(BlockId id, const BlockBytes &bytes, Plan *plan)
         std::copy_n(hash.begin(), geometry.hashSize.count, &root[offset]);
         return;
     }
-    update(geometry.parentOf(id), offset, {hash.data(), geometry.hashSize.count}, plan);
+    update(geometry.parentOf(id), offset,
+           {hash.data(), geometry.hashSize.count}, plan);
 }
 
 void

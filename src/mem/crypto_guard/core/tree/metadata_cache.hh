@@ -34,25 +34,28 @@ class MetadataCache
         : ways(ways), sets(size / BlockSize / ways), lines(sets * ways)
     {}
 
-    Line *
-    inCache(Address address)
+    Line *inCache(Address address)
     {
         return sets ? search(setOf(address), ways, address) : nullptr;
     }
 
-    Line *inBuffer(Address address) { return search(buffer.data(), buffer.size(), address); }
+    Line *inBuffer(Address address)
+    {
+        return search(buffer.data(), buffer.size(), address);
+    }
 
     void touch(Line &line) { line.lastUse = ++uses; }
 
-    Line &
-    insert(Line line)
+    Line &insert(Line line)
     {
         touch(line);
         if (!sets)
             return buffer.emplace_back(line);
         Line *set = setOf(line.address);
-        Line &victim = *std::min_element(
-            set, set + ways, [](const Line &a, const Line &b) { return a.lastUse < b.lastUse; });
+        Line &victim = *std::min_element(set, set + ways,
+                                         [](const Line &a, const Line &b) {
+                                             return a.lastUse < b.lastUse;
+                                         });
         if (victim.dirty)
             buffer.push_back(victim);
         return victim = line;
@@ -62,12 +65,12 @@ class MetadataCache
      * Take the buffer's lowest dirty line, so that a parent is written once
      * for all its children. The buffer is empty when there is none.
      */
-    std::optional<Line>
-    takeDirty()
+    std::optional<Line> takeDirty()
     {
         auto lowest = buffer.end();
         for (auto line = buffer.begin(); line != buffer.end(); ++line) {
-            if (line->dirty && (lowest == buffer.end() || line->id.level < lowest->id.level))
+            if (line->dirty &&
+                (lowest == buffer.end() || line->id.level < lowest->id.level))
                 lowest = line;
         }
         if (lowest == buffer.end()) {
@@ -82,10 +85,12 @@ class MetadataCache
     std::vector<Line> &cached() { return lines; }
 
   private:
-    Line *setOf(Address address) { return &lines[address.value / BlockSize.count % sets * ways]; }
+    Line *setOf(Address address)
+    {
+        return &lines[address.value / BlockSize.count % sets * ways];
+    }
 
-    static Line *
-    search(Line *first, size_t count, Address address)
+    static Line *search(Line *first, size_t count, Address address)
     {
         for (size_t i = 0; i < count; i++) {
             if (first[i].address == address && first[i].lastUse)
