@@ -20,6 +20,13 @@ CAUSES = {
     "added_rekey_cycles": "addedRekeyCycles",
     "added_waiting_cycles": "addedWaitCycles",
 }
+CAUSE_NAMES = dict(
+    zip(
+        CAUSES,
+        ("engine", "tag and group transfers", "read-modify-write", "re-encryption", "waiting"),
+        strict=True,
+    )
+)
 TRAFFIC = {
     f"{kind}_traffic_bytes": f"{kind}Bytes"
     for kind in ("data", "tag", "counter", "node", "reencryption")

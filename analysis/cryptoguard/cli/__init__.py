@@ -1,0 +1,48 @@
+"""The cryptoguard command."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cryptoguard.cli.parser import parse
+from cryptoguard.errors import CryptoGuardError, CryptoGuardWarning
+
+INTERRUPTED = 130
+
+
+def _say(message: str) -> None:
+    print(f"cryptoguard: {message}", file=sys.stderr)
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    options = parse(list(sys.argv[1:] if words is None else words))
+    log = logging.getLogger("cryptoguard")
+    log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", CryptoGuardWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            # Here, so that --help is quick and a Ctrl-C during the import is handled.
+            from cryptoguard.cli.commands import COMMANDS
+
+            status = COMMANDS[options.command](options)
+            sys.stdout.flush()
+            return status
+    except CryptoGuardError as error:
+        _say(f"error: {error}")
+        return error.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        resumable = options.command in ("sweep", "reproduce")
+        _say("interrupted" + ("; run the same command to go on" if resumable else ""))
+        return INTERRUPTED

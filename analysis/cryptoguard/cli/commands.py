@@ -1,0 +1,180 @@
+"""What each command calls and prints. Each returns its exit status."""
+
+from __future__ import annotations
+
+import json
+import sys
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import cryptoguard
+from cryptoguard.errors import exit_status_of
+from cryptoguard.reports.tables import Table, format_cell, one_line
+from cryptoguard.results import summary
+from cryptoguard.results.rows import CAUSE_NAMES
+from cryptoguard.settings import assignments
+
+_MAX_LINES = 60
+_MAX_FAILURES = 10
+
+
+def _records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def _print_table(frame: pd.DataFrame) -> None:
+    print(Table("", "", frame).text())
+
+
+def _print(frame: pd.DataFrame, options: Namespace, columns: list[str] | None = None) -> None:
+    if options.json:
+        _print_json(_records(frame))
+    else:
+        _print_table(frame[columns] if columns else frame)
+
+
+def _print_fields(fields: dict[str, Any]) -> None:
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        if value is not None:
+            print(f"{name:{width}}  {format_cell(value)}")
+
+
+def _print_failures(results: pd.DataFrame) -> int:
+    failed = _records(results[results["status"] != "ok"])
+    for row in failed[:_MAX_FAILURES]:
+        message = "\n  ".join(map(one_line, row["message"].splitlines()))
+        print(f"cryptoguard: {one_line(row['workload'])}: {row['status']}: {message}", file=sys.stderr)
+    if len(results) > 1 and failed:
+        print(f"cryptoguard: {len(failed)} of {len(results)} rows failed", file=sys.stderr)
+    return exit_status_of(results["status"])
+
+
+def _print_sweep(results: pd.DataFrame, directory: str) -> int:
+    table = summary.overhead_table(results)
+    if len(table) > _MAX_LINES:
+        table = summary.overhead_table(results, means_only=True)
+    print("Overhead (%)")
+    _print_table(table.head(_MAX_LINES))
+    if len(table) > _MAX_LINES:
+        print(f"and {len(table) - _MAX_LINES} more lines")
+    print(f"\nResults: {Path(directory) / 'results.csv'}\nReport:  {Path(directory) / 'report.html'}")
+    return _print_failures(results)
+
+
+def _simulation(options: Namespace) -> dict[str, Any]:
+    names = ("backend", "gem5", "max_instructions", "timeout")
+    return {"settings": assignments(options.set), **{name: getattr(options, name) for name in names}}
+
+
+def run(options: Namespace) -> int:
+    results = cryptoguard.run(
+        options.workload,
+        args=options.args,
+        stdout=options.stdout,
+        dump_memory=options.dump_memory,
+        **_simulation(options),
+    )
+    (row,) = _records(results)
+    if options.json:
+        _print_json(row)
+    elif row["status"] == "ok":
+        _print_fields(
+            {
+                "workload": f"{row['workload']}, on {row['simulator']}",
+                "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']} accounting",
+                "instructions": row["instructions"],
+                "D-cache fills": row["dcache_fills"],
+                "D-cache write-backs": row["dcache_writebacks"],
+                "baseline cycles": row["baseline_cycles"],
+                "protected cycles": row["protected_cycles"],
+                **{f"  {label}": row[column] or None for column, label in CAUSE_NAMES.items()},
+                "on-chip bytes": row["onchip_bytes"],
+                "off-chip bytes": row["offchip_bytes"],
+                "overhead": f"{row['overhead_pct']:.2f}%",
+            }
+        )
+    return _print_failures(results)
+
+
+def sweep(options: Namespace) -> int:
+    results = cryptoguard.sweep(
+        options.experiment,
+        out=options.out,
+        workloads=[
+            name
+            for given in options.workload
+            for name in ([given] if Path(given).exists() else given.split(","))
+        ],
+        mibench=options.mibench,
+        jobs=options.jobs,
+        scheduler=options.scheduler,
+        **_simulation(options),
+    )
+    return _print_sweep(results, options.out)
+
+
+def reproduce(options: Namespace) -> int:
+    names = ("mibench", "backend", "gem5", "jobs")
+    results = cryptoguard.reproduce(options.out, **{name: getattr(options, name) for name in names})
+    return _print_sweep(results, options.out)
+
+
+def report(options: Namespace) -> int:
+    cryptoguard.report(options.directory)
+    print(Path(options.directory.removesuffix("results.csv")) / "report.html")
+    return 0
+
+
+def compare(options: Namespace) -> int:
+    (row,) = _records(cryptoguard.compare(options.baseline, options.protected, dump=options.dump))
+    if options.json:
+        _print_json(row)
+    else:
+        _print_fields(row)
+    return 0
+
+
+def attack(options: Namespace) -> int:
+    names = ("trials", "seed", "address", "cycle", "keep", "args")
+    given = {name: getattr(options, name) for name in names}
+    if options.kind:
+        given["kinds"] = ",".join(options.kind)
+    frame = cryptoguard.attack(options.workload, **given, **_simulation(options))
+    _print(frame, options, list(frame.columns[:6]))
+    return 0
+
+
+def engines(options: Namespace) -> int:
+    from cryptoguard.engine_table import engine_tables
+    from cryptoguard.software_cost import measure_software
+
+    if options.measure:
+        _print(measure_software(options.backend, options.gem5), options)
+    elif options.json:
+        _print(cryptoguard.engines(options.files), options)
+    else:
+        table = engine_tables(cryptoguard.engines(options.files))[0]
+        note = f"{table.caption} With --json: each engine's source, and what is assumed."
+        print(f"{table.text()}\n\n{textwrap.fill(note, 100)}")
+    return 0
+
+
+def doctor(options: Namespace) -> int:
+    checks = cryptoguard.doctor(options.gem5)
+    _print(checks, options)
+    return int((checks["status"] == "failed").any())
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    each.__name__: each for each in (run, sweep, reproduce, report, compare, attack, engines, doctor)
+}

@@ -1,0 +1,80 @@
+"""The commands and their options."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from cryptoguard import __version__
+
+_WORKLOAD = "a bundled name, a manifest, or a static RV64 program"
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--set": {"action": "append", "default": [], "metavar": "KEY=VALUE", "help": "a setting"},
+    "--json": {"action": "store_true", "help": "print one JSON value and nothing else"},
+    "--backend": {"metavar": "builtin|gem5", "help": "builtin, unless --gem5 is given"},
+    "--gem5": {"metavar": "PATH", "help": "the gem5 binary (default: $CRYPTOGUARD_GEM5)"},
+    "--max-instructions": {"metavar": "N", "help": "fail a run that goes on for longer"},
+    "--timeout": {"metavar": "SECONDS", "help": "fail a run that takes more host time"},
+    "--mibench": {"metavar": "DIR", "help": "a MiBench tree, already compiled"},
+    "--out": {"metavar": "DIR", "required": True, "help": "where the results go"},
+    "--jobs": {"type": int, "metavar": "N", "help": "runs at a time (default: one for each core)"},
+}
+_HOST = ("--backend", "--gem5")
+_SIMULATION = ("--set", *_HOST, "--max-instructions", "--timeout")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("cryptoguard", description="What memory encryption costs.")
+    parser.add_argument("--version", action="version", version=f"cryptoguard {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose)
+        for option in options:
+            sub.add_argument(*(["-j"] if option == "--jobs" else []), option, **_OPTIONS[option])
+        return sub
+
+    run = command("run", "run one workload with the guard and without", *_SIMULATION, "--json")
+    run.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
+    run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
+    run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
+
+    purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
+    sweep = command("sweep", purpose, *_SIMULATION, "--mibench", "--out", "--jobs")
+    sweep.add_argument("experiment", nargs="?", help="an experiment file, or a bundled one's name")
+    sweep.add_argument("-w", "--workload", action="append", default=[], help=_WORKLOAD)
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'slurm'")
+
+    purpose = "run the experiments of Zhang et al. 2021, and write their report"
+    command("reproduce", purpose, *_HOST, "--mibench", "--out", "--jobs")
+
+    command("report", "write a sweep's report again").add_argument("directory")
+
+    compare = command("compare", "the overhead between two gem5 stats.txt files", "--json")
+    compare.add_argument("baseline")
+    compare.add_argument("protected")
+    compare.add_argument("--dump", type=int, metavar="N", help="which dump: from 1, or -1 for the last")
+
+    attack = command("attack", "change off-chip memory while a guest runs", *_SIMULATION, "--json")
+    attack.add_argument("workload", help=_WORKLOAD)
+    attack.add_argument("--kind", action="append", help="spoof, relocate or replay (default: all)")
+    attack.add_argument("--trials", default="100", metavar="N", help="of each kind (default: 100)")
+    attack.add_argument("--seed", default="0", metavar="S")
+    attack.add_argument("--address", help="make one injection, at this physical address")
+    attack.add_argument("--cycle", help="and at this cycle")
+    attack.add_argument("--keep", action="store_true", help="do not undo that injection")
+
+    engines = command("engines", "latency, throughput, area and power of each engine", "--json", *_HOST)
+    engines.add_argument("files", nargs="*", metavar="ENGINE.toml", help="engines of your own")
+    engines.add_argument("--measure", action="store_true", help="measure the software costs again")
+
+    command("doctor", "check the installation, and gem5 if one is named", "--gem5", "--json")
+    return parser
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    split = words.index("--") if "--" in words and words[0] in ("run", "attack") else len(words)
+    options = _parser().parse_args(words[:split])
+    options.args = words[split + 1 :]
+    return options

@@ -1,0 +1,32 @@
+"""Attacks against schemes, from the attacks.csv that running them left."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from cryptoguard.errors import InputError
+from cryptoguard.reports.tables import Table
+from cryptoguard.results.files import read_csv
+
+
+def attack_table(file: Path, name: str = "attacks") -> Table:
+    schemes: dict[str, dict[str, str | float | None]] = {}
+    records = read_csv(file, "kind")
+    try:
+        for record in records:
+            label = record["scheme"]
+            if record["timestamp_bits"] != "32" or record["on_overflow"] == "wrap":
+                label += f", {record['timestamp_bits']}-bit timestamps, {record['on_overflow']}"
+            row = schemes.setdefault(label, {"scheme": label})
+            kind, delay = record["kind"], record["mean_cycles_to_detection"]
+            row[f"{kind}: caught"] = f"{int(record['detected']):,} of {int(record['trials']):,}"
+            row[f"{kind}: cycles"] = round(float(delay)) if delay else None
+        caption = (
+            f"Attacks caught while the {records[0]['workload']} workload ran on the default platform "
+            f"({records[0]['backend']} back end), and the mean cycles from change to detection."
+        )
+    except (LookupError, ValueError):
+        raise InputError(f"{file} is damaged") from None
+    return Table(name, caption, pd.DataFrame(list(schemes.values()), dtype=object))

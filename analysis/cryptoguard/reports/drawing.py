@@ -1,0 +1,116 @@
+"""The look that every figure shares."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+#: Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
+_MARKERS = "os^Dv<>PX*h"
+_DASHES = ("-", "--", ":", "-.")
+_HATCHES = ("", "//", "..", "xx", "\\\\", "--")
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e4e4e4",
+    "hatch.linewidth": 0.5,
+    "legend.frameon": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # A dollar in a workload's name is a dollar.
+    "text.parse_math": False,
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    #: The stem of its files.
+    name: str
+    caption: str
+    draw: Callable[[Figure], None]
+    inches: tuple[float, float] = (7, 3.8)
+
+    def render(self) -> dict[str, bytes]:
+        """The bytes of each format."""
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=self.inches, layout="constrained")
+            self.draw(figure)
+            files = {kind: io.BytesIO() for kind in ("png", "pdf")}
+            figure.savefig(files["png"], format="png", dpi=200)
+            figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
+        return {kind: file.getvalue() for kind, file in files.items()}
+
+
+def short(label: str) -> str:
+    return label if len(label) <= 48 else f"{label[:30]}...{label[-15:]}"
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Series differ in more than colour, so that they survive a grey print."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "linestyle": _DASHES[index // len(COLOURS) % len(_DASHES)],
+        "markersize": 4,
+        "linewidth": 1.1,
+    }
+
+
+def bar_style(index: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "hatch": _HATCHES[index % len(_HATCHES)],
+        "edgecolor": "white",
+        "linewidth": 0.4,
+    }
+
+
+def legend(axes: Axes, handles: Mapping[str, Any], title: str | None = None) -> None:
+    # Given outright, since matplotlib would drop a label that starts with an underscore.
+    labels = [f" {short(label)}" for label in handles]
+    axes.legend(
+        list(handles.values()),
+        labels,
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        fontsize=8,
+        alignment="left",
+    )
+
+
+def categories(axes: Axes, labels: Sequence[str]) -> None:
+    crowded = sum(len(label) + 2 for label in labels) > 60
+    tilt: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), [short(each) for each in labels], **(tilt if crowded else {}))
+
+
+def stacked_bars(axes: Axes, labels: Sequence[str], parts: Mapping[str, Any]) -> None:
+    """A part below zero hangs under the axis."""
+    above, below = np.zeros(len(labels)), np.zeros(len(labels))
+    handles = {}
+    for index, (name, values) in enumerate(parts.items()):
+        heights = np.asarray(values, dtype=float)
+        if heights.any():
+            bottoms = np.where(heights >= 0, above, below)
+            handles[name] = axes.bar(range(len(labels)), heights, bottom=bottoms, **bar_style(index))
+            above, below = above + heights.clip(min=0), below + heights.clip(max=0)
+    categories(axes, labels)
+    axes.set_ylim(1.05 * below.min(), 1.05 * above.max() or 1)
+    if handles:
+        legend(axes, dict(reversed(handles.items())))

@@ -1,0 +1,119 @@
+"""Overhead against the axis of a sweep."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from cryptoguard.reports import drawing
+from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.tables import Table
+from cryptoguard.results import summary
+from cryptoguard.settings import show
+
+MAX_SERIES = 14
+_AXIS_NAMES = {
+    "dcache.size": "D-cache size",
+    "icache.size": "I-cache size",
+    "line": "Line size",
+    "guard.scheme": "Scheme",
+    "guard.engine": "Engine",
+    "guard.lanes": "Lanes, q",
+    "guard.group": "Group size",
+    "guard.aes_cycles": "AES latency (cycles)",
+    "guard.timestamp_cycles": "Timestamp look-up (cycles)",
+    "guard.timestamp_bits": "Timestamp width (bits)",
+    "guard.cache.size": "Metadata cache size",
+}
+
+
+def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
+    caption = "Overhead (%): protected cycles / baseline cycles - 1."
+    return Table(name, caption, summary.overhead_table(results))
+
+
+def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[float]:
+    """A mean that lacks a row is not drawn, since it would bend the curve."""
+    found = [summary.means(rows[rows[key] == value]) for value in values]
+    return [np.nan if m.left_out or m.arithmetic is None else m.arithmetic for m in found]
+
+
+def _lines(axes: Axes, series: dict[str, list[float]], mean: list[float] | None) -> dict[str, Any]:
+    handles = {}
+    for index, (label, heights) in enumerate(series.items()):
+        (handles[label],) = axes.plot(heights, **drawing.line_style(index))
+    if mean:
+        (handles[summary.ARITHMETIC],) = axes.plot(mean, color="black", linewidth=2.6, marker="o")
+    return handles
+
+
+def _bars(axes: Axes, series: dict[str, list[float]]) -> dict[str, Any]:
+    width = 0.8 / len(series)
+    handles = {}
+    for index, (label, heights) in enumerate(series.items()):
+        places = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
+        handles[label] = axes.bar(places, heights, width, **drawing.bar_style(index))
+        if len(series) * len(heights) <= 24:
+            axes.bar_label(handles[label], fmt="{:,.1f}", fontsize=7, padding=1)
+    return handles
+
+
+def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
+    heights = np.array([h for each in series.values() for h in each if np.isfinite(h)])
+    if len(heights) and heights.max() > 300 and heights.max() > 10 * np.median(heights):
+        axes.set_yscale("symlog", linthresh=10)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.set_ylim(top=2 * heights.max())
+        axes.set_ylabel("Overhead (%), logarithmic above 10")
+    else:
+        axes.set_ylabel("Overhead (%)")
+    if not len(heights) or heights.min() >= 0:
+        axes.set_ylim(bottom=0)
+
+
+def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
+    across, others = summary.split_axes(results)
+    values = summary.values_of(results, across)
+    axis_name = _AXIS_NAMES.get(across, across)
+    caption = f"Overhead against {axis_name if axis_name[1] == '-' else axis_name[0].lower() + axis_name[1:]}"
+
+    mean, title = None, None
+    if others:
+        title = "Mean, for " + ", ".join(others)
+        parts = [(", ".join(labels.values()), rows) for labels, rows in summary.groups(results, others)]
+        caption += ": the arithmetic mean over the workloads."
+    else:
+        parts = [(str(label), rows) for label, rows in results.groupby("workload", sort=False)]
+        mean = _means(results, across, values) if len(parts) > 1 else None
+        caption += ", for each workload" + (" and for the mean." if mean else ".")
+    if len(parts) > MAX_SERIES:
+        caption += f" Only the first {MAX_SERIES} of {len(parts)} series are drawn; the table has all."
+    if len(summary.usable(results)) < len(results):
+        caption += " A failed run leaves a gap, also in the mean."
+    series = {label: _means(rows, across, values) for label, rows in parts[:MAX_SERIES]}
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        if len(values) == 1:
+            bars = {**series, **({"mean": mean} if mean else {})}
+            _bars(axes, {"": [heights[0] for heights in bars.values()]})
+            drawing.categories(axes, list(bars))
+            axes.set_xlabel(f"Workload, at {across}={show(across, values[0])}")
+        else:
+            if isinstance(values[0], str | bool | np.bool_):
+                many = mean and len(series) > 4
+                handles = _bars(axes, {summary.ARITHMETIC: mean} if mean and many else series)
+            else:
+                handles = _lines(axes, series, mean)
+            drawing.categories(axes, [show(across, value) for value in values])
+            drawing.legend(axes, handles, title and drawing.short(title))
+            axes.set_xlabel(axis_name)
+        _scale(axes, series)
+
+    return Plot(name, caption, draw)

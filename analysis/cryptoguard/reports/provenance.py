@@ -1,0 +1,38 @@
+"""The versions, compilers, settings and hashes that made some results."""
+
+from __future__ import annotations
+
+import platform
+
+import matplotlib
+import pandas as pd
+
+from cryptoguard import __version__
+from cryptoguard.reports.page import Section
+from cryptoguard.reports.tables import Table
+from cryptoguard.results import summary
+from cryptoguard.settings import KEYS, show
+
+
+def provenance(results: pd.DataFrame) -> Section:
+    programs = results[["workload", "program_sha256", "compiler"]].drop_duplicates()
+    programs = programs.rename(columns={"program_sha256": "SHA-256"})
+    settings = pd.DataFrame(
+        {
+            "setting": list(KEYS),
+            "values": [", ".join(show(k, v) for v in summary.values_of(results, k)) for k in KEYS],
+        }
+    )
+    versions = (
+        f"Simulated by {' and '.join(dict.fromkeys(results['simulator']))}. This page was made by "
+        f"CryptoGuard {__version__}, on Python {platform.python_version()} with pandas "
+        f"{pd.__version__} and matplotlib {matplotlib.__version__}."
+    )
+    return Section(
+        "What made this",
+        [
+            versions,
+            Table("workloads", "The programs that ran.", programs),
+            Table("settings", "The settings of results.csv.", settings),
+        ],
+    )
