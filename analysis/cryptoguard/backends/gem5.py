@@ -42,8 +42,20 @@ def _identity(binary: Path, _modified: int, _size: int) -> str:
     return base.digest_of([binary, *sorted(ours)])
 
 
+def check_build(binary: PathLike, plugin: str | None, riscv: bool) -> None:
+    """Raise InputError unless a gem5 has RISC-V and this very plugin."""
+    if not plugin:
+        raise InputError(f"{binary} is gem5 without the CryptoGuard plugin; {_REBUILD}")
+    if plugin != core.FINGERPRINT:
+        raise InputError(
+            f"{binary} has a stale CryptoGuard plugin ({plugin}, where this package "
+            f"has {core.FINGERPRINT}); {_REBUILD}"
+        )
+    if not riscv:
+        raise InputError(f"{binary} was built without RISC-V")
+
+
 def _version(binary: Path) -> str:
-    """Raises InputError unless it is a gem5 with RISC-V and this very plugin."""
     with tempfile.TemporaryDirectory() as outdir:
         try:
             done = subprocess.run(
@@ -61,15 +73,7 @@ def _version(binary: Path) -> str:
         said = "".join(f": {line}" for line in done.stderr.strip().splitlines()[-1:])
         raise InputError(f"{binary} does not answer as gem5 does{said}")
     facts = json.loads(answer.splitlines()[0])
-    if not facts["plugin"]:
-        raise InputError(f"{binary} is gem5 without the CryptoGuard plugin; {_REBUILD}")
-    if facts["plugin"] != core.FINGERPRINT:
-        raise InputError(
-            f"{binary} has a stale CryptoGuard plugin ({facts['plugin']}, where this package "
-            f"has {core.FINGERPRINT}); {_REBUILD}"
-        )
-    if not facts["riscv"]:
-        raise InputError(f"{binary} was built without RISC-V")
+    check_build(binary, facts["plugin"], facts["riscv"])
     return str(facts["version"])
 
 

@@ -1,0 +1,68 @@
+"""Run the same points on both back ends, and print how far they differ.
+
+Results are kept under --out, so a second run repeats nothing.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import cryptoguard
+from cryptoguard.reports.tables import Table
+
+FIGURES = ["instructions", "dcache_fills", "dcache_writebacks", "baseline_cycles", "protected_cycles"]
+SIZES: list[dict[str, Any]] = [{"dcache.size": size} for size in ("2KiB", "4KiB", "8KiB", "16KiB")]
+VARIANTS: list[dict[str, Any]] = [
+    {"line": 16, "guard.group": 64},
+    {"dcache.assoc": 2, "icache.assoc": 2},
+    {"guard.overlap": True},
+    {"guard.protect": "all"},
+    {"guard.accounting": "engine-only"},
+    {"guard.scheme": "xts"},
+    {"guard.scheme": "tree", "guard.cache.size": "2KiB"},
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--mibench", help="use MiBench at the four sizes, and not the kernels")
+    parser.add_argument("-w", "--workload", action="append", default=[])
+    parser.add_argument("--record", type=Path, help="save gem5's figures for the tests")
+    options = parser.parse_args()
+
+    differences, recorded = [], []
+    for settings in SIZES if options.mibench else SIZES + VARIANTS:
+        ours, theirs = (
+            cryptoguard.sweep(
+                out=options.out / backend,
+                workloads=options.workload,
+                mibench=options.mibench,
+                settings=settings,
+                backend=backend,
+            )
+            for backend in ("builtin", "gem5")
+        )
+        if set(ours["status"]) | set(theirs["status"]) != {"ok"}:
+            raise SystemExit(f"a run failed at {settings}; see {options.out}")
+        worst = (100 * (ours[FIGURES] / theirs[FIGURES] - 1)).abs().max()
+        equal = (ours[FIGURES] == theirs[FIGURES]).all(axis="columns").sum()
+        label = json.dumps(settings)
+        differences.append({"settings": label, "equal": f"{equal} of {len(ours)}", **worst.to_dict()})
+        theirs = theirs.assign(settings=label, sha256=theirs["program_sha256"].str[:16])
+        recorded.append(theirs[["workload", "sha256", "settings", *FIGURES]])
+
+    print(Table("", "The largest difference, in percent.", pd.DataFrame(differences)).markdown())
+    if options.record:
+        command = f"python benchmarks/agreement.py --out DIR --record {options.record}"
+        header = f"# {theirs['simulator'][0]}, by: {command}\n"
+        options.record.write_text(header + pd.concat(recorded).to_csv(index=False))
+
+
+if __name__ == "__main__":
+    main()

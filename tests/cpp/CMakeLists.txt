@@ -1,0 +1,12 @@
+# An installed GoogleTest if there is one; otherwise a pinned release.
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  include(FetchContent)
+  FetchContent_Declare(googletest
+    GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG v1.15.2 GIT_SHALLOW ON)
+  FetchContent_MakeAvailable(googletest)
+endif()
+
+file(GLOB tests CONFIGURE_DEPENDS *.cc)
+add_executable(core_tests ${tests})
+target_link_libraries(core_tests PRIVATE core builtin GTest::gtest_main)

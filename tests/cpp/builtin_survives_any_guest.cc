@@ -1,0 +1,175 @@
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "builtin/execution.hh"
+#include "builtin/system_calls.hh"
+#include "support.hh"
+
+namespace cryptoguard::test
+{
+
+using namespace builtin;
+namespace fs = std::filesystem;
+
+namespace
+{
+
+constexpr uint64_t CodeAt = 0x10000, DataAt = 0x20000;
+constexpr uint32_t Ecall = 0x73;
+
+uint32_t
+addImmediate(unsigned rd, unsigned rs, int value)
+{
+    return uint32_t(value) << 20 | rs << 15 | rd << 7 | 0x13;
+}
+
+/** Loads and stores, aligned or not, all over 16 KiB; then exit(7). */
+std::vector<uint32_t>
+randomAccesses(std::mt19937_64 &random)
+{
+    std::vector<uint32_t> code;
+    for (int i = 0; i < 4000; i++) {
+        const uint32_t offset = random() % 2048, width = random() % 4;
+        code.push_back((DataAt + 4096 * (random() % 4)) | 5 << 7 | 0x37);
+        code.push_back(addImmediate(6, 6, 1));
+        code.push_back(random() % 2 ? offset << 20 | 5 << 15 | width << 12 | 7 << 7 | 0x03
+                                    : offset >> 5 << 25 | 6 << 20 | 5 << 15 | width << 12 | offset % 32 << 7 | 0x23);
+    }
+    code.insert(code.end(), {addImmediate(10, 0, 7), addImmediate(17, 0, 93), Ecall});
+    return code;
+}
+
+MachineSpec
+machine(std::optional<Config> guard, CacheShape dcache = {1024, 1}, uint64_t line = 64)
+{
+    if (guard)
+        guard->line_bytes = line;
+    return {{1024, 1}, dcache, line, 1, 2, 4, guard, ""};
+}
+
+/** Stores a line with its first byte changed, and sees nothing wrong. */
+class BrokenScheme : public Scheme
+{
+  public:
+    using Scheme::Scheme;
+
+    void load(Group group, uint8_t *plain, Plan *) override { memory.read(dataOf(group), plain); }
+
+    void
+    store(Group group, const uint8_t *plain, Plan *plan) override
+    {
+        Data bytes(plain, plain + layout.groupSize.count);
+        bytes[0] ^= plan != nullptr;
+        memory.write(dataOf(group), bytes.data());
+    }
+};
+
+const bool registered = [] {
+    SchemeType type = {};
+    type.name = "broken";
+    type.engineMode = "none";
+    type.make = [](const Scheme::Context &context) { return std::make_unique<BrokenScheme>(context); };
+    return registerScheme(type);
+}();
+
+class Builtin : public testing::Test
+{
+  protected:
+    Builtin()
+    {
+        std::string name = fs::temp_directory_path() / "cryptoguard-test-XXXXXX";
+        root = mkdtemp(name.data());
+        fs::create_directory(root / "guest");
+        std::ofstream(root / "stdin") << "some input";
+    }
+    ~Builtin() override { fs::remove_all(root); }
+
+    Guest
+    guest(const std::vector<uint32_t> &code) const
+    {
+        const std::string text(reinterpret_cast<const char *>(code.data()), 4 * code.size());
+        return {{{CodeAt, text, text.size()}, {DataAt, "data", 5 * 4096}},
+                CodeAt, 0, 56, 0, {"./guest", "argument"}, root / "guest", "/shown", root / "stdin",
+                root / "stdout", root / "stderr", DataBytes, 0, 100000};
+    }
+
+    fs::path root;
+    std::mt19937_64 random{1};
+};
+
+} // anonymous namespace
+
+TEST_F(Builtin, ABrokenSchemeFailsItsPointAndNoOther)
+{
+    const auto results = execute(guest(randomAccesses(random)),
+                                 {machine({}), machine(paperConfig("broken")), machine(paperConfig())}, {});
+    EXPECT_EQ(results[0].status, "ok");
+    EXPECT_EQ(results[1].status, "data-mismatch");
+    EXPECT_TRUE(results[1].figures.empty());
+    EXPECT_EQ(results[2].status, "ok");
+    EXPECT_EQ(results[2].exit_status, 7);
+}
+
+TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
+{
+    std::vector<MachineSpec> specs;
+    for (const char *scheme : {"none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"}) {
+        for (int i = 0; i < 3; i++) {
+            const CacheShape dcache{uint64_t(512) << random() % 5, uint64_t(1) << random() % 3};
+            specs.push_back(machine(paperConfig(scheme), dcache, 16 << random() % 4));
+        }
+    }
+    const Guest program = guest(randomAccesses(random));
+    const auto together = execute(program, specs, {});
+    for (size_t i = 0; i < specs.size(); i++) {
+        ASSERT_EQ(together[i].status, "ok") << together[i].message;
+        EXPECT_EQ(together[i].figures, execute(program, {specs[i]}, {})[0].figures) << i;
+    }
+}
+
+TEST_F(Builtin, RandomCodeEndsWithAStatus)
+{
+    std::set<std::string> seen;
+    for (int trial = 0; trial < 300; trial++) {
+        std::vector<uint32_t> code(64);
+        for (uint32_t &word : code)
+            word = random();
+        const Measurement result = execute(guest(code), {machine(paperConfig())}, {})[0];
+        EXPECT_NE(result.status, "error") << trial << ": " << result.message;
+        seen.insert(result.status);
+    }
+    EXPECT_TRUE(seen.count("segfault") && seen.count("illegal-instruction"));
+}
+
+TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
+{
+    const std::vector<std::string> paths = {"a", "d", "d/b", "..", "../escaped", "d/../../escaped",
+                                            root / "escaped", "/shown/c", "/shown/../escaped", ""};
+    for (int round = 0; round < 20; round++) {
+        const Guest program = guest({Ecall});
+        HostMemory memory{Bytes(DataBytes)};
+        AddressSpace space(memory, [](Extent) {});
+        startProcess(program, space);
+        SystemCalls system(program, space);
+        for (int call = 0; call < 3000; call++) {
+            const uint64_t page = 4096 * (random() % 8);
+            const uint64_t choices[] = {random() % 8, uint64_t(-100), DataAt, DataAt, 0102, 0x22, page,
+                                        0x4000000000000000 + page, ~page, uint64_t(1) << 63};
+            SystemCalls::Arguments arguments;
+            for (uint64_t &argument : arguments)
+                argument = choices[random() % std::size(choices)];
+            try {
+                space.write(DataAt, paths[random() % paths.size()] + '\0');
+                system.call(random() % 300, arguments, 0);
+            } catch (const Failure &) {
+            } catch (const BadAddress &) {
+                break; // It has unmapped its own data.
+            }
+        }
+    }
+    EXPECT_FALSE(fs::is_empty(root / "guest"));
+    EXPECT_EQ(std::distance(fs::directory_iterator(root), {}), 4);
+}
+
+} // namespace cryptoguard::test

@@ -1,0 +1,32 @@
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from cryptoguard.gem5_stats import read_dump
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+class Finished(NamedTuple):
+    returncode: int
+    stdout: str
+    stderr: str
+    outdir: Path
+
+    def stat(self, name):
+        return read_dump(self.outdir / "stats.txt", -1).number(name)
+
+
+@pytest.fixture
+def simulate(gem5, tmp_path_factory):
+    """Run a script of the repository in gem5, as its users would."""
+
+    def run(script, *words, options=()):
+        outdir = tmp_path_factory.mktemp("m5out")
+        command = [gem5, "-q", "--listener-mode=off", "-d", outdir, *options, REPOSITORY / script, *words]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, cwd=outdir)
+        return Finished(done.returncode, done.stdout, done.stderr, outdir)
+
+    return run

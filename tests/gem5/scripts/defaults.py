@@ -1,0 +1,10 @@
+"""Print the SimObject's defaults for the parameters that the core takes."""
+
+import json
+
+from _m5 import crypto_guard
+from m5.objects import CryptoGuard
+
+guard = CryptoGuard()
+names = [*crypto_guard.PARAMETERS, "queue_entries"]
+print(json.dumps({name: getattr(guard, name).getValue() for name in names}))

@@ -1,0 +1,86 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import cryptoguard
+from cryptoguard.settings import KEYS, assignments, resolve
+
+
+@pytest.mark.parametrize(
+    ("key", "spellings"),
+    [
+        ("dcache.size", ["8KB", "8kB", "8 KiB", "8k", "8192", 8192, 8192.0, "0x2000", "8\u00a0kb", "8_192"]),
+        ("clock", ["100MHz", "100 mhz", "0.1GHz", "10ns", "1e8", 100_000_000]),
+        ("guard.overlap", [True, "TRUE", "yes", "on", 1]),
+        ("guard.accounting", ["engine-only", "Engine_Only", " engine only "]),
+        ("guard.engine", ["satoh-8p", "Satoh_8P"]),
+        ("warmup", [1_500_000, "1.5M", "1500k", "1.5e6"]),
+        ("guard.key", ["ab" * 16, "0x" + "AB" * 16, " ".join(["ab"] * 16)]),
+    ],
+)
+def test_ordinary_spellings_mean_the_same(key, spellings):
+    first, *others = (resolve({key: each}) for each in spellings)
+    assert all(other == first for other in others)
+
+
+def test_keys_are_found_in_any_case_and_with_any_separator():
+    expected = resolve({"dcache.size": "2k", "guard.timestamp_bits": 8})
+    assert resolve({"DCache_Size": "2k", "Guard": {"timestamp-bits": 8}}) == expected
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("dcahce.size=8k", "did you mean 'dcache.size'"),
+        ("scheme=gcm", "did you mean 'guard.scheme'"),
+        ("guard.scheme=gmc", "guard.scheme: unknown value 'gmc'"),
+        ("dcache.size", "not KEY=VALUE"),
+        ("dcache.size=3KiB", "power of two"),
+        ("dcache.size=8", "from 16B"),
+        ("dcache.size=-8k", "not a size"),
+        ("dcache.size=8,192", "not a size"),
+        ("dcache.size=32", "less than one set"),
+        ("clock=100", "such as 100MHz"),
+        ("guard.group=32", "group (32 bytes) must be a power of two from the line size (64 bytes)"),
+        ("guard.key=1234", "32, 48 or 64 hex digits"),
+        ("guard.timestamp_bits=33", "from 1 to 32"),
+        ("guard.ranges=0:1GiB", "goes past the 256MiB"),
+        ("guard.ranges=0:100", "whole groups"),
+        ("guard.ranges=0:8k+4k:12k", "overlaps"),
+        ("memory.channels=2", "ssram has one channel"),
+    ],
+)
+def test_a_wrong_setting_is_named(word, message):
+    with pytest.raises(cryptoguard.InputError, match=re.escape(message)):
+        resolve(assignments([word]))
+
+
+def test_settings_that_conflict_are_refused():
+    with pytest.raises(cryptoguard.InputError, match="set twice"):
+        assignments(["line=16", "LINE=32"])
+    with pytest.raises(cryptoguard.InputError, match=r"needs guard\.protect=all"):
+        resolve({"l2.size": "1MiB", "guard.protect": "data"})
+    with pytest.raises(cryptoguard.InputError, match="32-bit addresses"):
+        resolve({"guard.scheme": "zhang", "memory.size": "8GiB"})
+
+
+@pytest.mark.parametrize("word", ["cpu=o3", "cores=2", "l2.size=1MiB", "memory=ddr4", "platform=modern"])
+def test_the_builtin_back_end_sends_the_rest_to_gem5(word):
+    with pytest.raises(cryptoguard.InputError, match="use --backend gem5"):
+        cryptoguard.run("ecc", assignments([word]))
+
+
+def test_what_is_given_wins_over_a_preset():
+    point = resolve({"platform": "modern", "guard.scheme": "sgx", "guard.arity": 4, "cpu": "minor"})
+    assert (point["cpu"], point["clock"], point.guard["scheme"]) == ("minor", "3GHz", "tree")
+    assert (point["guard.arity"], point["guard.counters"]) == (4, "monolithic")
+
+
+def test_the_manual_covers_every_setting_and_every_column():
+    from cryptoguard.results.rows import COLUMNS
+
+    docs = Path(__file__).parents[2] / "docs"
+    assert [key for key in KEYS if f"`{key}`" not in (docs / "settings.md").read_text()] == []
+    columns = [column for column in COLUMNS if column not in KEYS]
+    assert [each for each in columns if f"`{each}`" not in (docs / "results.md").read_text()] == []
