@@ -15,7 +15,13 @@ import pandas as pd
 import cryptoguard
 from cryptoguard.reports.tables import Table
 
-FIGURES = ["instructions", "dcache_fills", "dcache_writebacks", "baseline_cycles", "protected_cycles"]
+FIGURES = [
+    "instructions",
+    "dcache_fills",
+    "dcache_writebacks",
+    "baseline_cycles",
+    "protected_cycles",
+]
 SIZES: list[dict[str, Any]] = [{"dcache.size": size} for size in ("2KiB", "4KiB", "8KiB", "16KiB")]
 VARIANTS: list[dict[str, Any]] = [
     {"line": 16, "guard.group": 64},
@@ -53,7 +59,9 @@ def main() -> None:
         worst = (100 * (ours[FIGURES] / theirs[FIGURES] - 1)).abs().max()
         equal = (ours[FIGURES] == theirs[FIGURES]).all(axis="columns").sum()
         label = json.dumps(settings)
-        differences.append({"settings": label, "equal": f"{equal} of {len(ours)}", **worst.to_dict()})
+        differences.append(
+            {"settings": label, "equal": f"{equal} of {len(ours)}", **worst.to_dict()}
+        )
         theirs = theirs.assign(settings=label, sha256=theirs["program_sha256"].str[:16])
         recorded.append(theirs[["workload", "sha256", "settings", *FIGURES]])
 

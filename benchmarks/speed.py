@@ -30,19 +30,24 @@ def cost(command: Sequence[object]) -> Cost:
     with tempfile.TemporaryDirectory() as scratch:
         started = time.monotonic()
         process = subprocess.Popen(
-            list(map(str, command)), cwd=scratch, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            list(map(str, command)),
+            cwd=scratch,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
         if status:
             raise SystemExit(f"failed: {' '.join(map(str, command))}")
-        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
+        return Cost(
+            usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024
+        )
 
 
 def compare(commands: dict[str, Sequence[object]]) -> None:
     first, second = (cost(command) for command in commands.values())
     for name, each in zip(commands, (first, second), strict=True):
-        print(f"{name}: {each.cpu_seconds:.1f} s CPU, {each.wall_seconds:.1f} s, {each.peak_mib:.0f} MiB")
+        print("{}: {:.1f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *each))
     ratios = second.cpu_seconds / first.cpu_seconds, second.peak_mib / first.peak_mib
     print("ratio: {:.2f} in CPU time, {:.2f} in peak memory".format(*ratios))
 
@@ -50,27 +55,54 @@ def compare(commands: dict[str, Sequence[object]]) -> None:
 def sweep(options: argparse.Namespace) -> None:
     """A four-size sweep of MiBench on each back end."""
     chosen = [f"--workload={name}" for name in options.workload]
-    words = [*CRYPTOGUARD, "sweep", "--mibench", options.mibench, *chosen, "--set", SIZES, "--out=out"]
+    words = [
+        *CRYPTOGUARD,
+        "sweep",
+        "--mibench",
+        options.mibench,
+        *chosen,
+        "--set",
+        SIZES,
+        "--out=out",
+    ]
     compare({"builtin": words, "gem5": [*words, "--backend=gem5"]})
 
 
 def guard(options: argparse.Namespace) -> None:
     """MiBench qsort in gem5, without the guard and with it."""
     (qsort,) = mibench_workloads(options.mibench, ["qsort"])
-    words = [os.environ["CRYPTOGUARD_GEM5"], "--listener-mode=off", CONFIGS / "run.py", qsort.program]
+    words = [
+        os.environ["CRYPTOGUARD_GEM5"],
+        "--listener-mode=off",
+        CONFIGS / "run.py",
+        qsort.program,
+    ]
     inputs = ["--", *qsort.inputs.values()]
     compare({"baseline": [*words, "--baseline", *inputs], "protected": [*words, *inputs]})
 
 
 def length(_: argparse.Namespace) -> None:
     """One program on the built-in back end, and the same at ten times the length."""
-    words = [*CRYPTOGUARD, "run", bundled("cipher_cost").program, "--set=dcache.size=2KiB", "--", "aes"]
+    words = [
+        *CRYPTOGUARD,
+        "run",
+        bundled("cipher_cost").program,
+        "--set=dcache.size=2KiB",
+        "--",
+        "aes",
+    ]
     compare({f"{blocks:,} blocks": [*words, blocks] for blocks in (100_000, 1_000_000)})
 
 
 def points(_: argparse.Namespace) -> None:
     """Sweeps of 100 and of 1,000 points on the built-in back end."""
-    words = [*CRYPTOGUARD, "sweep", "--set=dcache.size=1k,2k,4k,8k,16k", "--set=dcache.assoc=1,2", "--out=out"]
+    words = [
+        *CRYPTOGUARD,
+        "sweep",
+        "--set=dcache.size=1k,2k,4k,8k,16k",
+        "--set=dcache.assoc=1,2",
+        "--out=out",
+    ]
     more = "--set=guard.aes_cycles=" + ",".join(map(str, range(10, 20)))
     compare({"100 points": words, "1,000 points": [*words, more]})
 

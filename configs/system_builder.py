@@ -150,3 +150,6 @@ def add_cores(system: Any, platform: Values, processes: list[Any], fast_forward:
         core.dcache_port = core.dcache.cpu_side
         core.icache.mem_side = bus.cpu_side_ports
         core.dcache.mem_side = bus.cpu_side_ports
+        if fast_forward:
+            # Nothing walks page tables here, but a switch takes over every port.
+            core.mmu.connectWalkerPorts(bus.cpu_side_ports, bus.cpu_side_ports)

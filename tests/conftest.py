@@ -11,7 +11,15 @@ import cryptoguard
 from cryptoguard.programs.catalog import bundled
 
 GUESTS = Path(__file__).parent / "guests"
-ZIG = [sys.executable, "-m", "ziglang", "cc", "-target", "riscv64-linux-musl", "-mcpu=baseline_rv64"]
+ZIG = [
+    sys.executable,
+    "-m",
+    "ziglang",
+    "cc",
+    "-target",
+    "riscv64-linux-musl",
+    "-mcpu=baseline_rv64",
+]
 
 
 def tool(name):
@@ -44,7 +52,9 @@ def guest(tmp_path_factory):
         program = folder / "".join([name, libc, *flags])
         if not program.exists():
             compiler = ZIG if libc == "musl" else [tool("riscv64-linux-gnu-gcc")]
-            subprocess.run([*compiler, "-O2", *flags, GUESTS / f"{name}.c", "-o", program], check=True)
+            subprocess.run(
+                [*compiler, "-O2", *flags, GUESTS / f"{name}.c", "-o", program], check=True
+            )
         return program
 
     return build
@@ -85,7 +95,10 @@ class Command:
 
     def start(self, *words):
         return subprocess.Popen(
-            [*self.words, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            [*self.words, *map(str, words)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
         )
 
 

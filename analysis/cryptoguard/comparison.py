@@ -67,9 +67,7 @@ def compare(baseline: PathLike, protected: PathLike, *, dump: int | None = None)
 
     for key in ("instructions", "cores"):
         if before[key] and after[key] and abs(after[key] / before[key] - 1) > 0.001:
-            warn(
-                f"the runs differ in {key} ({before[key]:,} and {after[key]:,}); is it the same work?"
-            )
+            warn(f"the runs differ in {key}: {before[key]:,} against {after[key]:,}")
     ratio = after[basis] / before[basis]
     if (
         before["cycles"]

@@ -36,7 +36,11 @@ def _row(given: str) -> dict[str, Any]:
     facts, group = engine.facts, message_cycles(given, _GROUP_BLOCKS)
 
     def gbps(blocks: int, cycles: int) -> float | None:
-        return 0.128 * blocks * facts["clock_mhz"] / cycles if cycles and "clock_mhz" in facts else None
+        return (
+            0.128 * blocks * facts["clock_mhz"] / cycles
+            if cycles and "clock_mhz" in facts
+            else None
+        )
 
     published = facts.get("published_gbps")
     if "published_tag_gbps" in facts:

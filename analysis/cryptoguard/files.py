@@ -48,7 +48,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        lines = text.split("\n") if place else text.rstrip().split("\n")
+        line = lines[int(place[1]) - 1 if place else -1].strip()
         raise InputError(f"{path} is not valid TOML: {error}{_toml_advice(error, line)}") from None
 
 

@@ -109,22 +109,6 @@ CacheBank::splitAccess(uint64_t cycle, Address first, Address last, bool write)
 }
 
 void
-CacheBank::functionalWrite(Extent extent)
-{
-    for (Address at = extent.address; at < extent.end();) {
-        const Address line = at.alignedDown(lineSize);
-        const Address end = std::min(extent.end(), line + lineSize);
-        for (Shared &shared : data.caches) {
-            if (shared.cache.isDirty(line))
-                continue;
-            for (Machine *machine : shared.machines)
-                machine->functionalWrite({at, end - at});
-        }
-        at = end;
-    }
-}
-
-void
 CacheBank::startCounting()
 {
     splitReads = splitWrites = 0;

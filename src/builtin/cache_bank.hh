@@ -42,8 +42,6 @@ class CacheBank
             accessEach(cycle, first.alignedDown(lineSize), write);
     }
 
-    /** As in gem5, memory does not see a write to a line that is dirty. */
-    void functionalWrite(Extent extent);
     void startCounting();
 
     const CacheCounts &icacheOf(const Machine &m) const

@@ -42,7 +42,7 @@ class Machine
     void splitAccess(uint64_t cycle, const Address (&lines)[2],
                      const Cache::Outcome (&outcomes)[2]);
 
-    /** The loader or a system call changed bytes within one line. */
+    /** The loader or a system call changed bytes, cached or not. */
     void functionalWrite(Extent extent);
 
     void startCounting(uint64_t cycle);

@@ -6,8 +6,8 @@ namespace cryptoguard::builtin
 TimingCore::TimingCore(const std::vector<MachineSpec> &specs,
                        HostMemory &memory)
     : space(memory, [this](Extent extent) {
-          for (CacheBank &bank : banks)
-              bank.functionalWrite(extent);
+          for (Machine &machine : machines)
+              machine.functionalWrite(extent);
           if (onFunctionalWrite)
               onFunctionalWrite(extent);
       })

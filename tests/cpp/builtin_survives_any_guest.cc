@@ -33,15 +33,19 @@ randomAccesses(std::mt19937_64 &random)
         const uint32_t offset = random() % 2048, width = random() % 4;
         code.push_back((DataAt + 4096 * (random() % 4)) | 5 << 7 | 0x37);
         code.push_back(addImmediate(6, 6, 1));
-        code.push_back(random() % 2 ? offset << 20 | 5 << 15 | width << 12 | 7 << 7 | 0x03
-                                    : offset >> 5 << 25 | 6 << 20 | 5 << 15 | width << 12 | offset % 32 << 7 | 0x23);
+        code.push_back(
+            random() % 2 ? offset << 20 | 5 << 15 | width << 12 | 7 << 7 | 0x03
+                         : offset >> 5 << 25 | 6 << 20 | 5 << 15 |
+                               width << 12 | offset % 32 << 7 | 0x23);
     }
-    code.insert(code.end(), {addImmediate(10, 0, 7), addImmediate(17, 0, 93), Ecall});
+    code.insert(code.end(),
+                {addImmediate(10, 0, 7), addImmediate(17, 0, 93), Ecall});
     return code;
 }
 
 MachineSpec
-machine(std::optional<Config> guard, CacheShape dcache = {1024, 1}, uint64_t line = 64)
+machine(std::optional<Config> guard, CacheShape dcache = {1024, 1},
+        uint64_t line = 64)
 {
     if (guard)
         guard->line_bytes = line;
@@ -54,10 +58,12 @@ class BrokenScheme : public Scheme
   public:
     using Scheme::Scheme;
 
-    void load(Group group, uint8_t *plain, Plan *) override { memory.read(dataOf(group), plain); }
+    void load(Group group, uint8_t *plain, Plan *) override
+    {
+        memory.read(dataOf(group), plain);
+    }
 
-    void
-    store(Group group, const uint8_t *plain, Plan *plan) override
+    void store(Group group, const uint8_t *plain, Plan *plan) override
     {
         Data bytes(plain, plain + layout.groupSize.count);
         bytes[0] ^= plan != nullptr;
@@ -69,7 +75,9 @@ const bool registered = [] {
     SchemeType type = {};
     type.name = "broken";
     type.engineMode = "none";
-    type.make = [](const Scheme::Context &context) { return std::make_unique<BrokenScheme>(context); };
+    type.make = [](const Scheme::Context &context) {
+        return std::make_unique<BrokenScheme>(context);
+    };
     return registerScheme(type);
 }();
 
@@ -78,20 +86,32 @@ class Builtin : public testing::Test
   protected:
     Builtin()
     {
-        std::string name = fs::temp_directory_path() / "cryptoguard-test-XXXXXX";
+        std::string name =
+            fs::temp_directory_path() / "cryptoguard-test-XXXXXX";
         root = mkdtemp(name.data());
         fs::create_directory(root / "guest");
         std::ofstream(root / "stdin") << "some input";
     }
     ~Builtin() override { fs::remove_all(root); }
 
-    Guest
-    guest(const std::vector<uint32_t> &code) const
+    Guest guest(const std::vector<uint32_t> &code) const
     {
-        const std::string text(reinterpret_cast<const char *>(code.data()), 4 * code.size());
+        const std::string text(reinterpret_cast<const char *>(code.data()),
+                               4 * code.size());
         return {{{CodeAt, text, text.size()}, {DataAt, "data", 5 * 4096}},
-                CodeAt, 0, 56, 0, {"./guest", "argument"}, root / "guest", "/shown", root / "stdin",
-                root / "stdout", root / "stderr", DataBytes, 0, 100000};
+                CodeAt,
+                0,
+                56,
+                0,
+                {"./guest", "argument"},
+                root / "guest",
+                "/shown",
+                root / "stdin",
+                root / "stdout",
+                root / "stderr",
+                DataBytes,
+                0,
+                100000};
     }
 
     fs::path root;
@@ -102,8 +122,10 @@ class Builtin : public testing::Test
 
 TEST_F(Builtin, ABrokenSchemeFailsItsPointAndNoOther)
 {
-    const auto results = execute(guest(randomAccesses(random)),
-                                 {machine({}), machine(paperConfig("broken")), machine(paperConfig())}, {});
+    const auto results = execute(
+        guest(randomAccesses(random)),
+        {machine({}), machine(paperConfig("broken")), machine(paperConfig())},
+        {});
     EXPECT_EQ(results[0].status, "ok");
     EXPECT_EQ(results[1].status, "data-mismatch");
     EXPECT_TRUE(results[1].figures.empty());
@@ -114,17 +136,22 @@ TEST_F(Builtin, ABrokenSchemeFailsItsPointAndNoOther)
 TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
 {
     std::vector<MachineSpec> specs;
-    for (const char *scheme : {"none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"}) {
+    for (const char *scheme :
+         {"none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"}) {
         for (int i = 0; i < 3; i++) {
-            const CacheShape dcache{uint64_t(512) << random() % 5, uint64_t(1) << random() % 3};
-            specs.push_back(machine(paperConfig(scheme), dcache, 16 << random() % 4));
+            const CacheShape dcache{uint64_t(512) << random() % 5,
+                                    uint64_t(1) << random() % 3};
+            specs.push_back(
+                machine(paperConfig(scheme), dcache, 16 << random() % 4));
         }
     }
     const Guest program = guest(randomAccesses(random));
     const auto together = execute(program, specs, {});
     for (size_t i = 0; i < specs.size(); i++) {
         ASSERT_EQ(together[i].status, "ok") << together[i].message;
-        EXPECT_EQ(together[i].figures, execute(program, {specs[i]}, {})[0].figures) << i;
+        EXPECT_EQ(together[i].figures,
+                  execute(program, {specs[i]}, {})[0].figures)
+            << i;
     }
 }
 
@@ -135,7 +162,8 @@ TEST_F(Builtin, RandomCodeEndsWithAStatus)
         std::vector<uint32_t> code(64);
         for (uint32_t &word : code)
             word = random();
-        const Measurement result = execute(guest(code), {machine(paperConfig())}, {})[0];
+        const Measurement result =
+            execute(guest(code), {machine(paperConfig())}, {})[0];
         EXPECT_NE(result.status, "error") << trial << ": " << result.message;
         seen.insert(result.status);
     }
@@ -144,8 +172,16 @@ TEST_F(Builtin, RandomCodeEndsWithAStatus)
 
 TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
 {
-    const std::vector<std::string> paths = {"a", "d", "d/b", "..", "../escaped", "d/../../escaped",
-                                            root / "escaped", "/shown/c", "/shown/../escaped", ""};
+    const std::vector<std::string> paths = {"a",
+                                            "d",
+                                            "d/b",
+                                            "..",
+                                            "../escaped",
+                                            "d/../../escaped",
+                                            root / "escaped",
+                                            "/shown/c",
+                                            "/shown/../escaped",
+                                            ""};
     for (int round = 0; round < 20; round++) {
         const Guest program = guest({Ecall});
         HostMemory memory{Bytes(DataBytes)};
@@ -154,8 +190,12 @@ TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
         SystemCalls system(program, space);
         for (int call = 0; call < 3000; call++) {
             const uint64_t page = 4096 * (random() % 8);
-            const uint64_t choices[] = {random() % 8, uint64_t(-100), DataAt, DataAt, 0102, 0x22, page,
-                                        0x4000000000000000 + page, ~page, uint64_t(1) << 63};
+            const uint64_t choices[] = {
+                random() % 8, uint64_t(-100),
+                DataAt,       DataAt,
+                0102,         0x22,
+                page,         0x4000000000000000 + page,
+                ~page,        uint64_t(1) << 63};
             SystemCalls::Arguments arguments;
             for (uint64_t &argument : arguments)
                 argument = choices[random() % std::size(choices)];

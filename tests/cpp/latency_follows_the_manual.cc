@@ -12,10 +12,12 @@ namespace
 /** A guard over ssram, which takes requests at chosen cycles. */
 struct Bench : Rig
 {
-    explicit Bench(const Config &config) : Rig(config), sequencer(guard.config, guard.counters, *this) {}
+    explicit Bench(const Config &config)
+        : Rig(config), sequencer(guard.config, guard.counters, *this)
+    {}
 
-    uint64_t
-    request(uint64_t cycle, uint64_t address, bool is_write, bool instruction = false)
+    uint64_t request(uint64_t cycle, uint64_t address, bool is_write,
+                     bool instruction = false)
     {
         Plan &p = sequencer.open(Ticks(cycle)).plan;
         Data line(guard.config.line_bytes);
@@ -28,23 +30,28 @@ struct Bench : Rig
         return p.serial;
     }
 
-    uint64_t
-    doneAt(uint64_t serial)
+    uint64_t doneAt(uint64_t serial)
     {
         while (sequencer.step(Never)) {
         }
         return responses.at(serial);
     }
 
-    uint64_t fill(uint64_t cycle = 0, uint64_t address = 0) { return doneAt(request(cycle, address, false)) - cycle; }
+    uint64_t fill(uint64_t cycle = 0, uint64_t address = 0)
+    {
+        return doneAt(request(cycle, address, false)) - cycle;
+    }
 
-    void
-    issue(Transaction &t, const Transfer &transfer, size_t index, bool, Ticks now)
+    void issue(Transaction &t, const Transfer &transfer, size_t index, bool,
+               Ticks now)
     {
         sequencer.completed(t, index, bus.reserve(now, transfer.extent.size));
     }
 
-    void respond(Transaction &t, Ticks now) { responses[t.plan.serial] = now.count; }
+    void respond(Transaction &t, Ticks now)
+    {
+        responses[t.plan.serial] = now.count;
+    }
 
     SerialBus bus{Ticks(1), 2, Bytes(4)};
     Sequencer<Bench> sequencer;
@@ -68,8 +75,10 @@ TEST(Latency, OfAFillUnderEachScheme)
     EXPECT_EQ(Bench(paperConfig("gcm")).fill(), Line + Tag + Gcm);
     EXPECT_EQ(Bench(paperConfig("zhang")).fill(), Line + Tag + Gcm);
     EXPECT_EQ(Bench(paperConfig("xts")).fill(), Line + 24);
-    EXPECT_EQ(Bench(with(paperConfig("xts"), &Config::overlap)).fill(), Line + 12);
-    EXPECT_EQ(Bench(with(paperConfig("gcm"), &Config::overlap)).fill(), Line + Tag + 3);
+    EXPECT_EQ(Bench(with(paperConfig("xts"), &Config::overlap)).fill(),
+              Line + 12);
+    EXPECT_EQ(Bench(with(paperConfig("gcm"), &Config::overlap)).fill(),
+              Line + Tag + 3);
 }
 
 TEST(Latency, OverlapHidesOnlyAsMuchAsMemoryTakes)
@@ -81,7 +90,8 @@ TEST(Latency, OverlapHidesOnlyAsMuchAsMemoryTakes)
 
 TEST(Latency, OfATreeFillGrowsWithEachMissedLevel)
 {
-    // 16,384 groups have 256 blocks of split counters, under 32 and then 4 nodes.
+    // 16,384 groups have 256 blocks of split counters, under 32 and then 4
+    // nodes.
     constexpr uint64_t Levels = 3, NodeHash = 3 + 12;
     Config config = paperConfig("tree");
     config.metadata_cache_bytes = 32768;
@@ -90,7 +100,8 @@ TEST(Latency, OfATreeFillGrowsWithEachMissedLevel)
     EXPECT_EQ(cached.fill(1000, 64), Line + Gcm);
 
     config.metadata_cache_bytes = 0;
-    EXPECT_EQ(Bench(config).fill(), Levels * (Line + NodeHash) + Line + 4 + Gcm);
+    EXPECT_EQ(Bench(config).fill(),
+              Levels * (Line + NodeHash) + Line + 4 + Gcm);
 }
 
 TEST(Latency, InstructionFillsAreFreeUnlessAllIsProtected)
@@ -127,8 +138,10 @@ TEST(Latency, AFillWaitsBehindAWriteBack)
     };
     constexpr uint64_t InOrder = 2 * (Gcm + Line + Tag);
     EXPECT_EQ(fill_after_write(paperConfig(), 64), InOrder);
-    EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 64), Line + Tag + Gcm);
-    EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 0), InOrder);
+    EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 64),
+              Line + Tag + Gcm);
+    EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 0),
+              InOrder);
 }
 
 TEST(Latency, AWriteBackToALargerGroupReadsItFirst)
@@ -138,7 +151,8 @@ TEST(Latency, AWriteBackToALargerGroupReadsItFirst)
     config.group_bytes = 64;
     Bench bench(config);
     bench.request(0, 0, true);
-    EXPECT_EQ(bench.doneAt(bench.request(0, 64, false)), 3 * (Line + Tag + Gcm));
+    EXPECT_EQ(bench.doneAt(bench.request(0, 64, false)),
+              3 * (Line + Tag + Gcm));
     const Counters &c = bench.guard.counters;
     EXPECT_EQ(c.addedRmwCycles.count, Line + Tag + Gcm);
     EXPECT_EQ(c.addedTransferCycles.count, Line - 6 + Tag);
@@ -153,7 +167,8 @@ TEST(Latency, ARekeyStallsForEveryWrittenGroup)
         bench.request(1000 * group, 64 * group, true);
     bench.request(20000, 0, true);
     EXPECT_EQ(bench.fill(20000), (2 * 10 + 1 + 1) * (Line + Tag + Gcm));
-    EXPECT_EQ(bench.guard.counters.addedRekeyCycles.count, (2 * 10 + 1) * (Line + Tag + Gcm));
+    EXPECT_EQ(bench.guard.counters.addedRekeyCycles.count,
+              (2 * 10 + 1) * (Line + Tag + Gcm));
 }
 
 TEST(Latency, AnEngineOnItsOwnClockIsRoundedUpToWholeCycles)
@@ -171,7 +186,8 @@ TEST(Latency, AHitOnMetadataWaitsForItsCheck)
     config.accounting = "engine-only";
     config.pipelined = true;
     Bench bench(config);
-    const uint64_t first = bench.request(0, 0, false), second = bench.request(0, 64, false);
+    const uint64_t first = bench.request(0, 0, false),
+                   second = bench.request(0, 64, false);
     EXPECT_EQ(bench.doneAt(second), bench.doneAt(first) + Gcm);
 }
 

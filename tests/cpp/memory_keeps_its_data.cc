@@ -9,7 +9,8 @@ namespace cryptoguard::test
 namespace
 {
 
-/** Counters are narrow, and the traffic has a hot line, so that they overflow. */
+/** Counters are narrow, and the traffic has a hot line, so that they overflow.
+ */
 Config
 randomConfig(const std::string &scheme, std::mt19937_64 &random)
 {
@@ -35,8 +36,10 @@ runTraffic(Rig &rig, Data &shadow, std::mt19937_64 &random, int accesses)
     const uint64_t line = rig.guard.config.line_bytes;
     for (int i = 0; i < accesses; i++) {
         const bool functional = random() % 4 == 0;
-        uint64_t address = random() % 3 ? random() % (shadow.size() - 512) : 4096;
-        size_t size = 1 + random() % (functional ? 300 : line - address % line);
+        uint64_t address =
+            random() % 3 ? random() % (shadow.size() - 512) : 4096;
+        size_t size =
+            1 + random() % (functional ? 300 : line - address % line);
         if (random() % 2) {
             address -= address % line;
             size = line;
@@ -46,7 +49,8 @@ runTraffic(Rig &rig, Data &shadow, std::mt19937_64 &random, int accesses)
             rig.write(address, data, functional);
             std::copy(data.begin(), data.end(), &shadow[address]);
         } else {
-            ASSERT_EQ(rig.read(address, size, functional), Data(&shadow[address], &shadow[address + size]));
+            ASSERT_EQ(rig.read(address, size, functional),
+                      Data(&shadow[address], &shadow[address + size]));
         }
     }
 }
@@ -57,7 +61,8 @@ class EachScheme : public testing::TestWithParam<const char *>
 } // anonymous namespace
 
 INSTANTIATE_TEST_SUITE_P(Schemes, EachScheme,
-                         testing::Values("none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"));
+                         testing::Values("none", "gcm", "zhang", "ccm",
+                                         "amp-mp", "xts", "tree"));
 
 TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
 {
@@ -68,7 +73,8 @@ TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
         Rig rig(randomConfig(GetParam(), random));
         Data shadow(32768);
         runTraffic(rig, shadow, random, 2500);
-        overflows += rig.guard.counters.rekeys + rig.guard.counters.pageReencryptions;
+        overflows +=
+            rig.guard.counters.rekeys + rig.guard.counters.pageReencryptions;
     }
     EXPECT_EQ(overflows > 0, schemeType(GetParam()).authenticates);
 }
@@ -100,7 +106,8 @@ TEST_P(EachScheme, OnlyNoneLeavesPlaintextInMemory)
     rig.write(640, secret);
     rig.write(1280, secret, true);
     const uint8_t *begin = rig.at(0), *end = begin + rig.memory.size.count;
-    EXPECT_EQ(std::search_n(begin, end, 8, 'S') != end, std::string(GetParam()) == "none");
+    EXPECT_EQ(std::search_n(begin, end, 8, 'S') != end,
+              std::string(GetParam()) == "none");
 }
 
 TEST(Checkpoint, OfAnotherGuardOrCutShortIsRefused)
@@ -119,10 +126,12 @@ TEST(Checkpoint, OfAnotherGuardOrCutShortIsRefused)
     EXPECT_THROW(restore(other_key, saved.str()), ConfigError);
     EXPECT_THROW(restore(paperConfig("zhang"), saved.str()), ConfigError);
     for (size_t size = 0; size < saved.str().size(); size++)
-        EXPECT_THROW(restore(paperConfig(), saved.str().substr(0, size)), ConfigError);
+        EXPECT_THROW(restore(paperConfig(), saved.str().substr(0, size)),
+                     ConfigError);
 }
 
-/** Users keep checkpoints, so these bytes must restore in every later version. */
+/** Users keep checkpoints, so these bytes must restore in every later version.
+ */
 TEST(Checkpoint, Format1StillRestores)
 {
     auto word = [](uint64_t value) {
@@ -130,8 +139,10 @@ TEST(Checkpoint, Format1StillRestores)
         storeBig(reinterpret_cast<uint8_t *>(bytes.data()), 8, value);
         return bytes;
     };
-    std::stringstream state(word(1) + "gcm\n9589da2ceed4e325\n64\n0x0:0x100000\n0x100000\n32\n\n\n\n" + word(0) +
-                            word(2) + word(1) + word(~uint64_t(0)));
+    std::stringstream state(
+        word(1) +
+        "gcm\n9589da2ceed4e325\n64\n0x0:0x100000\n0x100000\n32\n\n\n\n" +
+        word(0) + word(2) + word(1) + word(~uint64_t(0)));
     Rig writer(paperConfig()), reader(paperConfig());
     writer.write(128, Data(64, 7));
     std::copy_n(writer.at(0), writer.memory.size.count, reader.at(0));

@@ -55,25 +55,24 @@ struct Rig
 {
     explicit Rig(const Config &config) : guard(config, memory) {}
 
-    Plan *
-    timed()
+    Plan *timed()
     {
         plan.reset(plan.serial + 1, {});
         return &plan;
     }
 
-    Data
-    read(uint64_t address, size_t size = 64, bool functional = false)
+    Data read(uint64_t address, size_t size = 64, bool functional = false)
     {
         Data data(size);
-        guard.read({Address(address), Bytes(size)}, data.data(), functional ? nullptr : timed());
+        guard.read({Address(address), Bytes(size)}, data.data(),
+                   functional ? nullptr : timed());
         return data;
     }
 
-    void
-    write(uint64_t address, const Data &data, bool functional = false)
+    void write(uint64_t address, const Data &data, bool functional = false)
     {
-        guard.write({Address(address), Bytes(data.size())}, data.data(), functional ? nullptr : timed());
+        guard.write({Address(address), Bytes(data.size())}, data.data(),
+                    functional ? nullptr : timed());
     }
 
     uint8_t *at(uint64_t address) { return memory.at(Address(address)); }

@@ -12,9 +12,11 @@ TEST(Tampering, EveryFlippedBitOfDataOrTagIsCaught)
         Rig rig(config);
         rig.write(64, Data(64, 9));
         for (unsigned bit = 0; bit < 8 * 80; bit++) {
-            uint8_t *byte = bit < 512 ? rig.at(64 + bit / 8) : rig.at(DataBytes + 16 + bit / 8 - 64);
+            uint8_t *byte = bit < 512 ? rig.at(64 + bit / 8)
+                                      : rig.at(DataBytes + 16 + bit / 8 - 64);
             *byte ^= 1 << bit % 8;
-            EXPECT_THROW(rig.read(64, 64, true), Violation) << scheme << " " << bit;
+            EXPECT_THROW(rig.read(64, 64, true), Violation)
+                << scheme << " " << bit;
             *byte ^= 1 << bit % 8;
         }
         EXPECT_EQ(rig.read(64), Data(64, 9));

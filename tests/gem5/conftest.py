@@ -25,8 +25,19 @@ def simulate(gem5, tmp_path_factory):
 
     def run(script, *words, options=()):
         outdir = tmp_path_factory.mktemp("m5out")
-        command = [gem5, "-q", "--listener-mode=off", "-d", outdir, *options, REPOSITORY / script, *words]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, cwd=outdir)
+        command = [
+            gem5,
+            "-q",
+            "--listener-mode=off",
+            "-d",
+            outdir,
+            *options,
+            REPOSITORY / script,
+            *words,
+        ]
+        done = subprocess.run(
+            list(map(str, command)), capture_output=True, text=True, timeout=900, cwd=outdir
+        )
         return Finished(done.returncode, done.stdout, done.stderr, outdir)
 
     return run

@@ -1,5 +1,4 @@
 import gzip
-import shutil
 
 import pytest
 
@@ -32,7 +31,7 @@ def test_a_checkpoint_restores_to_the_same_output(run, tmp_path, settings):
     whole = run(settings, "--checkpoint", tmp_path, "--checkpoint-at", 500_000)
     restored = run(settings, "--restore", tmp_path)
     assert (whole.returncode, restored.returncode) == (0, 0), whole.stderr + restored.stderr
-    assert restored.stdout == whole.stdout
+    assert restored.stdout == whole.stdout.replace("Writing checkpoint\n", "")
     assert whole.stdout.endswith(" ok\n")
     assert restored.stat("simInsts") < whole.stat("simInsts") / 2
 
@@ -46,7 +45,9 @@ def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(ru
     assert run([], "--restore", plain).returncode != 0
 
     # A checkpoint holds the backing store as it is, so this changes it behind the guard's back.
-    (store,) = (path for path in taken.glob("*.pmem") if len(gzip.decompress(path.read_bytes())) == 1 << 20)
+    (store,) = (
+        path for path in taken.glob("*.pmem") if len(gzip.decompress(path.read_bytes())) == 1 << 20
+    )
     memory = bytearray(gzip.decompress(store.read_bytes()))
     assert b"ELF" not in memory[:64]
     assert b"quicksort" not in memory

@@ -51,7 +51,9 @@ def test_other_systems(memtest, options):
 
 
 def test_rekeying_under_load(memtest):
-    done = memtest(memory="ddr4", testers=2, loads=8000, guard={"timestamp_bits": 3, "reorder": True})
+    done = memtest(
+        memory="ddr4", testers=2, loads=8000, guard={"timestamp_bits": 3, "reorder": True}
+    )
     assert passed(done)
     assert done.stat("system.guard.rekeys") > 1
 
@@ -61,7 +63,15 @@ def test_rekeying_under_load(memtest):
     [
         ({"storage": {"image_file": __file__}}, "image_file"),
         ({"storage": {"null": True}}, "null memory"),
-        ({"system": {"shared_backstore": "cryptoguard-test", "auto_unlink_shared_backstore": True}}, "shared_backstore"),
+        (
+            {
+                "system": {
+                    "shared_backstore": "cryptoguard-test",
+                    "auto_unlink_shared_backstore": True,
+                }
+            },
+            "shared_backstore",
+        ),
         ({"second_copy": True}, "Ruby's backing store"),
         ({"memory_mib": 16}, "4194304 bytes for tags from 0x1000000"),
         ({"guard": {"metadata_base": 4096}}, "tag zone at 0x1000 overlaps"),

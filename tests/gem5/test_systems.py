@@ -30,7 +30,9 @@ def test_other_cpus_and_memories_give_the_baselines_output(row, guest, gem5, set
     assert result["overhead_pct"] > 0
 
 
-@pytest.mark.parametrize("settings", [{"cpu": "o3", "mshrs": 8}, {"memory": "ddr4", "clock": "1GHz"}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{"cpu": "o3", "mshrs": 8}, {"memory": "ddr4", "clock": "1GHz"}], ids=str
+)
 def test_the_guard_adds_nothing_of_its_own(row, guest, gem5, settings):
     result = row(guest("heap", "glibc"), settings | {"guard.scheme": "none"}, backend="gem5")
     assert result["overhead_pct"] == pytest.approx(0, abs=0.05)
@@ -39,19 +41,36 @@ def test_the_guard_adds_nothing_of_its_own(row, guest, gem5, settings):
 @pytest.mark.parametrize("name", ["heap", "files"])
 @pytest.mark.parametrize(
     "settings",
-    [{"dcache.size": "16k"}, {"line": 16, "dcache.assoc": 2, "guard.scheme": "tree"}, {"guard.reorder": True}],
+    [
+        {"dcache.size": "16k"},
+        {"line": 16, "dcache.assoc": 2, "guard.scheme": "tree"},
+        {"guard.reorder": True},
+    ],
     ids=str,
 )
-def test_both_hosts_leave_the_same_cycles_and_ciphertext(row, guest, gem5, tmp_path, name, settings):
+def test_both_hosts_leave_the_same_cycles_and_ciphertext(
+    row, guest, gem5, tmp_path, name, settings
+):
     (tmp_path / "in.txt").write_text("some words\n" * 1000)
     ours, theirs = (
-        row(guest(name, "glibc"), settings, args=[str(tmp_path / "in.txt")], backend=host, dump_memory=tmp_path / host)
+        row(
+            guest(name, "glibc"),
+            settings,
+            args=[str(tmp_path / "in.txt")],
+            backend=host,
+            dump_memory=tmp_path / host,
+        )
         for host in ("builtin", "gem5")
     )
     figures = ["status", "instructions", "dcache_fills", "baseline_cycles", "protected_cycles"]
     assert list(ours[figures]) == list(theirs[figures])
-    dumps = [[json.loads(line) for line in (tmp_path / host).read_text().splitlines()] for host in ("builtin", "gem5")]
-    assert [[(g["address"], g["timestamp"]) for g in dump] for dump in dumps[:1]] == [[(g["address"], g["timestamp"]) for g in dumps[1]]]
+    dumps = [
+        [json.loads(line) for line in (tmp_path / host).read_text().splitlines()]
+        for host in ("builtin", "gem5")
+    ]
+    assert [[(g["address"], g["timestamp"]) for g in dump] for dump in dumps[:1]] == [
+        [(g["address"], g["timestamp"]) for g in dumps[1]]
+    ]
     # Only the few groups that hold a host's path or file times may differ.
     assert sum(a != b for a, b in zip(*dumps, strict=True)) < len(dumps[0]) / 20
 
@@ -66,15 +85,25 @@ def test_switching_from_an_atomic_cpu(simulate):
 
 def test_the_statistics_and_the_debug_flag(simulate, guest):
     done = simulate(
-        "configs/run.py", guest("reader"), "--set", "dcache.size=1MiB", "--", "100", options=["--debug-flags=CryptoGuard"]
+        "configs/run.py",
+        guest("reader"),
+        "--set",
+        "dcache.size=1MiB",
+        "--",
+        "100",
+        options=["--debug-flags=CryptoGuard"],
     )
     assert "is done after 43 cycles" in done.stdout
     fills = done.stat("system.guard.fills")
     assert done.stat("system.guard.tagBytes") == 16 * fills
     assert done.stat("system.guard.addedEngineCycles") == 19 * fills
-    assert done.stat("system.guard.readLatency::samples") == fills + done.stat("system.guard.freeFills")
+    assert done.stat("system.guard.readLatency::samples") == fills + done.stat(
+        "system.guard.freeFills"
+    )
     cycles = done.stat("system.cpu.numCycles")
-    assert done.stat("system.guard.engineUtilization") == pytest.approx(19 * fills / cycles, rel=1e-4)
+    assert done.stat("system.guard.engineUtilization") == pytest.approx(
+        19 * fills / cycles, rel=1e-4
+    )
     assert done.stat("system.guard.functionalWrites") > 0
 
 
@@ -107,10 +136,17 @@ def test_the_example_board(simulate, guest):
         # With no cache, each atomic and each reservation is the guard's to carry out.
         ("none", "timing", "simple", {}),
         ("none", "atomic", "SingleChannelDDR3_1600", {"guard.scheme": "sgx"}),
-        ("l1", "minor", "SingleChannelHBM", {"guard.engine": "compact-gcm", "guard.clock": "published"}),
+        (
+            "l1",
+            "minor",
+            "SingleChannelHBM",
+            {"guard.engine": "compact-gcm", "guard.clock": "published"},
+        ),
     ],
 )
-def test_any_standard_memory_and_hierarchy(simulate, row, guest, tmp_path, hierarchy, cpu, memory, settings):
+def test_any_standard_memory_and_hierarchy(
+    simulate, row, guest, tmp_path, hierarchy, cpu, memory, settings
+):
     done = simulate(BOARD, guest("heap", "glibc"), hierarchy, cpu, memory, json.dumps(settings))
     assert done.returncode == 0, done.stderr
     row(guest("heap", "glibc"), stdout=tmp_path / "expected")
@@ -118,7 +154,10 @@ def test_any_standard_memory_and_hierarchy(simulate, row, guest, tmp_path, hiera
 
 
 def test_a_masked_store_with_no_cache(simulate, guest):
-    assert "x.x.x.x.x.x.x.x." in simulate(BOARD, guest("masked", "glibc"), "none", "timing", "simple", "{}").stdout
+    assert (
+        "x.x.x.x.x.x.x.x."
+        in simulate(BOARD, guest("masked", "glibc"), "none", "timing", "simple", "{}").stdout
+    )
 
 
 def test_output_that_differs_fails_the_row_unless_the_manifest_skips_it(row, guest, gem5, tmp_path):
@@ -131,7 +170,9 @@ def test_output_that_differs_fails_the_row_unless_the_manifest_skips_it(row, gue
 def test_a_sweep_keeps_each_runs_logs_and_empty_statistics_fail(gem5, tmp_path):
     cryptoguard.sweep(workloads="basicmath", backend="gem5", out=tmp_path)
     (folder,) = tmp_path.glob("runs/basicmath-8KiB-gcm-*")
-    assert {"gem5.log", "stats.txt", "config.ini", "stdout.txt"} <= {p.name for p in folder.iterdir()}
+    assert {"gem5.log", "stats.txt", "config.ini", "stdout.txt"} <= {
+        p.name for p in folder.iterdir()
+    }
 
     (folder / "stats.txt").write_text("")
     end = {"cause": "exiting with last active thread context", "code": 0, "warmed_up": True}

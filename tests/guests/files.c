@@ -21,12 +21,16 @@ main(int argc, char **argv)
     fseek(out, 2, SEEK_SET);
     printf("third %c\n", fgetc(out));
     fclose(out);
-    rename("draft.txt", "copy.txt");
+    /* On request only, since gem5 lacks the call that glibc makes. */
+    if (argc > 2)
+        rename("draft.txt", argv[2]);
 
     struct stat status;
-    int fd = open(access("copy.txt", R_OK) ? "draft.txt" : "copy.txt", O_RDONLY);
+    int fd =
+        open(access("copy.txt", R_OK) ? "draft.txt" : "copy.txt", O_RDONLY);
     fstat(fd, &status);
-    const char *mapped = mmap(0, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const char *mapped =
+        mmap(0, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     printf("mapped %.12s of %ld\n", mapped, (long)status.st_size);
 
     char line[64];

@@ -25,7 +25,10 @@ main(void)
         }
         for (size_t at = 61; at + 8 < size; at += at < 9000 ? 64 : 4096) {
             uint64_t word = at + round;
-            __asm__ volatile("sd %0, 0(%1); ld %0, 0(%1)" : "+r"(word) : "r"(*block + at) : "memory");
+            __asm__ volatile("sd %0, 0(%1); ld %0, 0(%1)"
+                             : "+r"(word)
+                             : "r"(*block + at)
+                             : "memory");
             atomic_fetch_add(&total, word);
         }
         uint64_t seen = total;

@@ -42,7 +42,8 @@ main(int argc, char **argv)
     }
     if (!strcmp(what, "counter")) {
         unsigned long before, after;
-        __asm__ volatile("rdinstret %0; nop; rdinstret %1" : "=r"(before), "=r"(after));
+        __asm__ volatile("rdinstret %0; nop; rdinstret %1"
+                         : "=r"(before), "=r"(after));
         printf("%lu\n", after - before);
     }
     if (!strcmp(what, "fail")) {

@@ -36,7 +36,9 @@ def multiply(x, y):
 
 
 def zhang_pads(key, address, timestamp, count):
-    seeds = [(address + 16 * i).to_bytes(4) + bytes(8) + timestamp.to_bytes(4) for i in range(count)]
+    seeds = [
+        (address + 16 * i).to_bytes(4) + bytes(8) + timestamp.to_bytes(4) for i in range(count)
+    ]
     return [aes(key, seed) for seed in seeds]
 
 
@@ -68,6 +70,9 @@ def amp_mp_open(key, nonce, ciphertext):
     sums = -(-len(parts) // 16)
     mac = aes(key, b"\x3a" + nonce + len(plain).to_bytes(3))
     for j in range(sums):
-        terms = [bytes(times(b, c) for b in p) for p, c in zip(blocks(plain)[j::sums], order, strict=False)]
+        terms = [
+            bytes(times(b, c) for b in p)
+            for p, c in zip(blocks(plain)[j::sums], order, strict=False)
+        ]
         mac = aes(key, xor(mac, *terms))
     return plain, xor(mac, pads[0])

@@ -11,7 +11,13 @@ from cryptoguard.programs.catalog import KERNELS
 with (Path(__file__).parents[1] / "data" / "gem5_kernels.csv").open() as file:
     RECORDED = list(csv.DictReader(line for line in file if not line.startswith("#")))
 
-FIGURES = ("instructions", "dcache_fills", "dcache_writebacks", "baseline_cycles", "protected_cycles")
+FIGURES = (
+    "instructions",
+    "dcache_fills",
+    "dcache_writebacks",
+    "baseline_cycles",
+    "protected_cycles",
+)
 
 
 @pytest.mark.parametrize("name", KERNELS)

@@ -10,7 +10,9 @@ WRAPPING = {"guard.timestamp_bits": 8, "guard.on_overflow": "wrap"}
 
 
 def scores(frame):
-    return list(zip(frame["kind"], frame["trials"], frame["detected"], frame["missed"], strict=True))
+    return list(
+        zip(frame["kind"], frame["trials"], frame["detected"], frame["missed"], strict=True)
+    )
 
 
 def test_gcm_catches_every_trial(cli, backend):
@@ -67,11 +69,22 @@ def test_a_shortfall_of_trials_is_said_and_not_hidden():
 def busy_group(row, tmp_path_factory):
     dump = tmp_path_factory.mktemp("dump") / "dump"
     row("quicksort", dump_memory=dump)
-    return max(map(json.loads, dump.read_text().splitlines()), key=lambda g: g["timestamp"])["address"]
+    return max(map(json.loads, dump.read_text().splitlines()), key=lambda g: g["timestamp"])[
+        "address"
+    ]
 
 
 def test_one_scripted_injection(cli, backend, busy_group):
-    script = ["attack", "quicksort", "--address", hex(busy_group), "--cycle", "900k", "--backend", backend]
+    script = [
+        "attack",
+        "quicksort",
+        "--address",
+        hex(busy_group),
+        "--cycle",
+        "500k",
+        "--backend",
+        backend,
+    ]
     assert [(each["trials"], each["detected"]) for each in cli.json(*script)] == [(1, 1)] * 3
 
     kept = cli(*script, "--kind", "spoof", "--keep")
@@ -82,7 +95,12 @@ def test_one_scripted_injection(cli, backend, busy_group):
 def test_a_change_that_nothing_catches_fails_the_comparison_with_the_guests_bytes(busy_group):
     with pytest.raises(cryptoguard.RunError) as caught:
         cryptoguard.attack(
-            "quicksort", {"guard.scheme": "xts"}, kinds="spoof", address=busy_group, cycle=900_000, keep=True
+            "quicksort",
+            {"guard.scheme": "xts"},
+            kinds="spoof",
+            address=busy_group,
+            cycle=500_000,
+            keep=True,
         )
     assert caught.value.status == "data-mismatch"
 

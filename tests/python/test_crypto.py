@@ -34,7 +34,9 @@ def unhex(case, *names):
 @pytest.mark.parametrize("bits", BITS)
 def test_nist_gcm_encryption(bits, portable):
     for case in vectors(f"GCM/gcmEncryptExtIV{bits}.rsp"):
-        ciphertext, tag = crypto.gcm_encrypt(*unhex(case, "key", "iv", "pt", "aad"), portable=portable)
+        ciphertext, tag = crypto.gcm_encrypt(
+            *unhex(case, "key", "iv", "pt", "aad"), portable=portable
+        )
         assert [ciphertext, tag[: len(case["tag"]) // 2]] == unhex(case, "ct", "tag")
 
 

@@ -63,7 +63,9 @@ def test_a_damaged_file_is_refused_or_ends_with_a_status(tmp_path):
             data[at] = rng.choice([0, 0xFF, rng.randrange(256)])
         (tmp_path / "damaged").write_bytes(data)
         try:
-            result = cryptoguard.run(tmp_path / "damaged", {"memory.size": "1MiB"}, max_instructions=20_000)
+            result = cryptoguard.run(
+                tmp_path / "damaged", {"memory.size": "1MiB"}, max_instructions=20_000
+            )
             outcomes.add(result["status"][0])
         except cryptoguard.InputError:
             outcomes.add("refused")

@@ -1,7 +1,6 @@
 """Guests that behave, against QEMU; and guests that do not."""
 
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -27,11 +26,14 @@ def test_files_and_the_heap_work_as_under_qemu(row, guest, qemu, tmp_path, name,
     (tmp_path / "in.txt").write_text("some words to copy\n" * 2000)
     (tmp_path / "typed").write_text("one\ntwo\n")
     (tmp_path / "w.toml").write_text(
-        f'program = "{guest(name, libc)}"\nargs = ["in.txt"]\ninputs = ["in.txt"]\nstdin = "typed"'
+        f'program = "{guest(name, libc)}"\nargs = ["in.txt", "copy.txt"]\n'
+        'inputs = ["in.txt"]\nstdin = "typed"'
     )
     assert row(tmp_path / "w.toml", stdout=tmp_path / "out")["status"] == "ok"
     assert not (tmp_path / "copy.txt").exists()
-    expected = subprocess.check_output([qemu, guest(name, libc), "in.txt"], cwd=tmp_path, input=b"one\ntwo\n")
+    expected = subprocess.check_output(
+        [qemu, guest(name, libc), "in.txt", "copy.txt"], cwd=tmp_path, input=b"one\ntwo\n"
+    )
     assert (tmp_path / "out").read_bytes() == expected
 
 
@@ -41,7 +43,9 @@ def test_a_guest_reaches_only_its_own_directory(row, guest, tmp_path):
     outside = [secret, tmp_path / "new", "../stdin", "x/../../new", "../" * 20 + str(secret)]
     (tmp_path / "paths").write_text(" ".join(map(str, ["declared", "new", *outside])))
     (tmp_path / "declared").write_text("theirs")
-    (tmp_path / "w.toml").write_text(f'program = "{guest("prowler")}"\nstdin = "paths"\ninputs = "declared"')
+    (tmp_path / "w.toml").write_text(
+        f'program = "{guest("prowler")}"\nstdin = "paths"\ninputs = "declared"'
+    )
     assert row(tmp_path / "w.toml", stdout=tmp_path / "out")["status"] == "ok"
     assert (tmp_path / "out").read_text().split() == ["11", "01", *["00"] * len(outside)]
     assert not (tmp_path / "new").exists()
@@ -79,7 +83,9 @@ def test_an_endless_loop_meets_the_timeout(row, guest, backend):
 
 def test_the_limit_allows_exactly_so_many_instructions(row, guest, backend):
     length = row(guest("misbehave"), backend=backend)["instructions"]
-    results = [row(guest("misbehave"), backend=backend, max_instructions=n) for n in (length, length - 1)]
+    results = [
+        row(guest("misbehave"), backend=backend, max_instructions=n) for n in (length, length - 1)
+    ]
     assert [each["status"] for each in results] == ["ok", "instruction-limit"]
 
 
@@ -111,7 +117,16 @@ def test_cycles_are_the_same_from_any_directory_and_environment(cli, guest, back
 def peak_kib(*words):
     script = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True)"
     script += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    command = [sys.executable, "-c", script, sys.executable, "-m", "cryptoguard", "run", *map(str, words)]
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        sys.executable,
+        "-m",
+        "cryptoguard",
+        "run",
+        *map(str, words),
+    ]
     return int(subprocess.check_output(command).split()[-1])
 
 
@@ -124,4 +139,7 @@ def test_host_memory_does_not_grow_with_untouched_memory(guest, backend, scheme)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
 def test_host_memory_does_not_grow_with_instructions(guest):
-    assert peak_kib(guest("reader"), "--", "3000000") - peak_kib(guest("reader"), "--", "300000") < 10_000
+    assert (
+        peak_kib(guest("reader"), "--", "3000000") - peak_kib(guest("reader"), "--", "300000")
+        < 10_000
+    )

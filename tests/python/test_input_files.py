@@ -16,7 +16,9 @@ guard.accounting = "engine-only"
 [axes]
 "dcache.size" = ["2KiB", "8KiB"]
 """
-MANIFEST = 'program = "le programme"\nargs = ["données/in put.txt"]\ninputs = ["données/in put.txt"]\n'
+MANIFEST = (
+    'program = "le programme"\nargs = ["données/in put.txt"]\ninputs = ["données/in put.txt"]\n'
+)
 
 ENCODINGS = {
     "plain": lambda text: text.encode(),
@@ -25,7 +27,9 @@ ENCODINGS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "windows-1252": lambda text: text.encode("cp1252"),
     "backslashes": lambda text: text.replace("/", "\\\\").encode(),
-    "letter case": lambda text: re.sub(r"(?m)^\[?[a-z]+|KiB|ecc|dcache", lambda m: m[0].upper(), text).encode(),
+    "letter case": lambda text: re.sub(
+        r"(?m)^\[?[a-z]+|KiB|ecc|dcache", lambda m: m[0].upper(), text
+    ).encode(),
 }
 
 
@@ -76,7 +80,9 @@ def test_a_wrong_experiment_is_refused_before_anything_is_written(tmp_path, text
 
 def test_a_sweep_past_the_limit_is_refused(tmp_path):
     axes = {f"guard.{name}_cycles": range(1000) for name in ("aes", "timestamp", "issue")}
-    with pytest.raises(cryptoguard.InputError, match="10,000,000,000 points, and the limit is 100,000"):
+    with pytest.raises(
+        cryptoguard.InputError, match="10,000,000,000 points, and the limit is 100,000"
+    ):
         cryptoguard.sweep(out=tmp_path, settings=axes)
 
 
@@ -100,7 +106,9 @@ def test_a_wrong_manifest_is_named(tmp_path, text, message):
 
 
 def test_the_expected_exit_status_comes_from_the_manifest(row, guest, backend, tmp_path):
-    (tmp_path / "w.toml").write_text(f'program = "{guest("misbehave")}"\nargs = "fail"\nexpected_exit = 1')
+    (tmp_path / "w.toml").write_text(
+        f'program = "{guest("misbehave")}"\nargs = "fail"\nexpected_exit = 1'
+    )
     assert row(tmp_path / "w.toml", backend=backend)["status"] == "ok"
     assert row(tmp_path / "w.toml", args=["nothing"], backend=backend)["status"] == "wrong-exit"
 

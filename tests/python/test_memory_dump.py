@@ -33,7 +33,9 @@ def holds_the_program(plaintexts):
 @pytest.mark.parametrize("key", [KEY, bytes(range(100, 124)), bytes(range(32))])
 def test_gcm(dump, key):
     groups = dump({"guard.key": key.hex()})
-    assert holds_the_program(AESGCM(key).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups)
+    assert holds_the_program(
+        AESGCM(key).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups
+    )
     assert max(g["timestamp"] for g in groups) > 1
     assert b"basicmath" not in b"".join(g["data"] for g in groups)
 
@@ -45,12 +47,16 @@ def test_gcm_after_rekeying_and_with_groups_of_several_lines(dump):
     key = KEY
     for _ in range(epoch):
         key = reference.derive(key, 0)
-    assert holds_the_program(AESGCM(key).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups)
+    assert holds_the_program(
+        AESGCM(key).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups
+    )
 
 
 def test_ccm(dump):
     groups = dump({"guard.scheme": "ccm"})
-    assert holds_the_program(AESCCM(KEY).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups)
+    assert holds_the_program(
+        AESCCM(KEY).decrypt(g["iv"], g["data"] + g["mac"], None) for g in groups
+    )
 
 
 def test_xts(dump):

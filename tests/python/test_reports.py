@@ -35,7 +35,9 @@ def test_a_workloads_name_stays_text_everywhere(tmp_path):
         text = f'name = {json.dumps(name)}\nprogram = "{bundled("ecc").program}"'
         (tmp_path / f"{index}.toml").write_text(text)
     out = tmp_path / "out"
-    cryptoguard.sweep(workloads=sorted(tmp_path.glob("*.toml")), settings={"line": [32, 64]}, out=out)
+    cryptoguard.sweep(
+        workloads=sorted(tmp_path.glob("*.toml")), settings={"line": [32, 64]}, out=out
+    )
 
     page = Page(out / "report.html")
     assert "b" not in page.tags
@@ -69,7 +71,9 @@ def test_files_of_format_1_still_open(stored):
 def test_results_that_a_spreadsheet_saved_again_read_the_same(stored):
     expected = cryptoguard.load_results(stored)
     frame = pd.read_csv(stored / "results.csv", dtype=str, keep_default_na=False)
-    text = "My results\r\n" + frame.replace({"False": "FALSE"}).to_csv(sep=";", index=False) + ";;\n"
+    text = (
+        "My results\r\n" + frame.replace({"False": "FALSE"}).to_csv(sep=";", index=False) + ";;\n"
+    )
     (stored / "results.csv").write_text(text, encoding="utf-8-sig")
     pd.testing.assert_frame_equal(cryptoguard.load_results(stored), expected)
 

@@ -10,7 +10,10 @@ from cryptoguard.settings import KEYS, assignments, resolve
 @pytest.mark.parametrize(
     ("key", "spellings"),
     [
-        ("dcache.size", ["8KB", "8kB", "8 KiB", "8k", "8192", 8192, 8192.0, "0x2000", "8\u00a0kb", "8_192"]),
+        (
+            "dcache.size",
+            ["8KB", "8kB", "8 KiB", "8k", "8192", 8192, 8192.0, "0x2000", "8\u00a0kb", "8_192"],
+        ),
         ("clock", ["100MHz", "100 mhz", "0.1GHz", "10ns", "1e8", 100_000_000]),
         ("guard.overlap", [True, "TRUE", "yes", "on", 1]),
         ("guard.accounting", ["engine-only", "Engine_Only", " engine only "]),
@@ -65,7 +68,9 @@ def test_settings_that_conflict_are_refused():
         resolve({"guard.scheme": "zhang", "memory.size": "8GiB"})
 
 
-@pytest.mark.parametrize("word", ["cpu=o3", "cores=2", "l2.size=1MiB", "memory=ddr4", "platform=modern"])
+@pytest.mark.parametrize(
+    "word", ["cpu=o3", "cores=2", "l2.size=1MiB", "memory=ddr4", "platform=modern"]
+)
 def test_the_builtin_back_end_sends_the_rest_to_gem5(word):
     with pytest.raises(cryptoguard.InputError, match="use --backend gem5"):
         cryptoguard.run("ecc", assignments([word]))

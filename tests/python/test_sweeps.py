@@ -76,7 +76,9 @@ def test_the_same_command_goes_on_after_an_interruption(cli, undisturbed, tmp_pa
 
 def test_ctrl_c_stops_an_endless_guest(cli, guest, backend, tmp_path):
     (tmp_path / "w.toml").write_text(f'program = "{guest("misbehave")}"\nargs = ["loop"]')
-    with cli.start("sweep", "-w", tmp_path / "w.toml", "--backend", backend, "--out", tmp_path) as process:
+    with cli.start(
+        "sweep", "-w", tmp_path / "w.toml", "--backend", backend, "--out", tmp_path
+    ) as process:
         assert "runs to do" in process.stderr.readline()
         time.sleep(1)
         process.send_signal(signal.SIGINT)
@@ -126,7 +128,9 @@ def test_a_change_to_anything_that_matters_runs_again(guest, tmp_path, monkeypat
 
 def test_failed_runs_give_failed_rows_and_the_rest_go_on(cli, guest, tmp_path):
     for what in ("fail", "loop"):
-        (tmp_path / f"{what}.toml").write_text(f'program = "{guest("misbehave")}"\nargs = ["{what}"]')
+        (tmp_path / f"{what}.toml").write_text(
+            f'program = "{guest("misbehave")}"\nargs = ["{what}"]'
+        )
     words = ["-w", "fail.toml", "-w", "loop.toml", "-w", "ecc", "--timeout", "3", "--out", "out"]
     done = cli("sweep", *words, cwd=tmp_path)
     assert done.returncode == 1
@@ -163,7 +167,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, undisturbed,
             cluster.wait_for_workers(2, timeout=120)
             words = [word for word in LONG if word not in ("--jobs", "1")]
             with cli.start("sweep", *words, "--scheduler", address, "--out", tmp_path) as process:
-                wait_until(lambda: all(w.processing for w in cluster.scheduler.workers.values()), process)
+                wait_until(
+                    lambda: all(w.processing for w in cluster.scheduler.workers.values()), process
+                )
                 workers[0].kill()
                 errors = process.communicate(timeout=300)[1]
         finally:
@@ -175,6 +181,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, undisturbed,
 
 
 def test_a_local_sweep_does_not_import_dask(tmp_path):
-    script = "import cryptoguard, sys; cryptoguard.sweep(workloads='ecc', out=sys.argv[1]); print(*sys.modules)"
+    script = "import cryptoguard, sys; cryptoguard.sweep(workloads='ecc', out=sys.argv[1])"
+    script += "; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert not {"dask", "distributed"} & set(modules)

@@ -66,7 +66,13 @@ def test_the_causes_sum_to_the_measured_difference(row, backend, settings):
     [("monolithic", 8, 8, 7), ("monolithic", 16, 4, 5), ("split", 4, 16, 8)],
 )
 def test_a_tree_with_no_cache_moves_what_was_derived(row, backend, counters, arity, mac, levels):
-    settings = {"scheme": "tree", "cache.size": 0, "counters": counters, "arity": arity, "mac_bytes": mac}
+    settings = {
+        "scheme": "tree",
+        "cache.size": 0,
+        "counters": counters,
+        "arity": arity,
+        "mac_bytes": mac,
+    }
     result = row("basicmath", {"guard": settings}, backend=backend)
     fills, writebacks = result["dcache_fills"], result["dcache_writebacks"]
     assert writebacks > 0
@@ -83,7 +89,9 @@ def test_a_split_counter_that_overflows_reencrypts_its_page(row):
 
 
 def test_halt_ends_the_run_and_names_the_group(row, backend):
-    result = row("quicksort", {"guard.timestamp_bits": 2, "guard.on_overflow": "halt"}, backend=backend)
+    result = row(
+        "quicksort", {"guard.timestamp_bits": 2, "guard.on_overflow": "halt"}, backend=backend
+    )
     assert result["status"] == "timestamp-overflow"
     assert "timestamp overflow at 0x" in result["message"]
 

@@ -53,7 +53,9 @@ def _print_failures(results: pd.DataFrame) -> int:
     failed = _records(results[results["status"] != "ok"])
     for row in failed[:_MAX_FAILURES]:
         message = "\n  ".join(map(one_line, row["message"].splitlines()))
-        print(f"cryptoguard: {one_line(row['workload'])}: {row['status']}: {message}", file=sys.stderr)
+        print(
+            f"cryptoguard: {one_line(row['workload'])}: {row['status']}: {message}", file=sys.stderr
+        )
     if len(results) > 1 and failed:
         print(f"cryptoguard: {len(failed)} of {len(results)} rows failed", file=sys.stderr)
     return exit_status_of(results["status"])
@@ -67,13 +69,17 @@ def _print_sweep(results: pd.DataFrame, directory: str) -> int:
     _print_table(table.head(_MAX_LINES))
     if len(table) > _MAX_LINES:
         print(f"and {len(table) - _MAX_LINES} more lines")
-    print(f"\nResults: {Path(directory) / 'results.csv'}\nReport:  {Path(directory) / 'report.html'}")
+    out = Path(directory)
+    print(f"\nResults: {out / 'results.csv'}\nReport:  {out / 'report.html'}")
     return _print_failures(results)
 
 
 def _simulation(options: Namespace) -> dict[str, Any]:
     names = ("backend", "gem5", "max_instructions", "timeout")
-    return {"settings": assignments(options.set), **{name: getattr(options, name) for name in names}}
+    return {
+        "settings": assignments(options.set),
+        **{name: getattr(options, name) for name in names},
+    }
 
 
 def run(options: Namespace) -> int:
@@ -176,5 +182,6 @@ def doctor(options: Namespace) -> int:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    each.__name__: each for each in (run, sweep, reproduce, report, compare, attack, engines, doctor)
+    each.__name__: each
+    for each in (run, sweep, reproduce, report, compare, attack, engines, doctor)
 }

@@ -54,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     compare = command("compare", "the overhead between two gem5 stats.txt files", "--json")
     compare.add_argument("baseline")
     compare.add_argument("protected")
-    compare.add_argument("--dump", type=int, metavar="N", help="which dump: from 1, or -1 for the last")
+    compare.add_argument(
+        "--dump", type=int, metavar="N", help="which dump: from 1, or -1 for the last"
+    )
 
     attack = command("attack", "change off-chip memory while a guest runs", *_SIMULATION, "--json")
     attack.add_argument("workload", help=_WORKLOAD)
@@ -65,7 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     attack.add_argument("--cycle", help="and at this cycle")
     attack.add_argument("--keep", action="store_true", help="do not undo that injection")
 
-    engines = command("engines", "latency, throughput, area and power of each engine", "--json", *_HOST)
+    engines = command(
+        "engines", "latency, throughput, area and power of each engine", "--json", *_HOST
+    )
     engines.add_argument("files", nargs="*", metavar="ENGINE.toml", help="engines of your own")
     engines.add_argument("--measure", action="store_true", help="measure the software costs again")
 

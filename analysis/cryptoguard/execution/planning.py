@@ -63,6 +63,11 @@ class Planner:
         key = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
         return Run(workload, machine, key)
 
+    def pair(self, workload: Workload, point: Point) -> tuple[Run, Run]:
+        """The baseline, and the protected run."""
+        base, guarded = Machine(point.platform, None), Machine(point.platform, point.guard)
+        return self.run(workload, base), self.run(workload, guarded)
+
     def batches(self, runs: Iterable[Run]) -> list[tuple[Batch, list[Run]]]:
         """Runs with equal keys are made once."""
         sharing: dict[Hashable, dict[str, Run]] = defaultdict(dict)

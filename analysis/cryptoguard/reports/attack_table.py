@@ -24,8 +24,8 @@ def attack_table(file: Path, name: str = "attacks") -> Table:
             row[f"{kind}: caught"] = f"{int(record['detected']):,} of {int(record['trials']):,}"
             row[f"{kind}: cycles"] = round(float(delay)) if delay else None
         caption = (
-            f"Attacks caught while the {records[0]['workload']} workload ran on the default platform "
-            f"({records[0]['backend']} back end), and the mean cycles from change to detection."
+            f"Attacks caught while the {records[0]['workload']} workload ran on the default "
+            f"platform ({records[0]['backend']} back end), and the mean cycles to detection."
         )
     except (LookupError, ValueError):
         raise InputError(f"{file} is damaged") from None

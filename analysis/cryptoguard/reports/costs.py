@@ -15,7 +15,9 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.rows import CAUSE_NAMES, TRAFFIC
 
-_TRAFFIC_NAMES = dict(zip(TRAFFIC, ("data", "tags", "counters", "tree nodes", "re-encryption"), strict=True))
+_TRAFFIC_NAMES = dict(
+    zip(TRAFFIC, ("data", "tags", "counters", "tree nodes", "re-encryption"), strict=True)
+)
 _MAX_BARS = 30
 
 #: Rows of results under each label.
@@ -30,12 +32,11 @@ def variants_of(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in good.groupby("workload", sort=False)]
 
 
-def _frame(variants: Variants, heading: str, row: Callable[[pd.DataFrame], dict[str, Any]]) -> pd.DataFrame:
+def _frame(
+    variants: Variants, heading: str, row: Callable[[pd.DataFrame], dict[str, Any]]
+) -> pd.DataFrame:
     return pd.DataFrame(
-        [
-            {heading: label, "workloads": len(rows), **row(rows)}
-            for label, rows in variants
-        ]
+        [{heading: label, "workloads": len(rows), **row(rows)} for label, rows in variants]
     )
 
 
@@ -70,7 +71,9 @@ def _traffic(variants: Variants, heading: str) -> list[Table | Plot]:
             for column, label in _TRAFFIC_NAMES.items()
         }
 
-    caption = "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
+    caption = (
+        "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
+    )
     table = Table("traffic", caption, _frame(variants, heading, row))
     return _stacked(table, list(_TRAFFIC_NAMES.values()), "Traffic (bytes per 1,000 instructions)")
 
@@ -79,7 +82,9 @@ def _storage(variants: Variants, heading: str) -> Table:
     def row(rows: pd.DataFrame) -> dict[str, Any]:
         first = rows.iloc[0]
         return {
-            "protected (MiB)": first["memory.size"] / 2**20 if first["guard.ranges"] == "all" else None,
+            "protected (MiB)": first["memory.size"] / 2**20
+            if first["guard.ranges"] == "all"
+            else None,
             "on chip (KiB)": first["onchip_bytes"] / 2**10,
             "off chip (MiB)": first["offchip_bytes"] / 2**20,
             "metadata-cache hits (%)": rows["metadata_hit_pct"].mean(),
@@ -95,7 +100,9 @@ def cost_sections(results: pd.DataFrame) -> list[Section]:
         return []
     heading = ", ".join(summary.axes_of(results)) or "workload"
     sections = []
-    if known := [(label, rows) for label, rows in variants if rows["added_engine_cycles"].notna().all()]:
+    if known := [
+        (label, rows) for label, rows in variants if rows["added_engine_cycles"].notna().all()
+    ]:
         sections.append(Section("Where the added cycles go", causes(known, heading)))
     return [
         *sections,

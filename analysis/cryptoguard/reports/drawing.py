@@ -68,6 +68,7 @@ def line_style(index: int) -> dict[str, Any]:
         "linestyle": _DASHES[index // len(COLOURS) % len(_DASHES)],
         "markersize": 4,
         "linewidth": 1.1,
+        "clip_on": False,
     }
 
 
@@ -97,7 +98,9 @@ def legend(axes: Axes, handles: Mapping[str, Any], title: str | None = None) -> 
 def categories(axes: Axes, labels: Sequence[str]) -> None:
     crowded = sum(len(label) + 2 for label in labels) > 60
     tilt: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(labels)), [short(each) for each in labels], **(tilt if crowded else {}))
+    axes.set_xticks(
+        range(len(labels)), [short(each) for each in labels], **(tilt if crowded else {})
+    )
 
 
 def stacked_bars(axes: Axes, labels: Sequence[str], parts: Mapping[str, Any]) -> None:
@@ -108,7 +111,9 @@ def stacked_bars(axes: Axes, labels: Sequence[str], parts: Mapping[str, Any]) ->
         heights = np.asarray(values, dtype=float)
         if heights.any():
             bottoms = np.where(heights >= 0, above, below)
-            handles[name] = axes.bar(range(len(labels)), heights, bottom=bottoms, **bar_style(index))
+            handles[name] = axes.bar(
+                range(len(labels)), heights, bottom=bottoms, **bar_style(index)
+            )
             above, below = above + heights.clip(min=0), below + heights.clip(max=0)
     categories(axes, labels)
     axes.set_ylim(1.05 * below.min(), 1.05 * above.max() or 1)

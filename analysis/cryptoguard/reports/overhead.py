@@ -81,19 +81,24 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     across, others = summary.split_axes(results)
     values = summary.values_of(results, across)
     axis_name = _AXIS_NAMES.get(across, across)
-    caption = f"Overhead against {axis_name if axis_name[1] == '-' else axis_name[0].lower() + axis_name[1:]}"
+    in_a_sentence = axis_name if "-cache" in axis_name else axis_name[0].lower() + axis_name[1:]
+    caption = f"Overhead against {in_a_sentence}"
 
     mean, title = None, None
     if others:
         title = "Mean, for " + ", ".join(others)
-        parts = [(", ".join(labels.values()), rows) for labels, rows in summary.groups(results, others)]
+        parts = [
+            (", ".join(labels.values()), rows) for labels, rows in summary.groups(results, others)
+        ]
         caption += ": the arithmetic mean over the workloads."
     else:
         parts = [(str(label), rows) for label, rows in results.groupby("workload", sort=False)]
         mean = _means(results, across, values) if len(parts) > 1 else None
         caption += ", for each workload" + (" and for the mean." if mean else ".")
     if len(parts) > MAX_SERIES:
-        caption += f" Only the first {MAX_SERIES} of {len(parts)} series are drawn; the table has all."
+        caption += (
+            f" Only the first {MAX_SERIES} of {len(parts)} series are drawn; the table has all."
+        )
     if len(summary.usable(results)) < len(results):
         caption += " A failed run leaves a gap, also in the mean."
     series = {label: _means(rows, across, values) for label, rows in parts[:MAX_SERIES]}

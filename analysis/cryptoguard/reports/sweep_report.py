@@ -28,8 +28,9 @@ def _warnings(results: pd.DataFrame) -> list[str]:
 
 
 def write_report(directory: Path, results: pd.DataFrame) -> None:
-    overhead = [*_warnings(results), overhead_plot(results), overhead_table(results)]
-    sections = [Section("Overhead", overhead)]
+    sections = [
+        Section("Overhead", [*_warnings(results), overhead_plot(results), overhead_table(results)])
+    ]
     failed = results[results["status"] != "ok"]
     if len(failed):
         columns = ["workload", *summary.axes_of(results), "status", "message"]

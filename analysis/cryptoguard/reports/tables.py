@@ -65,7 +65,10 @@ class Table:
 
     @property
     def rows(self) -> list[list[str]]:
-        return [[format_cell(v, self.digits) for v in row] for row in self.frame.astype(object).to_numpy()]
+        return [
+            [format_cell(v, self.digits) for v in row]
+            for row in self.frame.astype(object).to_numpy()
+        ]
 
     @property
     def numeric(self) -> list[bool]:
@@ -76,7 +79,9 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         pads = [str.rjust if right else str.ljust for right in self.numeric]
         return "\n".join(
-            "  ".join(pad(cell, w) for pad, cell, w in zip(pads, line, widths, strict=True)).rstrip()
+            "  ".join(
+                pad(cell, w) for pad, cell, w in zip(pads, line, widths, strict=True)
+            ).rstrip()
             for line in lines
         )
 
@@ -87,7 +92,9 @@ class Table:
         return f"{markdown_text(self.caption)}\n\n{body}"
 
     def latex(self) -> str:
-        header, *rows = (" & ".join(map(latex_text, line)) + r" \\" for line in (self.header, *self.rows))
+        header, *rows = (
+            " & ".join(map(latex_text, line)) + r" \\" for line in (self.header, *self.rows)
+        )
         columns = "".join("r" if right else "l" for right in self.numeric)
         lines = [
             r"% Needs \usepackage{booktabs,adjustbox}",

@@ -20,7 +20,9 @@ _TITLES = {"none": "No encryption", "gcm": "AES-GCM"}
 
 def _written_bytes(dump: Path) -> npt.NDArray[np.uint8]:
     try:
-        groups = [bytes.fromhex(json.loads(line)["ciphertext"]) for line in read_text(dump).splitlines()]
+        groups = [
+            bytes.fromhex(json.loads(line)["ciphertext"]) for line in read_text(dump).splitlines()
+        ]
     except (KeyError, json.JSONDecodeError):
         raise InputError(f"{dump} is damaged") from None
     return np.frombuffer(b"".join(groups), dtype=np.uint8)
@@ -53,5 +55,5 @@ def bus_picture(workload: str, dumps: Mapping[str, Path]) -> Plot:
         panels[0].set_ylabel("Written memory (KiB)")
         figure.colorbar(image, ax=panels, label="Byte value")
 
-    caption = f"Every group that crossed the bus to memory during the {workload} kernel, as it lies there at the end."
+    caption = f"Each group that the {workload} kernel sent to memory, as it lies there at the end."
     return Plot("bus", caption, draw, (7, 4))

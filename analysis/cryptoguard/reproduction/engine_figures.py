@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from cryptoguard.engine_model import message_cycles
 from cryptoguard.reports import drawing
@@ -20,8 +20,9 @@ from cryptoguard.settings.engines import preset_engines
 _AT_CORE_CLOCK = "overhead at the core's clock (%)"
 
 
-def _logarithmic(axes: Axes) -> None:
+def _logarithmic(axes: Axes, steps: tuple[int, ...]) -> None:
     axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=steps))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
 
@@ -35,25 +36,30 @@ def cycles_against_blocks() -> list[Table | Plot]:
         alike[curve].append(name)
 
     def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        handles = {}
-        for index, curve in enumerate(sorted(alike, key=lambda each: -each[-1])):
+        fast, slow = figure.subplots(2, height_ratios=(2, 1))
+        handles: dict[Axes, dict[str, Any]] = {fast: {}, slow: {}}
+        for curve in sorted(alike, key=lambda each: -each[-1]):
+            axes = slow if curve[-1] > 1000 else fast
             label = "kermani-8p, all seven" if len(alike[curve]) == 7 else ", ".join(alike[curve])
-            (handles[label],) = axes.plot(blocks, curve, **drawing.line_style(index))
-        _logarithmic(axes)
-        axes.set(xlabel="Message (16-byte blocks)", ylabel="Latency (engine cycles)", xticks=blocks)
-        drawing.legend(axes, handles)
+            style = drawing.line_style(len(handles[axes]))
+            (handles[axes][label],) = axes.plot(blocks, curve, **style)
+        for axes, named in handles.items():
+            _logarithmic(axes, (1, 2, 5) if axes is fast else (1,))
+            axes.set(
+                xlabel="Message (16-byte blocks)", ylabel="Latency (engine cycles)", xticks=blocks
+            )
+            drawing.legend(axes, named)
 
     caption = "Cycles for one message, each engine in its own mode and at its own clock."
     frame = pd.DataFrame.from_dict(cycles, orient="index", columns=[f"n={n}" for n in blocks])
     return [
-        Plot("figure13", caption, draw, (7, 5)),
+        Plot("figure13", caption, draw, (7, 6)),
         Table("figure13", caption, frame.rename_axis("engine").reset_index()),
     ]
 
 
 def overhead_against_lanes(results: pd.DataFrame) -> list[str | Table | Plot]:
-    means = results.groupby(["guard.group", "guard.lanes"])["overhead_pct"].mean()
+    means = results.groupby(["guard.group", "guard.lanes"])["overhead_pct"].mean().reset_index()
     rows = [
         {
             "group": show("guard.group", group),
@@ -61,13 +67,15 @@ def overhead_against_lanes(results: pd.DataFrame) -> list[str | Table | Plot]:
             "engine cycles": message_cycles("zhang-4p", group // 16, lanes).latency,
             "overhead (%)": overhead,
         }
-        for (group, lanes), overhead in means.to_dict().items()
+        for group, lanes, overhead in means.itertuples(index=False)
     ]
     frame = pd.DataFrame(rows)
 
     def draw(figure: Figure) -> None:
         parts = list(frame.groupby("group", sort=False))
-        for index, (axes, (group, part)) in enumerate(zip(figure.subplots(1, len(parts)), parts, strict=True)):
+        for index, (axes, (group, part)) in enumerate(
+            zip(figure.subplots(1, len(parts)), parts, strict=True)
+        ):
             axes.plot(list(part["overhead (%)"]), **drawing.line_style(index))
             drawing.categories(axes, [str(each) for each in part["lanes"]])
             axes.set(xlabel="Lanes, q", ylabel="Mean overhead (%)", title=f"{group} groups")
@@ -91,7 +99,9 @@ def _area_frame(results: pd.DataFrame) -> pd.DataFrame:
     for name, runs in results.groupby("engine", sort=False):
         engine = preset_engines()[str(name)]
         settings = {"guard.engine": name, "guard.scheme": engine.timing["mode"]}
-        published = runs[runs["guard.clock"] == resolve({**settings, "guard.clock": "published"})["guard.clock"]]
+        published = runs[
+            runs["guard.clock"] == resolve({**settings, "guard.clock": "published"})["guard.clock"]
+        ]
         at_core_clock = runs[runs["guard.clock"] == runs["clock"]]
         rows.append(
             {
@@ -99,7 +109,11 @@ def _area_frame(results: pd.DataFrame) -> pd.DataFrame:
                 "scheme": engine.timing["mode"],
                 "technology": engine.facts.get("technology"),
                 "area": engine.facts.get("area_mm2", engine.facts.get("slices")),
-                "unit": "mm²" if "area_mm2" in engine.facts else "slices" if "slices" in engine.facts else None,
+                "unit": "mm²"
+                if "area_mm2" in engine.facts
+                else "slices"
+                if "slices" in engine.facts
+                else None,
                 _AT_CORE_CLOCK: at_core_clock["overhead_pct"].mean(),
                 "at its published clock (%)": published["overhead_pct"].mean(),
                 "Pareto front": "",
@@ -121,8 +135,14 @@ def _draw_technology(axes: Axes, technology: str, part: pd.DataFrame) -> None:
         style = {**drawing.line_style(index), "linestyle": "", "markersize": 6}
         (handles[label],) = axes.plot(row["area"], row[_AT_CORE_CLOCK], **style)
     (handles["Pareto front"],) = axes.step(
-        front["area"], front[_AT_CORE_CLOCK], "o--", where="post", color="black", linewidth=0.8,
-        markersize=12, markerfacecolor="none",
+        front["area"],
+        front[_AT_CORE_CLOCK],
+        "o--",
+        where="post",
+        color="black",
+        linewidth=0.8,
+        markersize=12,
+        markerfacecolor="none",
     )
     axes.set(xlabel=f"Area in {technology} ({part['unit'].iloc[0]})", ylabel="Mean overhead (%)")
     axes.set(xlim=(0, 1.1 * part["area"].max()), ylim=(0, 1.2 * part[_AT_CORE_CLOCK].max()))
@@ -137,7 +157,7 @@ def overhead_against_area(results: pd.DataFrame) -> list[str | Table | Plot]:
         for axes, (technology, part) in zip(figure.subplots(len(parts)), parts, strict=True):
             _draw_technology(axes, str(technology), part)
 
-    caption = "The arithmetic mean of overheads against published area, with each engine at the core's clock."
+    caption = "Mean overhead against published area, with each engine at the core's clock."
     return [
         "Each technology has a panel and a front of its own: areas in different process nodes, "
         "or in FPGA slices, cannot be compared. Some latencies are assumed; the table of engines "

@@ -29,7 +29,13 @@ TABLE_1 = {
 }
 AVERAGE = Row(None, 98.24, 98.39, 98.02, 2.45, 2.52, 2.65)
 
-_OTHER_NAMES = {"rijndael": "AES", "crc32": "CRC", "ecc": "OpenECC", "qsort": "quicksort", "sha": "SHA1"}
+_OTHER_NAMES = {
+    "rijndael": "AES",
+    "crc32": "CRC",
+    "ecc": "OpenECC",
+    "qsort": "quicksort",
+    "sha": "SHA1",
+}
 
 
 def row_for(workload: str) -> Row | None:

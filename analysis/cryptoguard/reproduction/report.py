@@ -59,7 +59,9 @@ def _variants(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def write_reproduction_report(directory: Path) -> None:
     sizes = load_results(directory)
-    studies = {name: load_results(study_file(directory, name)) for name in ("table1", "lanes", "engines")}
+    studies = {
+        name: load_results(study_file(directory, name)) for name in ("table1", "lanes", "engines")
+    }
     if any((frame["status"] != "ok").any() for frame in (sizes, *studies.values())):
         raise InputError(f"some runs in {directory} failed; run reproduce again")
     variants = _variants(studies["table1"])
@@ -93,7 +95,9 @@ def write_reproduction_report(directory: Path) -> None:
             ],
         ),
         Section("What the bus shows", [bus_picture(BUS_WORKLOAD, bus_dumps(directory))]),
-        Section("Figure 13: the engines", [*engine_figures.cycles_against_blocks(), *engine_tables()]),
+        Section(
+            "Figure 13: the engines", [*engine_figures.cycles_against_blocks(), *engine_tables()]
+        ),
         Section("Overhead against lanes", engine_figures.overhead_against_lanes(studies["lanes"])),
         Section("Overhead against area", engine_figures.overhead_against_area(studies["engines"])),
         provenance(sizes),

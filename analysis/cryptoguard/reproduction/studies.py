@@ -51,7 +51,9 @@ def _studies() -> dict[str, list[Mapping[str, Any]]]:
     }
 
 
-def _of_points(results: pd.DataFrame, points: Sequence[Point], wanted: Sequence[Point]) -> pd.DataFrame:
+def _of_points(
+    results: pd.DataFrame, points: Sequence[Point], wanted: Sequence[Point]
+) -> pd.DataFrame:
     """The results have a row for each point in turn, for each workload."""
     places = {points.index(point) for point in wanted}
     return results[[index % len(points) in places for index in range(len(results))]]

@@ -34,7 +34,9 @@ def _ours(variants: Mapping[str, pd.DataFrame]) -> Table:
     frame.loc[summary.ARITHMETIC] = frame.iloc[:, 1:].mean()
     frame.loc[summary.GEOMETRIC] = None
     paper = {name: row.overhead_pct for name in full.index if (row := published.row_for(name))}
-    frame["the paper (%)"] = pd.Series({**paper, summary.ARITHMETIC: published.AVERAGE.overhead_pct})
+    frame["the paper (%)"] = pd.Series(
+        {**paper, summary.ARITHMETIC: published.AVERAGE.overhead_pct}
+    )
     for label, rows in variants.items():
         means = summary.means(rows)
         overheads = dict(zip(rows["workload"], rows["overhead_pct"], strict=True))
@@ -57,7 +59,9 @@ def _theirs(miss_cycles: int) -> pd.DataFrame:
 
 
 def _which_workloads(full: pd.DataFrame) -> str:
-    span = f"{full['instructions'].min() / 1e6:.1f} to {full['instructions'].max() / 1e6:.1f} million"
+    span = (
+        f"{full['instructions'].min() / 1e6:.1f} to {full['instructions'].max() / 1e6:.1f} million"
+    )
     if full["workload"].str.startswith(MIBENCH_PREFIX).all():
         return f"The workloads are MiBench programs on their small inputs, of {span} instructions."
     return (
@@ -90,5 +94,9 @@ def parts(variants: Mapping[str, pd.DataFrame]) -> list[str | Table]:
         "memory references per instruction, and an instruction makes at most one. Their rank "
         f"correlation is {overhead.rank().corr(misses.rank()):.2f} with the miss rate, and "
         f"{overhead.rank().corr(theirs['instructions'].rank()):.2f} with the length of the run.",
-        Table("table1-published", "Table 1 as Zhang et al. published it, with a last column of ours.", theirs),
+        Table(
+            "table1-published",
+            "Table 1 as Zhang et al. published it, with a last column of ours.",
+            theirs,
+        ),
     ]

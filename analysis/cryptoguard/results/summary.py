@@ -25,7 +25,7 @@ class Means(NamedTuple):
 
 def usable(results: pd.DataFrame) -> pd.DataFrame:
     overhead = results["overhead_pct"]
-    return results[(results["status"] == "ok") & np.isfinite(overhead) & (overhead > -100)]
+    return results[(results["status"] == "ok") & overhead.between(-100, np.inf, "neither")]
 
 
 def means(results: pd.DataFrame) -> Means:

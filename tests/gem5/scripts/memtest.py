@@ -30,7 +30,9 @@ def cache(size, **more):
     return objects.Cache(size=size, assoc=2, mshrs=8, tgts_per_mshr=8, **latencies, **more)
 
 
-system = objects.System(cache_line_size=options["line"], mem_mode=options["mode"], **options["system"])
+system = objects.System(
+    cache_line_size=options["line"], mem_mode=options["mode"], **options["system"]
+)
 system.clk_domain = objects.SrcClockDomain(clock="2GHz", voltage_domain=objects.VoltageDomain())
 system.membus = objects.SystemXBar()
 system.system_port = system.membus.cpu_side_ports
@@ -43,7 +45,11 @@ bits = options["channels"].bit_length() - 1
 memories = []
 for channel in range(options["channels"]):
     span = AddrRange(
-        0, size=options["memory_mib"] << 20, intlvHighBit=5 + bits, intlvBits=bits, intlvMatch=channel
+        0,
+        size=options["memory_mib"] << 20,
+        intlvHighBit=5 + bits,
+        intlvBits=bits,
+        intlvMatch=channel,
     )
     if options["memory"] == "ddr4":
         memories.append(objects.MemCtrl(dram=objects.DDR4_2400_8x8(range=span)))
@@ -60,7 +66,10 @@ system.testers = [objects.MemTest(max_loads=options["loads"]) for _ in range(opt
 if options["caches"]:
     system.l2bus = objects.L2XBar()
     system.l2 = cache("4KiB", writeback_clean=True)
-    system.l2.cpu_side, system.l2.mem_side = system.l2bus.mem_side_ports, system.membus.cpu_side_ports
+    system.l2.cpu_side, system.l2.mem_side = (
+        system.l2bus.mem_side_ports,
+        system.membus.cpu_side_ports,
+    )
 for tester in system.testers:
     if options["caches"]:
         tester.l1 = cache("1KiB")
