@@ -6,6 +6,7 @@
 #include <random>
 
 #include "builtin/host_memory.hh"
+#include "mem/crypto_guard/core/crypto/block.hh"
 #include "mem/crypto_guard/core/guard.hh"
 
 namespace cryptoguard::test

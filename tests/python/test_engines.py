@@ -37,7 +37,7 @@ def test_the_published_figures_that_do_not_follow():
         return facts["clock_mhz"] / hash_cycles(name, n) / facts["area_mm2"]
 
     def gain(n):
-        return 100 * (efficiency("kermani-8p-ko4", n) / efficiency("satoh-8p", n) - 1)
+        return 100 * (efficiency("kermani-8p-ko4", n) / efficiency("sequential", n) - 1)
 
     assert TABLE["group_throughput_gbps"]["zhang-4p"] == pytest.approx(2.69, abs=0.005)
     assert 12.8 * 30 / message_cycles("zhang-4p", 30).latency == pytest.approx(14.77, abs=0.005)
@@ -46,7 +46,7 @@ def test_the_published_figures_that_do_not_follow():
         for n in (4, 100)
     ]
     assert single == pytest.approx([1.05, 2.70], abs=0.005)
-    print(gain(2**32), gain(1024))
+    assert [gain(2**32), gain(1024)] == pytest.approx([51.5, 47.9], abs=0.2)
     implied = {k: published.references_per_instruction(r, 19) for k, r in published.TABLE_1.items()}
     assert implied["AES"] > 2
     assert implied["bitcount"] < 0.07

@@ -97,7 +97,7 @@ def run(options: Namespace) -> int:
         _print_fields(
             {
                 "workload": f"{row['workload']}, on {row['simulator']}",
-                "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']} accounting",
+                "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}",
                 "instructions": row["instructions"],
                 "D-cache fills": row["dcache_fills"],
                 "D-cache write-backs": row["dcache_writebacks"],

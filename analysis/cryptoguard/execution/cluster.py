@@ -38,7 +38,9 @@ class Cluster:
                 if self.scheduler.lower() == SLURM:
                     options = {**_SLURM_DEFAULTS, **self.slurm}
                     jobs = options.pop("jobs", 1)
-                    target = stack.enter_context(SLURMCluster(dashboard_address=None, **options))
+                    wanted = options.get("scheduler_options", {})
+                    options["scheduler_options"] = {"dashboard_address": None, **wanted}
+                    target = stack.enter_context(SLURMCluster(**options))
                     target.adapt(minimum_jobs=1, maximum_jobs=jobs)
                 client = stack.enter_context(distributed.Client(target, timeout=15))
             except (OSError, RuntimeError, TypeError, ValueError) as error:
