@@ -46,7 +46,7 @@ def test_the_published_figures_that_do_not_follow():
         for n in (4, 100)
     ]
     assert single == pytest.approx([1.05, 2.70], abs=0.005)
-    assert [gain(2**32), gain(1024)] == pytest.approx([51.5, 47.9], abs=0.2)
+    assert [gain(2**32), gain(1024)] == pytest.approx([51.6, 48.1], abs=0.05)
     implied = {k: published.references_per_instruction(r, 19) for k, r in published.TABLE_1.items()}
     assert implied["AES"] > 2
     assert implied["bitcount"] < 0.07
