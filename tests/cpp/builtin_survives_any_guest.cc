@@ -182,13 +182,16 @@ TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
                                             "/shown/c",
                                             "/shown/../escaped",
                                             ""};
+    // mkdirat, unlinkat, renameat and openat, which chance alone rarely forms.
+    const uint64_t path_calls[] = {34, 35, 38, 56};
+    int creations = 0;
     for (int round = 0; round < 20; round++) {
         const Guest program = guest({Ecall});
         HostMemory memory{Bytes(DataBytes)};
         AddressSpace space(memory, [](Extent) {});
         startProcess(program, space);
         SystemCalls system(program, space);
-        for (int call = 0; call < 3000; call++) {
+        for (int call = 0; call < 1500; call++) {
             const uint64_t page = 4096 * (random() % 8);
             const uint64_t choices[] = {
                 random() % 8, uint64_t(-100),
@@ -199,16 +202,26 @@ TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
             SystemCalls::Arguments arguments;
             for (uint64_t &argument : arguments)
                 argument = choices[random() % std::size(choices)];
+            uint64_t number = random() % 300;
+            if (random() % 8 == 0) {
+                number = path_calls[random() % std::size(path_calls)];
+                arguments[0] = uint64_t(-100);
+                arguments[1] = DataAt;
+                arguments[3] = DataAt + 2048;
+            }
             try {
-                space.write(DataAt, paths[random() % paths.size()] + '\0');
-                system.call(random() % 300, arguments, 0);
+                for (uint64_t at : {DataAt, DataAt + 2048})
+                    space.write(at, paths[random() % paths.size()] + '\0');
+                const int64_t result = system.call(number, arguments, 0);
+                creations += number == path_calls[0] && result == 0;
+                ASSERT_FALSE(fs::exists(root / "escaped")) << number;
             } catch (const Failure &) {
             } catch (const BadAddress &) {
                 break; // It has unmapped its own data.
             }
         }
     }
-    EXPECT_FALSE(fs::is_empty(root / "guest"));
+    EXPECT_GT(creations, 10);
     EXPECT_EQ(std::distance(fs::directory_iterator(root), {}), 4);
 }
 
