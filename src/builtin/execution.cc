@@ -23,6 +23,13 @@ check(uc_err error)
                       std::string("Unicorn failed: ") + uc_strerror(error));
 }
 
+/** Whether it is rdcycle, rdtime or rdinstret. */
+constexpr bool
+readsCounter(uint32_t word)
+{
+    return (word & 0xffcff07f) == 0xc0002073;
+}
+
 /** Unicorn executes the guest; its hooks tell a TimingCore what it does. */
 class Execution
 {
@@ -145,6 +152,8 @@ class Execution
             if (operand.kind)
                 e.core.access(pc, size, operand,
                               e.get(UC_RISCV_REG_X0 + operand.base));
+            else if (readsCounter(e.word))
+                e.nextPause = e.instructions;
         });
     }
 
@@ -175,6 +184,9 @@ class Execution
     /** Between two instructions, do whatever is rare. */
     void pause()
     {
+        // Unicorn answers with the host's clock, which differs in each run.
+        if (const unsigned rd = bitsOf(word, 11, 7); rd && readsCounter(word))
+            set(UC_RISCV_REG_X0 + rd, instructions);
         if (guest.max_instructions && instructions > guest.max_instructions) {
             throw Failure("instruction-limit",
                           "the program was still running after " +
@@ -208,17 +220,13 @@ class Execution
     {
         constexpr uint32_t MisalignedLoad = 4, MisalignedStore = 6,
                            EnvironmentCall = 8;
-        const bool reads_counter = (word & 0xffcff07f) == 0xc0002073;
         if (cause == EnvironmentCall)
             systemCall();
         else if (cause == MisalignedLoad || cause == MisalignedStore)
             throw Failure("segfault",
                           "misaligned atomic access at pc " + hex(pc));
-        else if (!reads_counter)
+        else if (!readsCounter(word))
             throw illegalInstruction();
-        else if (const unsigned rd = bitsOf(word, 11, 7))
-            set(UC_RISCV_REG_X0 + rd,
-                instructions); // rdcycle, rdtime or rdinstret
     }
 
     void systemCall()

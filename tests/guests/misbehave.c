@@ -41,10 +41,11 @@ main(int argc, char **argv)
         printf("steady\nTime: %ld\n", now.tv_nsec);
     }
     if (!strcmp(what, "counter")) {
-        unsigned long before, after;
-        __asm__ volatile("rdinstret %0; nop; rdinstret %1"
-                         : "=r"(before), "=r"(after));
-        printf("%lu\n", after - before);
+        unsigned long first, retired, cycle, time;
+        __asm__ volatile(
+            "rdinstret %0; nop; rdinstret %1; rdcycle %2; rdtime %3"
+            : "=r"(first), "=r"(retired), "=r"(cycle), "=r"(time));
+        printf("%lu %lu %lu\n", retired - first, cycle - first, time - first);
     }
     if (!strcmp(what, "fail")) {
         fputs("it went wrong\n", stderr);

@@ -93,9 +93,9 @@ def test_a_stack_array_of_megabytes_runs(row, guest, backend):
     assert row(guest("misbehave"), args=["stack"], backend=backend)["status"] == "ok"
 
 
-def test_the_guest_can_read_its_counters(row, guest, tmp_path):
+def test_the_guests_counters_follow_its_instructions(row, guest, tmp_path):
     row(guest("misbehave"), args=["counter"], stdout=tmp_path / "out")
-    assert (tmp_path / "out").read_text() == "2\n"
+    assert (tmp_path / "out").read_text() == "2 3 4\n"
 
 
 def test_cycles_are_the_same_from_any_directory_and_environment(cli, guest, backend, tmp_path):

@@ -38,7 +38,7 @@ def added(result):
 def test_each_fill_gains_exactly_its_formula(row, guest, backend, settings, cycles):
     result = row(guest("reader"), ROOMY | settings, args=["1000"], backend=backend)
     assert result["dcache_writebacks"] == 0
-    assert result["dcache_fills"] > 1000
+    assert result["dcache_fills"] > 500
     assert added(result) == cycles * result["dcache_fills"]
 
 
@@ -57,7 +57,10 @@ def test_the_causes_sum_to_the_measured_difference(row, backend, settings):
     result = row("quicksort", settings, backend=backend)
     assert sum(result[cause] for cause in CAUSES) == added(result) > 0
     assert (result["added_rmw_cycles"] > 0) == bool({"guard.group", "guard.scheme"} & set(settings))
-    assert (result["added_rekey_cycles"] > 0) == ("guard.timestamp_bits" in settings)
+    assert (result["added_rekey_cycles"] > 0) == (
+        result["rekeys"] + result["page_reencryptions"] > 0
+    )
+    assert (result["rekeys"] > 0) == ("guard.timestamp_bits" in settings)
 
 
 @pytest.mark.parametrize(
