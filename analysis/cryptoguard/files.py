@@ -49,7 +49,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
         lines = text.split("\n") if place else text.rstrip().split("\n")
-        line = lines[int(place[1]) - 1 if place else -1].strip()
+        line = lines[int(place[1]) - 1 if place else -1].strip(" \t")
         raise InputError(f"{path} is not valid TOML: {error}{_toml_advice(error, line)}") from None
 
 
@@ -58,6 +58,10 @@ def _toml_advice(error: Exception, line: str) -> str:
         return ""
     if "overwrite" in str(error):
         advice = 'set a key once, and quote one that extends another, as in "memory.size"'
+    elif line.startswith("```"):
+        advice = "remove the fence that came with the copied text"
+    elif "\N{NO-BREAK SPACE}" in line:
+        advice = "the line has a no-break space; type an ordinary one"
     elif "\\" in line:
         advice = "write a path with / or in 'single quotes'"
     else:

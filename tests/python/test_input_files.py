@@ -1,5 +1,6 @@
 """Experiment files and manifests, in the forms that people save them."""
 
+import os
 import re
 import shutil
 
@@ -64,6 +65,8 @@ def test_each_way_of_saving_reads_the_same(folder, encode):
         ("[settings]\nline = 16\n[axes]\nline = [32]", "line is set twice"),
         ("[settings]\ndcache.size = 8KiB", "straight quotes"),
         ('[settings]\nmemory = "sdram"\nmemory.size = "1MiB"', 'as in "memory.size"'),
+        ("timeout\N{NO-BREAK SPACE}= 3", "no-break space"),
+        ("```toml\ntimeout = 3\n```", "remove the fence"),
         ("settings = 3", "must be a table"),
         ("format = 2", "format is 2"),
         ("timeout = 'soon'", "timeout: 'soon'"),
@@ -76,6 +79,15 @@ def test_a_wrong_experiment_is_refused_before_anything_is_written(tmp_path, text
     with pytest.raises(cryptoguard.InputError, match=re.escape(message)):
         cryptoguard.sweep(tmp_path / "e.toml", out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_an_accented_name_prints_in_an_ascii_locale(cli, tmp_path):
+    (tmp_path / "w.toml").write_text(f'name = "Zoë"\nprogram = "{bundled("ecc").program}"')
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = cli("sweep", "-w", tmp_path / "w.toml", "--out", tmp_path, env=os.environ | ascii_only)
+    assert done.returncode == 0
+    assert "Zo\\xeb" in done.stdout
+    assert cryptoguard.load_results(tmp_path)["workload"][0] == "Zoë"
 
 
 def test_a_sweep_past_the_limit_is_refused(tmp_path):

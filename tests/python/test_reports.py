@@ -78,6 +78,13 @@ def test_results_that_a_spreadsheet_saved_again_read_the_same(stored):
     pd.testing.assert_frame_equal(cryptoguard.load_results(stored), expected)
 
 
+def test_results_with_a_space_after_each_comma_read_the_same(stored):
+    expected = cryptoguard.load_results(stored)
+    text = (stored / "results.csv").read_text()
+    (stored / "results.csv").write_text(re.sub(r",(?! )", ", ", text))
+    pd.testing.assert_frame_equal(cryptoguard.load_results(stored), expected)
+
+
 def test_results_of_a_later_format_are_refused(stored):
     file = stored / "results.csv"
     file.write_text(re.sub(r",1\n", ",9\n", file.read_text()))

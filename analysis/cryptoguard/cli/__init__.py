@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 import signal
@@ -21,6 +22,9 @@ def _say(message: str) -> None:
 
 def main(words: Sequence[str] | None = None) -> int:
     options = parse(list(sys.argv[1:] if words is None else words))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A workload's name may hold what the locale cannot.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("cryptoguard")
     log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
     try:

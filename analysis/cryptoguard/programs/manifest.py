@@ -107,7 +107,7 @@ def read_manifest(path: Path, root: Path | None = None) -> Workload:
         if "program" not in table:
             raise InputError("a manifest needs 'program'")
         workload = Workload(
-            name=text(table.get("name", path.stem)),
+            name=text(table.get("name", "")).strip() or path.stem,
             program=path_from(base, text(table["program"])),
             args=tuple(_arguments(table.get("args", []))),
             outputs=tuple(texts(table.get("outputs", []))),

@@ -17,8 +17,8 @@ from cryptoguard.settings.keys import KEYS, parse_value
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"
-#: A spreadsheet runs a cell that starts with one of these; the last is our own escape.
-_ACTIVE = ("=", "+", "-", "@", "\t", "\r", "'")
+#: A spreadsheet runs or trims a cell that starts with one of these; the last is our own escape.
+_ACTIVE = ("=", "+", "-", "@", "\t", "\r", " ", "'")
 
 
 def _as_text(cell: Any) -> Any:
@@ -44,7 +44,8 @@ def read_csv(path: Path, first_column: str) -> list[dict[str, str]]:
             continue
         try:
             body = io.StringIO("\n".join(lines[start + 1 :]))
-            rows = [row for row in csv.reader(body, delimiter=delimiter) if "".join(row).strip()]
+            reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+            rows = [row for row in reader if "".join(row).strip()]
         except csv.Error as error:
             raise InputError(f"{path} is not valid CSV: {error}") from None
         for number, row in enumerate(rows, 1):
@@ -75,6 +76,8 @@ def _number(column: str, cell: str) -> float | int | None:
 
 def _typed(cells: dict[str, str]) -> dict[str, Any]:
     version = _number("format_version", cells["format_version"])
+    if version is None:
+        raise InputError("its format_version is empty; remove any row that is not a result")
     if version != FORMAT_VERSION:
         raise InputError(f"its format is {version}, and this version reads {FORMAT_VERSION}")
     if missing := [column for column in COLUMNS if column not in cells]:
