@@ -55,17 +55,13 @@ def compare(commands: dict[str, Sequence[object]]) -> None:
 def sweep(options: argparse.Namespace) -> None:
     """A four-size sweep of MiBench on each back end."""
     chosen = [f"--workload={name}" for name in options.workload]
-    words = [
-        *CRYPTOGUARD,
-        "sweep",
-        "--mibench",
-        options.mibench,
-        *chosen,
-        "--set",
-        SIZES,
-        "--out=out",
-    ]
-    compare({"builtin": words, "gem5": [*words, "--backend=gem5"]})
+    words = [*CRYPTOGUARD, "sweep", "--mibench", options.mibench, *chosen, "--set", SIZES]
+    if options.out and options.out.exists():
+        raise SystemExit(f"{options.out} exists, and runs that it holds would not be timed")
+    out = options.out or Path("out")
+    compare(
+        {host: [*words, "--backend", host, "--out", out / host] for host in ("builtin", "gem5")}
+    )
 
 
 def guard(options: argparse.Namespace) -> None:
@@ -107,6 +103,10 @@ def points(_: argparse.Namespace) -> None:
     compare({"100 points": words, "1,000 points": [*words, more]})
 
 
+def absolute(text: str) -> Path:
+    return Path(text).resolve()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -114,9 +114,10 @@ def main() -> None:
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
         if benchmark in (sweep, guard):
-            sub.add_argument("--mibench", type=lambda text: Path(text).resolve(), required=True)
+            sub.add_argument("--mibench", type=absolute, required=True)
         if benchmark is sweep:
             sub.add_argument("-w", "--workload", action="append", default=[])
+            sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")
     options = parser.parse_args()
     options.run(options)
 
