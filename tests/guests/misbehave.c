@@ -6,6 +6,14 @@
 #include <time.h>
 #include <unistd.h>
 
+/* Apart, since a stack that grows takes every page on its way. */
+static __attribute__((noinline)) void
+use_a_deep_stack(void)
+{
+    volatile char array[7700000];
+    array[0] = array[sizeof array - 1] = 1;
+}
+
 int
 main(int argc, char **argv)
 {
@@ -31,10 +39,8 @@ main(int argc, char **argv)
         for (long i = 0; i < 8 << 20; i += 4096)
             memory[i] = 1;
     }
-    if (!strcmp(what, "stack")) {
-        volatile char array[7700000];
-        array[0] = array[sizeof array - 1] = 1;
-    }
+    if (!strcmp(what, "stack"))
+        use_a_deep_stack();
     if (!strcmp(what, "clock")) {
         struct timespec now;
         clock_gettime(CLOCK_MONOTONIC, &now);

@@ -75,6 +75,10 @@ def test_a_guest_that_fails_gets_a_short_message(cli, guest, backend, what, stat
     assert words in line
 
 
+def test_abort_under_musl_is_no_unknown_system_call(row, guest, gem5):
+    assert row(guest("misbehave"), args=["abort"], backend="gem5")["status"] == "aborted"
+
+
 def test_an_endless_loop_meets_the_timeout(row, guest, backend):
     result = row(guest("misbehave"), args=["loop"], timeout=0.5, backend=backend)
     assert result["status"] == "timeout"

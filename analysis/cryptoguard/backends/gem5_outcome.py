@@ -15,6 +15,7 @@ _CRASHES = (
     (r"Out of memory|Unable to find destination", "out-of-memory", "; raise memory.size"),
     (r"Page table fault|unmapped address", "segfault", ""),
     (r"(Illegal|Unknown) instruction", "illegal-instruction", ""),
+    (r"syscall tkill ", "aborted", "; that call is how musl says that the program aborted"),
     (r"(?i)syscall .*(unimplemented|out of range)", "unknown-syscall", _WAY_OUT),
 )
 _READS = "ReadReq|LoadLockedReq"
