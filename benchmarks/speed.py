@@ -10,12 +10,14 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from cryptoguard.paths import CONFIGS
 from cryptoguard.programs.catalog import bundled, mibench_workloads
 
 SIZES = "dcache.size=2KiB,4KiB,8KiB,16KiB"
+PAIRS = 7
 CRYPTOGUARD = (sys.executable, "-m", "cryptoguard")
 
 
@@ -44,12 +46,14 @@ def cost(command: Sequence[object]) -> Cost:
         )
 
 
-def compare(commands: dict[str, Sequence[object]]) -> None:
+def compare(commands: dict[str, Sequence[object]]) -> float:
+    """Run each of two commands, and return the second's CPU time over the first's."""
     first, second = (cost(command) for command in commands.values())
     for name, each in zip(commands, (first, second), strict=True):
         print("{}: {:.1f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *each))
     ratios = second.cpu_seconds / first.cpu_seconds, second.peak_mib / first.peak_mib
     print("ratio: {:.2f} in CPU time, {:.2f} in peak memory".format(*ratios))
+    return ratios[0]
 
 
 def sweep(options: argparse.Namespace) -> None:
@@ -74,7 +78,12 @@ def guard(options: argparse.Namespace) -> None:
         qsort.program,
     ]
     inputs = ["--", *qsort.inputs.values()]
-    compare({"baseline": [*words, "--baseline", *inputs], "protected": [*words, *inputs]})
+    # The difference is as small as a shared host's noise, so one pair says little.
+    ratios = [
+        compare({"baseline": [*words, "--baseline", *inputs], "protected": [*words, *inputs]})
+        for _ in range(PAIRS)
+    ]
+    print(f"median ratio: {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def length(_: argparse.Namespace) -> None:
