@@ -46,7 +46,7 @@ def _stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         drawing.stacked_bars(axes, list(frame.iloc[:, 0]), {part: frame[part] for part in parts})
-        axes.set(xlabel=frame.columns[0], ylabel=unit)
+        axes.set(xlabel=drawing.axis_name(frame.columns[0]), ylabel=unit)
 
     return [Plot(table.name, table.caption, draw), table] if len(frame) <= _MAX_BARS else [table]
 

@@ -19,6 +19,20 @@ _MARKERS = "os^Dv<>PX*h"
 _DASHES = ("-", "--", ":", "-.")
 _HATCHES = ("", "//", "..", "xx", "\\\\", "--")
 
+_AXIS_NAMES = {
+    "dcache.size": "D-cache size",
+    "icache.size": "I-cache size",
+    "line": "Line size",
+    "guard.scheme": "Scheme",
+    "guard.engine": "Engine",
+    "guard.lanes": "Lanes, q",
+    "guard.group": "Group size",
+    "guard.aes_cycles": "AES latency (cycles)",
+    "guard.timestamp_cycles": "Timestamp look-up (cycles)",
+    "guard.timestamp_bits": "Timestamp width (bits)",
+    "guard.cache.size": "Metadata cache size",
+}
+
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -54,6 +68,10 @@ class Plot:
             figure.savefig(files["png"], format="png", dpi=200)
             figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
         return {kind: file.getvalue() for kind, file in files.items()}
+
+
+def axis_name(key: str) -> str:
+    return _AXIS_NAMES.get(key, key)
 
 
 def short(label: str) -> str:

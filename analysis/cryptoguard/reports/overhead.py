@@ -17,19 +17,6 @@ from cryptoguard.results import summary
 from cryptoguard.settings import show
 
 MAX_SERIES = 14
-_AXIS_NAMES = {
-    "dcache.size": "D-cache size",
-    "icache.size": "I-cache size",
-    "line": "Line size",
-    "guard.scheme": "Scheme",
-    "guard.engine": "Engine",
-    "guard.lanes": "Lanes, q",
-    "guard.group": "Group size",
-    "guard.aes_cycles": "AES latency (cycles)",
-    "guard.timestamp_cycles": "Timestamp look-up (cycles)",
-    "guard.timestamp_bits": "Timestamp width (bits)",
-    "guard.cache.size": "Metadata cache size",
-}
 
 
 def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
@@ -69,7 +56,7 @@ def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
         axes.set_yscale("symlog", linthresh=10)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.set_ylim(top=2 * heights.max())
+        axes.set_ylim(min(2 * heights.min(), -2), 2 * heights.max())
         axes.set_ylabel("Overhead (%), logarithmic above 10")
     else:
         axes.set_ylabel("Overhead (%)")
@@ -80,7 +67,7 @@ def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
 def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     across, others = summary.split_axes(results)
     values = summary.values_of(results, across)
-    axis_name = _AXIS_NAMES.get(across, across)
+    axis_name = drawing.axis_name(across)
     in_a_sentence = axis_name if "-cache" in axis_name else axis_name[0].lower() + axis_name[1:]
     caption = f"Overhead against {in_a_sentence}"
 
