@@ -26,6 +26,15 @@ def test_a_million_accesses(memtest, memory, line):
     assert sum(done.stat(f"system.guard.{kind}") for kind in kinds) >= 1_000_000
 
 
+@pytest.mark.parametrize(("line", "group", "bursts"), [(16, 64, 1), (32, 256, 4), (64, 128, 2)])
+def test_a_group_takes_one_burst_for_each_64_bytes(memtest, line, group, bursts):
+    done = memtest(memory="ddr4", line=line, guard={"group_bytes": f"{group}B", "queue_entries": 1})
+    assert passed(done)
+    data, tags = (done.stat(f"system.guard.{kind}Reads") for kind in ("data", "tag"))
+    # One access may still be in the guard when the tester stops.
+    assert bursts * data + tags - done.stat("system.memory.readBursts") in (0, bursts + 1)
+
+
 @pytest.mark.parametrize("entries", [1, 8])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
@@ -42,9 +51,16 @@ def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
         {"mode": "atomic", "caches": True, "testers": 4, "guard": {"scheme": "tree"}},
         {"memory": "serial", "testers": 2, "guard": {"reorder": True, "queue_entries": 32}},
         {"memory": "ddr4", "channels": 2, "caches": True, "guard": {"group_bytes": "512B"}},
+        {"memory": "ddr4", "channels": 2, "line": 16, "guard": {"scheme": "tree"}},
         {"caches": True, "protected": [[0x104000, 0x108000], [0x800000, 0x808000]]},
     ],
-    ids=["atomic mode", "a memory that pushes back", "groups across channels", "protected ranges"],
+    ids=[
+        "atomic mode",
+        "a memory that pushes back",
+        "groups across channels",
+        "tree blocks wider than a line",
+        "protected ranges",
+    ],
 )
 def test_other_systems(memtest, options):
     assert passed(memtest(**options))

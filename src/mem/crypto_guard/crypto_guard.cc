@@ -77,7 +77,7 @@ swapInPlace(PacketPtr pkt, uint8_t *bytes)
 CryptoGuard::CryptoGuard(const Params &p)
     : ClockedObject(p), ranges(p.ranges.begin(), p.ranges.end()),
       cpuSidePort(*this),
-      memorySide(name(), p.port_mem_side_port_connection_count,
+      memorySide(name(), p.port_mem_side_port_connection_count, *p.system,
                  p.system->getRequestorId(this)),
       guard(makeGuard(p, clockPeriod(), memorySide)),
       sequencer(guard->config, guard->counters, *this),

@@ -4,6 +4,7 @@
 
 #include "base/cast.hh"
 #include "base/logging.hh"
+#include "mem/mem_interface.hh"
 #include "sim/cur_tick.hh"
 
 namespace gem5
@@ -12,8 +13,8 @@ namespace gem5
 namespace cg = cryptoguard;
 
 MemorySide::MemorySide(const std::string &owner, unsigned channels,
-                       RequestorID requestor)
-    : owner(owner), requestor(requestor)
+                       const System &system, RequestorID requestor)
+    : owner(owner), system(system), requestor(requestor)
 {
     for (unsigned i = 0; i < channels; i++)
         ports.push_back(std::make_unique<Channel>(
@@ -112,16 +113,43 @@ MemorySide::sendAtomic(cg::Extent extent, bool is_read)
     return latency;
 }
 
+Addr
+MemorySide::wideBurstAt(Addr at) const
+{
+    for (const memory::AbstractMemory *each : system.params().memories) {
+        const auto *dram = dynamic_cast<const memory::MemInterface *>(each);
+        if (dram && dram->getAddrRange().contains(at) &&
+            dram->bytesPerBurst() > system.cacheLineSize())
+            return dram->bytesPerBurst();
+    }
+    return 0;
+}
+
 void
 MemorySide::queue(cg::Extent extent, bool is_read, Done done)
 {
     auto progress = std::make_shared<Progress>(Progress{std::move(done)});
-    route(extent, [&](Channel &channel, cg::Extent part) {
+    auto add = [&](Channel &channel, cg::Extent part) {
         auto *state = new PacketState;
         state->progress = progress;
         progress->packets++;
         channel.waiting.push_back(packetFor(part, is_read));
         channel.waiting.back()->pushSenderState(state);
+    };
+    route(extent, [&](Channel &channel, cg::Extent part) {
+        const Addr line = system.cacheLineSize(), end = part.end().value;
+        Addr at = part.address.value;
+        const Addr burst = part.size.count > line ? wideBurstAt(at) : 0;
+        if (!burst)
+            return add(channel, part);
+        // MemCtrl overruns its statistics if asked for more than a line of
+        // one burst. It times whole bursts, so a line stands for each.
+        while (at < end) {
+            const Addr next = std::min(end, (at | (burst - 1)) + 1);
+            add(channel,
+                {cg::Address(at), cg::Bytes(std::min(line, next - at))});
+            at = next;
+        }
     });
 }
 

@@ -8,6 +8,7 @@
 
 #include "mem/crypto_guard/core/memory.hh"
 #include "mem/port.hh"
+#include "sim/system.hh"
 
 namespace gem5
 {
@@ -24,7 +25,7 @@ class MemorySide : public cryptoguard::Memory
     using Done = std::function<void(Tick)>;
 
     MemorySide(const std::string &owner, unsigned channels,
-               RequestorID requestor);
+               const System &system, RequestorID requestor);
 
     size_t channels() const { return ports.size(); }
     Port &port(PortID channel) { return *ports.at(channel); }
@@ -44,7 +45,7 @@ class MemorySide : public cryptoguard::Memory
     Tick sendAtomic(cryptoguard::Extent extent, bool is_read);
 
   private:
-    /** A transfer, which is in several packets if it spans channels. */
+    /** A transfer, which may span several channels or bursts. */
     struct Progress
     {
         Done done;
@@ -85,8 +86,11 @@ class MemorySide : public cryptoguard::Memory
     RequestPtr requestFor(cryptoguard::Extent extent) const;
     PacketPtr packetFor(cryptoguard::Extent extent, bool is_read) const;
     void refresh(PacketPtr pkt);
+    /** The burst at an address if it is wider than a line, or else 0. */
+    Addr wideBurstAt(Addr at) const;
 
     const std::string owner;
+    const System &system;
     const RequestorID requestor;
     cryptoguard::Extent tagZone;
     std::vector<std::unique_ptr<Channel>> ports;
