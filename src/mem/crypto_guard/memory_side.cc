@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/cast.hh"
+#include "base/chunk_generator.hh"
 #include "base/logging.hh"
 #include "mem/mem_interface.hh"
 #include "sim/cur_tick.hh"
@@ -129,26 +130,21 @@ void
 MemorySide::queue(cg::Extent extent, bool is_read, Done done)
 {
     auto progress = std::make_shared<Progress>(Progress{std::move(done)});
-    auto add = [&](Channel &channel, cg::Extent part) {
-        auto *state = new PacketState;
-        state->progress = progress;
-        progress->packets++;
-        channel.waiting.push_back(packetFor(part, is_read));
-        channel.waiting.back()->pushSenderState(state);
-    };
+    const Addr line = system.cacheLineSize();
     route(extent, [&](Channel &channel, cg::Extent part) {
-        const Addr line = system.cacheLineSize(), end = part.end().value;
-        Addr at = part.address.value;
-        const Addr burst = part.size.count > line ? wideBurstAt(at) : 0;
-        if (!burst)
-            return add(channel, part);
         // MemCtrl overruns its statistics if asked for more than a line of
         // one burst. It times whole bursts, so a line stands for each.
-        while (at < end) {
-            const Addr next = std::min(end, (at | (burst - 1)) + 1);
-            add(channel,
-                {cg::Address(at), cg::Bytes(std::min(line, next - at))});
-            at = next;
+        const Addr at = part.address.value, size = part.size.count;
+        const Addr burst = size > line ? wideBurstAt(at) : 0;
+        const Addr most = burst ? line : size;
+        for (ChunkGenerator gen(at, size, burst); !gen.done(); gen.next()) {
+            const cg::Extent piece{cg::Address(gen.addr()),
+                                   cg::Bytes(std::min(most, gen.size()))};
+            auto *state = new PacketState;
+            state->progress = progress;
+            progress->packets++;
+            channel.waiting.push_back(packetFor(piece, is_read));
+            channel.waiting.back()->pushSenderState(state);
         }
     });
 }
