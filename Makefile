@@ -35,6 +35,7 @@ lint: $(VENV)/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(C_CODE)
 	$(BIN)/mypy
+	PYTHONPATH=analysis $(BIN)/lint-imports --no-cache
 
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only .

@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from cryptoguard.paths import CONFIGS
 from cryptoguard.programs.catalog import bundled, mibench_workloads
+from cryptoguard.support.paths import CONFIGS
 
 SIZES = "dcache.size=2KiB,4KiB,8KiB,16KiB"
 PAIRS = 7

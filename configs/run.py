@@ -82,7 +82,7 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
 def main() -> int:
     options, arguments = parse(sys.argv[1:])
     import_package()
-    from cryptoguard.errors import CryptoGuardError
+    from cryptoguard.support.errors import CryptoGuardError
 
     try:
         return run(options, arguments)

@@ -5,33 +5,24 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cryptoguard.errors import CryptoGuardError, CryptoGuardWarning, InputError, RunError
-
-__version__ = "0.1.0"
+from cryptoguard.support import moved
+from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning, InputError, RunError
+from cryptoguard.support.version import __version__ as __version__
 
 # Imported on first use: gem5's own Python reads our settings, and has no pandas.
-_HOMES = {
-    "attack": "attacks",
-    "compare": "comparison",
-    "doctor": "diagnosis",
-    "engines": "engine_table",
-    "load_results": "results.files",
-    "report": "reports.sweep_report",
-    "reproduce": "reproduction.studies",
-    "run": "single_run",
-    "sweep": "sweeps.runner",
-}
+_COMMANDS = ("attack", "compare", "doctor", "engines", "report", "reproduce", "run", "sweep")
+_HOMES = {"load_results": "results.files", **{name: f"commands.{name}" for name in _COMMANDS}}
 
 if TYPE_CHECKING:
-    from cryptoguard.attacks import attack
-    from cryptoguard.comparison import compare
-    from cryptoguard.diagnosis import doctor
-    from cryptoguard.engine_table import engines
-    from cryptoguard.reports.sweep_report import report
-    from cryptoguard.reproduction.studies import reproduce
+    from cryptoguard.commands.attack import attack
+    from cryptoguard.commands.compare import compare
+    from cryptoguard.commands.doctor import doctor
+    from cryptoguard.commands.engines import engines
+    from cryptoguard.commands.report import report
+    from cryptoguard.commands.reproduce import reproduce
+    from cryptoguard.commands.run import run
+    from cryptoguard.commands.sweep import sweep
     from cryptoguard.results.files import load_results
-    from cryptoguard.single_run import run
-    from cryptoguard.sweeps.runner import sweep
 
 __all__ = [
     "CryptoGuardError",
@@ -53,6 +44,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"cryptoguard.{_HOMES[name]}"), name)
-    if name == "crypto":
-        return import_module("cryptoguard.crypto")
-    raise AttributeError(f"module 'cryptoguard' has no attribute {name!r}")
+    return moved.submodule(__name__, name)
+
+
+moved.install()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from cryptoguard.gem5_stats import read_dump
+from cryptoguard.backends.gem5.stats import read_dump
 
 REPOSITORY = Path(__file__).parents[2]
 

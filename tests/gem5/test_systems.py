@@ -5,11 +5,11 @@ import json
 import pytest
 
 import cryptoguard
-from cryptoguard.backends import gem5 as gem5_backend
-from cryptoguard.backends import gem5_outcome
 from cryptoguard.backends.base import Limits, Machine
+from cryptoguard.backends.gem5 import outcome
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.settings import resolve
+from cryptoguard.support.native import core
 
 BOARD = "tests/gem5/scripts/board.py"
 
@@ -177,7 +177,7 @@ def test_a_sweep_keeps_each_runs_logs_and_empty_statistics_fail(gem5, tmp_path):
     (folder / "stats.txt").write_text("")
     end = {"cause": "exiting with last active thread context", "code": 0, "warmed_up": True}
     (folder / "end.json").write_text(json.dumps(end))
-    result = gem5_outcome.read(folder, Machine(resolve().platform, None), Limits())
+    result = outcome.read(folder, Machine(resolve().platform, None), Limits())
     assert result.status == "error"
     assert "is empty" in result.message
     assert (folder / "gem5.log").read_text().strip().splitlines()[-1] in result.message
@@ -185,7 +185,7 @@ def test_a_sweep_keeps_each_runs_logs_and_empty_statistics_fail(gem5, tmp_path):
 
 def test_doctor_accepts_this_gem5_and_tells_a_stale_plugin(cli, gem5, monkeypatch):
     assert {each["check"]: each["status"] for each in cli.json("doctor")}["gem5"] == "ok"
-    monkeypatch.setattr(gem5_backend.core, "FINGERPRINT", "of-newer-sources")
+    monkeypatch.setattr(core, "FINGERPRINT", "of-newer-sources")
     checks = cryptoguard.doctor().set_index("check")
     assert checks["status"]["gem5"] == "failed"
     assert "stale CryptoGuard plugin" in checks["detail"]["gem5"]

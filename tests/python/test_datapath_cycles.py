@@ -5,7 +5,8 @@ import random
 import pytest
 
 from cryptoguard import crypto
-from cryptoguard.datapath import (
+from cryptoguard.backends.engine_model import hash_cycles
+from cryptoguard.hardware.datapath import (
     FixedOperandArray,
     HybridMultiplier,
     Karatsuba,
@@ -16,8 +17,7 @@ from cryptoguard.datapath import (
     sequential,
     zhang_eq_8,
 )
-from cryptoguard.datapath.field import multiply_quadratic
-from cryptoguard.engine_model import hash_cycles
+from cryptoguard.hardware.datapath.field import multiply_quadratic
 
 LANES = [1, 2, 4, 8, 16]
 LENGTHS = range(1, 41)

@@ -3,11 +3,11 @@ import math
 import pytest
 
 import cryptoguard
-from cryptoguard.engine_model import hash_cycles, message_cycles
-from cryptoguard.reproduction import published
+from cryptoguard.backends.engine_model import hash_cycles, message_cycles
+from cryptoguard.execution.software_cost import measure_software
+from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.settings import resolve
-from cryptoguard.settings.engines import preset_engines
-from cryptoguard.software_cost import measure_software
+from cryptoguard.studies.zhang2021 import published
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*insecure")
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from cryptoguard import crypto
-from cryptoguard.native import core
 from cryptoguard.settings.point import core_config, resolve
+from cryptoguard.support.native import core
 from reference import ONE, blocks, multiply, polynomial, xor
 
 TAGS = 1 << 20

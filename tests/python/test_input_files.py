@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 import cryptoguard
+from cryptoguard.execution.experiment import read_experiment
 from cryptoguard.programs.catalog import bundled, find_workload, mibench_workloads
-from cryptoguard.sweeps.experiment import read_experiment
 
 EXPERIMENT = """\
 workloads = ["ecc", "café/my program.toml"]

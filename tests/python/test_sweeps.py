@@ -13,8 +13,8 @@ import pytest
 
 import cryptoguard
 from cryptoguard.backends import builtin
+from cryptoguard.execution.store import locked
 from cryptoguard.programs.catalog import bundled
-from cryptoguard.sweeps.store import locked
 
 #: Four workloads of two batches each.
 LONG = ["-w", "aes,fft,patricia,sha1", "--set", "dcache.size=1k,2k", "--jobs", "1"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cryptoguard.backends.base import Backend
-from cryptoguard.files import PathLike, match
+from cryptoguard.support.files import PathLike, match
 
 
 def choose_backend(name: str | None, gem5: PathLike | None = None) -> Backend:

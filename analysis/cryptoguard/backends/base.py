@@ -8,15 +8,16 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.errors import CryptoGuardError, RunError
-from cryptoguard.files import sha256
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import Stage
+from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
+from cryptoguard.support.errors import CryptoGuardError, RunError
+from cryptoguard.support.files import sha256
 
 _KEPT_BYTES = 1 << 20
 
@@ -37,18 +38,6 @@ class Limits:
     max_instructions: int = 0
     #: Seconds of host time for one execution.
     timeout: float = 0
-
-
-@dataclass
-class Measurement:
-    status: str
-    message: str = ""
-    exit_status: int = 0
-    output: str = ""
-    #: The core's counters by their statistic names, and the caches' and the CPU's.
-    figures: dict[str, float] = field(default_factory=dict)
-    #: Files to keep beside it.
-    logs: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,17 @@ from typing import Any
 # Importing it loads the shared library that _builtin is linked to.
 import unicorn
 
-from cryptoguard import __version__
 from cryptoguard.backends import base
-from cryptoguard.backends.base import Backend, Batch, Machine, Measurement
-from cryptoguard.errors import InputError
-from cryptoguard.paths import PACKAGE
+from cryptoguard.backends.base import Backend, Batch, Machine
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
+from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, show
 from cryptoguard.settings.point import core_config
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.paths import PACKAGE
+from cryptoguard.support.version import __version__
 
 native: Any = import_module("cryptoguard._builtin")
 

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from cryptoguard.cli.parser import parse
-from cryptoguard.errors import CryptoGuardError, CryptoGuardWarning
+from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning
 
 INTERRUPTED = 130
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from cryptoguard import __version__
+from cryptoguard.support.version import __version__
 
 _WORKLOAD = "a bundled name, a manifest, or a static RV64 program"
 

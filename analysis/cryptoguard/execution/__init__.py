@@ -1,1 +1,1 @@
-"""Plan runs into batches, and carry them out here or on a cluster."""
+"""Plan runs, carry them out here or on a cluster, and store what they measure."""

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cryptoguard.backends.base import Batch
-from cryptoguard.errors import CryptoGuardError, InputError
 from cryptoguard.execution.local import Done
+from cryptoguard.support.errors import CryptoGuardError, InputError
 
 try:
     import distributed

@@ -11,9 +11,11 @@ from typing import Protocol
 
 from tqdm import tqdm
 
-from cryptoguard.backends.base import Batch, Measurement
-from cryptoguard.errors import InputError
+from cryptoguard.backends.base import Batch
 from cryptoguard.execution.planning import Planner, Run
+from cryptoguard.results.measurement import Measurement
+from cryptoguard.results.rows import failure_of
+from cryptoguard.support.errors import InputError, RunError
 
 #: Called, in the caller's thread, with a batch's index and its measurements.
 Done = Callable[[int, list[Measurement]], None]
@@ -75,3 +77,12 @@ def measure_all(
 
         executor.run([batch for batch, _ in planned], done)
     return results
+
+
+def measure_or_raise(planner: Planner, runs: Sequence[Run]) -> list[Measurement]:
+    """The measurements in order, for a caller that has no row to report a failure in."""
+    results = measure_all(planner, runs, Threads())
+    for run in runs:
+        if failure := failure_of(run.workload, results[run.key]):
+            raise RunError(*failure)
+    return [results[run.key] for run in runs]

@@ -9,11 +9,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cryptoguard.backends.base import Backend, Batch, Limits, Machine
-from cryptoguard.errors import warn
-from cryptoguard.files import about
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
-from cryptoguard.settings import Point, values
+from cryptoguard.settings import Point
+from cryptoguard.support import values
+from cryptoguard.support.errors import warn
+from cryptoguard.support.files import about
 
 
 @dataclass(frozen=True)

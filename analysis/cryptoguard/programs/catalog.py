@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cryptoguard.errors import InputError, unknown, warn
-from cryptoguard.files import PathLike, path_from
-from cryptoguard.paths import WORKLOADS, compiled_kernels
 from cryptoguard.programs.manifest import Workload, read_manifest
+from cryptoguard.support.errors import InputError, unknown, warn
+from cryptoguard.support.files import PathLike, path_from
+from cryptoguard.support.paths import WORKLOADS, compiled_kernels
 
 #: The ten algorithms of Zhang et al., in the order of their Table 1.
 KERNELS = (

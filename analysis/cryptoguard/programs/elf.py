@@ -10,8 +10,8 @@ from typing import Any
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from cryptoguard.errors import InputError
-from cryptoguard.files import about
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import about
 
 _ADDRESS_LIMIT = 2**62
 #: A damaged table can send pyelftools anywhere.

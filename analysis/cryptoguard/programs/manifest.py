@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.errors import InputError
-from cryptoguard.files import about, check_format, fields, path_from, read_toml, sha256
-from cryptoguard.settings.values import bounded, count, text, texts
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import about, check_format, fields, path_from, read_toml, sha256
+from cryptoguard.support.values import bounded, count, text, texts
 
 #: The program's name in its run directory. A name of another length would move the stack.
 PROGRAM_NAME = "guest"

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.errors import RunError
-from cryptoguard.files import sha256
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+from cryptoguard.support.errors import RunError
+from cryptoguard.support.files import sha256
 
 #: glibc keeps the program's path on the heap, so its length moves the cycle count.
 DIRECTORY_LENGTH = 200

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from cryptoguard.errors import InputError
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.files import read_csv
+from cryptoguard.support.errors import InputError
 
 
 def attack_table(file: Path, name: str = "attacks") -> Table:

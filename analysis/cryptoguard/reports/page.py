@@ -9,10 +9,10 @@ from pathlib import Path
 
 import jinja2
 
-from cryptoguard.files import write_atomically
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.files import write_csv
+from cryptoguard.support.files import write_atomically
 
 PAGE = "report.html"
 _INDEX = ".report-files"

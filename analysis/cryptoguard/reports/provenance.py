@@ -7,11 +7,11 @@ import platform
 import matplotlib
 import pandas as pd
 
-from cryptoguard import __version__
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.settings import KEYS, show
+from cryptoguard.support.version import __version__
 
 
 def provenance(results: pd.DataFrame) -> Section:

@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from cryptoguard.errors import InputError
-from cryptoguard.files import PathLike, about, read_text, write_atomically
 from cryptoguard.results.rows import COLUMNS, FORMAT_VERSION, make_frame
 from cryptoguard.settings.keys import KEYS, parse_value
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import PathLike, about, read_text, write_atomically
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"

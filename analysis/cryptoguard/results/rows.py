@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
-from cryptoguard.backends.base import Backend, Measurement
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point
 
 FORMAT_VERSION = 1
@@ -56,6 +56,14 @@ COLUMNS = {
     **dict.fromkeys(("message", "program_sha256", "compiler", "simulator"), "object"),
     "format_version": "Int64",
 }
+
+
+class Simulator(Protocol):
+    """What a row records of its back end."""
+
+    name: str
+
+    def description(self) -> str: ...
 
 
 def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
@@ -127,7 +135,7 @@ def _figures(point: Point, base: Mapping[str, float], run: Mapping[str, float]) 
 
 
 def make_row(
-    backend: Backend, workload: Workload, point: Point, base: Measurement, guarded: Measurement
+    backend: Simulator, workload: Workload, point: Point, base: Measurement, guarded: Measurement
 ) -> dict[str, Any]:
     failure = _failure(workload, base, guarded)
     status, message = failure or ("ok", "")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from cryptoguard.errors import InputError
-from cryptoguard.files import about, match, read_toml, squeeze
-from cryptoguard.native import core
-from cryptoguard.paths import CONFIGS
-from cryptoguard.settings import values
-from cryptoguard.settings.values import boolean, bounded, choice, count
+from cryptoguard.support import values
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import about, match, read_toml, squeeze
+from cryptoguard.support.native import core
+from cryptoguard.support.paths import CONFIGS
+from cryptoguard.support.values import boolean, bounded, choice, count
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cryptoguard.errors import InputError
-from cryptoguard.native import core
-from cryptoguard.settings import values
-from cryptoguard.settings.engines import Engine, find_engine
+from cryptoguard.hardware.engines import Engine, find_engine
 from cryptoguard.settings.keys import KEYS, parse_settings, presets, show
+from cryptoguard.support import values
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.native import core
 
 #: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
 _SERIAL_MEMORIES = {"ssram": (2, 4), "sdram": (8, 4)}

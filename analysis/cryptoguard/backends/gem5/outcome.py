@@ -1,0 +1,81 @@
+"""Turn what a gem5 run left behind into a measurement. Its exit code is never trusted."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from cryptoguard.backends.base import Limits, Machine, tail
+from cryptoguard.backends.gem5.stats import Dump, read_dump
+from cryptoguard.results.measurement import Measurement
+from cryptoguard.support.errors import VIOLATION, InputError
+
+_WAY_OUT = "; gem5 lacks it, so try the built-in back end, or another C library"
+_CRASHES = (
+    (r"Out of memory|Unable to find destination", "out-of-memory", "; raise memory.size"),
+    (r"Page table fault|unmapped address", "segfault", ""),
+    (r"(Illegal|Unknown) instruction", "illegal-instruction", ""),
+    (r"syscall tkill ", "aborted", "; that call is how musl says that the program aborted"),
+    (r"(?i)syscall .*(unimplemented|out of range)", "unknown-syscall", _WAY_OUT),
+)
+_READS = "ReadReq|LoadLockedReq"
+_WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
+
+
+def _crash(outdir: Path, problem: str) -> Measurement:
+    log = tail(outdir / "gem5.log", 1 << 16).decode("utf-8", "replace")
+    lines = [line for line in log.partition("--- BEGIN LIBC")[0].splitlines() if line.strip()]
+    for line in lines:
+        if found := re.search(r"(?:fatal|panic): (.*)", line):
+            for pattern, status, advice in _CRASHES:
+                if re.search(pattern, found[1]):
+                    return Measurement(status, found[1].rstrip(". ") + advice)
+    return Measurement("error", f"{problem}; its log ends:\n" + "\n".join(lines[-6:]))
+
+
+def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
+    def total(name: str) -> float:
+        return sum(stats.matching(rf"system\.cpu\d*\.{name}").values())
+
+    figures = {
+        "instructions": total(r"commitStats0\.numInsts"),
+        "cycles": stats.positive("simTicks") // machine.platform["cycle_ticks"],
+        "icacheAccesses": total(r"icache\.ReadReq\.accesses::total"),
+        "icacheMisses": total(r"icache\.ReadReq\.misses::total"),
+        "dcacheReads": total(rf"dcache\.({_READS})\.accesses::total"),
+        "dcacheWrites": total(rf"dcache\.({_WRITES})\.accesses::total"),
+        "dcacheReadMisses": total(rf"dcache\.({_READS})\.misses::total"),
+        "dcacheWriteMisses": total(rf"dcache\.({_WRITES})\.misses::total"),
+        "dcacheFills": total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
+        "dcacheWritebacks": total(r"dcache\.writebacks::total"),
+    }
+    if not figures["instructions"]:
+        raise InputError("commitStats0.numInsts is zero")
+    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.readCycles"
+    return figures | {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
+
+
+def read(outdir: Path, machine: Machine, limits: Limits) -> Measurement:
+    try:
+        end = json.loads((outdir / "end.json").read_text())
+    except (OSError, ValueError):
+        return _crash(outdir, "gem5 did not finish")
+    cause = end["cause"]
+    if cause.startswith("CryptoGuard: "):
+        status = VIOLATION if end["code"] == 3 else "timestamp-overflow"
+        return Measurement(status, cause.removeprefix("CryptoGuard: "))
+    if "max instruction count" in cause:
+        message = f"the program was still running after {limits.max_instructions} instructions"
+        return Measurement("instruction-limit", message)
+    if "last active thread" not in cause:
+        return _crash(outdir, f"gem5 stopped early ({cause})")
+    if b"tgkill" in b"".join(tail(outdir / "syscalls.txt", 4096).splitlines()[-2:]):
+        return Measurement("aborted", "the program aborted")
+    if not end["warmed_up"]:
+        return Measurement("too-short", "the program ended within its warmup")
+    try:
+        figures = _figures(read_dump(outdir / "stats.txt"), machine)
+    except InputError as error:
+        return _crash(outdir, f"gem5's statistics are unusable ({error})")
+    return Measurement("ok", exit_status=end["code"], figures=figures)

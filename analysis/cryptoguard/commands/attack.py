@@ -1,0 +1,81 @@
+"""Attack one workload at one point."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cryptoguard.backends import choose_backend
+from cryptoguard.execution.campaigns import KINDS, Target, campaign, inject
+from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.programs.catalog import find_workload
+from cryptoguard.settings import Point, resolve
+from cryptoguard.support import values
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import PathLike, about, match
+
+_SPELLINGS = {"spoofing": "spoof", "relocation": "relocate", "splice": "relocate"}
+
+
+def _script(point: Point, address: object, cycle: object, seed: int, keep: bool) -> dict[str, Any]:
+    if address is None or cycle is None:
+        raise InputError("one injection needs both an address and a cycle")
+    with about("address"):
+        place = values.size(address)
+    if not any(start <= place < end for start, end in point.guard["protected_ranges"]):
+        raise InputError(
+            f"{place:#x} is not a protected physical address; --dump-memory lists some"
+        )
+    with about("cycle"):
+        return {
+            "attack_scripted": True,
+            "attack_trials": 1,
+            "attack_address": place,
+            "attack_cycle": values.count(cycle),
+            "attack_seed": seed,
+            "attack_undo": not keep,
+        }
+
+
+def attack(
+    workload: PathLike,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    kinds: str | Sequence[str] = KINDS,
+    trials: int | str = 100,
+    seed: int | str = 0,
+    address: int | str | None = None,
+    cycle: int | str | None = None,
+    keep: bool = False,
+    args: Sequence[str] = (),
+    backend: str | None = None,
+    gem5: PathLike | None = None,
+    max_instructions: int | str | None = None,
+    timeout: float | str | None = None,
+) -> pd.DataFrame:
+    """A row for each kind. With an address and a cycle, one injection replaces the campaign.
+
+    A clean run comes first, and raises RunError if it raises an alarm. With `keep`, an
+    injection is not undone, so that the run ends as it would on real hardware.
+    """
+    words = [values.word(each) for each in (kinds.split(",") if isinstance(kinds, str) else kinds)]
+    chosen = [match("kind of attack", _SPELLINGS.get(each, each), KINDS) for each in words if each]
+    chosen = list(dict.fromkeys(chosen))
+    if not chosen:
+        raise InputError(f"name a kind of attack: {', '.join(KINDS)}")
+    with about("trials"):
+        count = values.bounded(values.count, 1, 10**9)(trials)
+    with about("seed"):
+        seed = values.count(seed)
+    point = resolve(settings)
+    if point["warmup"]:
+        raise InputError("an attack is scored over the whole run, so warmup must be 0")
+    is_scripted = address is not None or cycle is not None or keep
+    script = _script(point, address, cycle, seed, keep) if is_scripted else None
+
+    host = choose_backend(backend, gem5)
+    (found,) = checked(host, [find_workload(workload, args)], [point])
+    target = Target(Planner(host, limits_from(max_instructions, timeout)), found, point)
+    return inject(target, chosen, script) if script else campaign(target, chosen, count, seed)

@@ -1,0 +1,59 @@
+"""One workload at one point, with and without the guard."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cryptoguard.backends import choose_backend
+from cryptoguard.backends.base import Machine
+from cryptoguard.execution.local import Threads, measure_all
+from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.programs.catalog import find_workload
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.results.rows import make_frame, make_row
+from cryptoguard.settings import resolve
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import PathLike
+
+
+def _destination(given: PathLike | None, workload: Workload) -> Path | None:
+    if given is None:
+        return None
+    path = Path(given).absolute()
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"cannot write {given}: it must be a file in a directory that exists")
+    if path.exists() and any(path.samefile(each) for each in workload.files().values()):
+        raise InputError(f"writing {given} would destroy one of the workload's own files")
+    return path
+
+
+def run(
+    workload: PathLike,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    args: Sequence[str] = (),
+    backend: str | None = None,
+    gem5: PathLike | None = None,
+    stdout: PathLike | None = None,
+    dump_memory: PathLike | None = None,
+    max_instructions: int | str | None = None,
+    timeout: float | str | None = None,
+) -> pd.DataFrame:
+    """One row of results. A failed run is a row too: look at its `status`."""
+    point = resolve(settings)
+    found = find_workload(workload, args)
+    limits = limits_from(max_instructions, timeout)
+    protected = Machine(
+        point.platform, point.guard, _destination(stdout, found), _destination(dump_memory, found)
+    )
+    host = choose_backend(backend, gem5)
+    (found,) = checked(host, [found], [point])
+
+    planner = Planner(host, limits)
+    runs = [planner.run(found, machine) for machine in (Machine(point.platform, None), protected)]
+    results = measure_all(planner, runs, Threads())
+    return make_frame([make_row(host, found, point, *(results[each.key] for each in runs))])

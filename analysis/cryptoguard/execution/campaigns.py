@@ -1,0 +1,157 @@
+"""Attack campaigns, and single scripted injections."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from cryptoguard.backends import choose_backend
+from cryptoguard.backends.base import Limits, Machine
+from cryptoguard.execution.local import measure_or_raise
+from cryptoguard.execution.planning import Planner
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.results.measurement import Measurement
+from cryptoguard.settings import Point, resolve
+from cryptoguard.support.errors import RunError, warn
+
+KINDS = ("spoof", "relocate", "replay")
+_MAX_RUNS = 200
+_SECURITY_SETTINGS = ("guard.scheme", "guard.timestamp_bits", "guard.on_overflow")
+
+
+@dataclass(frozen=True)
+class Target:
+    planner: Planner
+    workload: Workload
+    point: Point
+
+    def measure(self, attacks: Sequence[Mapping[str, Any]]) -> list[Measurement]:
+        """One run for each set of attack parameters."""
+        guards = [{**self.point.guard, **each} for each in attacks]
+        runs = [self.planner.run(self.workload, Machine(self.point.platform, g)) for g in guards]
+        return measure_or_raise(self.planner, runs)
+
+    def attacked(
+        self, attacks: Sequence[Mapping[str, Any]], clean: Measurement
+    ) -> list[Measurement]:
+        results = self.measure(attacks)
+        if any(result.output != clean.output for result in results):
+            raise RunError("output-differs", "the program's output changed under attack")
+        return results
+
+
+class _Tally(Counter[str]):
+    def add(self, figures: Mapping[str, float]) -> None:
+        for name in ("attacksPlanted", "attacksDetected", "attacksMissed", "detectionCycles"):
+            self[name] += round(figures[name])
+        self["longest"] = max(self["longest"], round(figures["maxDetectionCycles"]))
+        self["runs"] += 1
+
+    @property
+    def scored(self) -> int:
+        return self["attacksDetected"] + self["attacksMissed"]
+
+
+def _row(target: Target, kind: str, tally: _Tally) -> dict[str, Any]:
+    detected = tally["attacksDetected"]
+    return {
+        "kind": kind,
+        "trials": tally.scored,
+        "detected": detected,
+        "missed": tally["attacksMissed"],
+        "mean_cycles_to_detection": tally["detectionCycles"] / detected if detected else None,
+        "max_cycles_to_detection": tally["longest"] if detected else None,
+        "runs": tally["runs"],
+        "workload": target.workload.name,
+        "scheme": target.point["guard.scheme"],
+        "timestamp_bits": target.point["guard.timestamp_bits"],
+        "on_overflow": target.point["guard.on_overflow"],
+        "backend": target.planner.backend.name,
+    }
+
+
+def _frame(target: Target, tallies: Mapping[str, _Tally]) -> pd.DataFrame:
+    frame = pd.DataFrame([_row(target, kind, tally) for kind, tally in tallies.items()])
+    return frame.astype({"mean_cycles_to_detection": "float64", "max_cycles_to_detection": "Int64"})
+
+
+def _seed(seed: int, kind: str, run: int) -> int:
+    """Neighbouring seeds must not share runs."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {kind} {run}".encode()).digest()[:7])
+
+
+def campaign(target: Target, kinds: Sequence[str], trials: int, seed: int) -> pd.DataFrame:
+    """Run the program, with a new seed each time, until enough trials are scored."""
+    (clean,) = target.measure([{}])
+    writes, reads = clean.figures["writebacks"], clean.figures["fills"]
+    # Twice the rate that is needed, since some changed groups are never fetched again.
+    rates = {k: 2 * trials / max(1, writes if k == "replay" else reads + writes) for k in kinds}
+    # An attacker who counts write-backs on the bus waits for a timestamp to come round.
+    age = 2 ** target.point["guard.timestamp_bits"] if clean.figures["timestampWraps"] else 1
+    tallies = {kind: _Tally() for kind in kinds}
+    unfinished = list(kinds)
+    for run in range(_MAX_RUNS):
+        attacks = [
+            {
+                "attack": kind,
+                "attack_trials": trials - tallies[kind].scored,
+                "attack_seed": _seed(seed, kind, run),
+                "attack_rate": min(0.5, rates[kind] * 2**run),
+                "attack_age": age,
+            }
+            for kind in unfinished
+        ]
+        for attack, result in zip(attacks, target.attacked(attacks, clean), strict=True):
+            kind = str(attack["attack"])
+            tally = tallies[kind]
+            tally.add(result.figures)
+            hopeless = not tally.scored and run >= 3 and attack["attack_rate"] == 0.5
+            if tally.scored >= trials or hopeless:
+                unfinished.remove(kind)
+        if not unfinished:
+            break
+    for kind, tally in tallies.items():
+        if tally.scored < trials:
+            warn(
+                f"only {tally.scored} of {trials} {kind} trials were scored: the program seldom "
+                "fetches a written group again; try a smaller dcache.size"
+            )
+    return _frame(target, tallies)
+
+
+def inject(target: Target, kinds: Sequence[str], script: Mapping[str, Any]) -> pd.DataFrame:
+    """One injection of each kind, at the script's address and cycle."""
+    (clean,) = target.measure([{}])
+    tallies = {kind: _Tally() for kind in kinds}
+    results = target.attacked([{"attack": kind, **script} for kind in kinds], clean)
+    for (kind, tally), result in zip(tallies.items(), results, strict=True):
+        tally.add(result.figures)
+        if not tally["attacksPlanted"]:
+            needed = "written twice" if kind == "replay" else "written"
+            warn(
+                f"no {kind} was made: by that cycle the group was not {needed}, or the run was over"
+            )
+        elif not tally.scored:
+            warn(f"the {kind} was made, but its group was not fetched again")
+    return _frame(target, tallies)
+
+
+def attacks_on_schemes(
+    points: Sequence[Point], workload: Workload, trials: int, seed: int = 0
+) -> pd.DataFrame:
+    """Campaigns against each scheme among some points, with its guard on the default platform.
+
+    What is caught does not depend on the CPU, so these run on the built-in back end.
+    """
+    planner = Planner(choose_backend("builtin"), Limits())
+    schemes = {}
+    for point in points:
+        settings = {key: point[key] for key in _SECURITY_SETTINGS}
+        schemes[tuple(settings.values())] = resolve(settings)
+    frames = [campaign(Target(planner, workload, p), KINDS, trials, seed) for p in schemes.values()]
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,1 @@
+"""The engines: their presets, their ciphers and their stepped datapaths."""

@@ -1,0 +1,99 @@
+"""Engine presets, and engines from a user's file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import about, check_format, fields, match, path_from, read_toml
+from cryptoguard.support.paths import CONFIGS
+from cryptoguard.support.values import boolean, bounded, choice, count, number, text, texts
+
+Parser = Callable[[Any], Any]
+_CYCLES = bounded(count, 0, 10**6)
+
+#: The SimObject's engine parameters, with a default for those that may be left out.
+_TIMING: dict[str, tuple[Parser, Any]] = {
+    "mode": (choice("gcm", "ccm", "amp-mp", "xts", "none"), "gcm"),
+    "lanes": (bounded(count, 1, 256), None),
+    "timestamp_cycles": (_CYCLES, None),
+    "aes_cycles": (_CYCLES, None),
+    "aes_interval": (number, 1.0),
+    "multiply_cycles": (number, 1.0),
+    "ghash_schedule": (choice("logarithmic", "linear", "fixed"), "logarithmic"),
+    "batch_blocks": (_CYCLES, 0),
+    "drain_cycles": (number, 0.0),
+    "shared_core": (boolean, False),
+    "pipelined": (boolean, False),
+    "issue_cycles": (_CYCLES, 0),
+    "fixed_key": (boolean, False),
+}
+_FACTS: dict[str, Parser] = {
+    "source": text,
+    "note": text,
+    "assumed": texts,
+    "measured": texts,
+    "clock_mhz": number,
+    "technology": text,
+    "area_mm2": number,
+    "slices": count,
+    "power_mw": number,
+    "published_gbps": number,
+    "published_tag_gbps": number,
+}
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    timing: Mapping[str, Any]
+    #: What is published about it, and what is assumed.
+    facts: Mapping[str, Any]
+
+
+def _engine(name: str, table: Mapping[str, Any], bases: Mapping[str, Engine]) -> Engine:
+    given = fields(table, ["format", "name", "base", *_TIMING, *_FACTS])
+    check_format(given, 1)
+    timing = {key: default for key, (_, default) in _TIMING.items()}
+    facts: dict[str, Any] = {"source": "the user's own", "assumed": []}
+    if "base" in given:
+        base = bases[match("engine", text(given["base"]), bases)]
+        timing, facts["assumed"] = dict(base.timing), base.facts["assumed"]
+    for key, value in given.items():
+        with about(key):
+            if key in _TIMING:
+                timing[key] = _TIMING[key][0](value)
+            elif key in _FACTS:
+                facts[key] = _FACTS[key](value)
+    if missing := [key for key, value in timing.items() if value is None]:
+        raise InputError(f"an engine needs {', '.join(missing)}, or a base to take them from")
+    if facts.get("clock_mhz") == 0:
+        raise InputError("clock_mhz must be above zero")
+    return Engine(text(given.get("name", name)), timing, facts)
+
+
+@cache
+def preset_engines() -> dict[str, Engine]:
+    data = read_toml(CONFIGS / "engines.toml")
+    engines: dict[str, Engine] = {}
+    for name, table in data["engines"].items():
+        source = data["sources"].get(table["source"], table["source"])
+        engines[name] = _engine(name, {**table, "source": source}, engines)
+    return engines
+
+
+def is_engine_file(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def find_engine(name: str) -> Engine:
+    """A preset by its name, or a TOML file by its path."""
+    if not is_engine_file(name):
+        return preset_engines()[match("engine", name, preset_engines())]
+    path = path_from(Path(), name)
+    with about(path):
+        return _engine(path.stem, read_toml(path), preset_engines())

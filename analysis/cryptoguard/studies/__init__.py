@@ -1,0 +1,1 @@
+"""A folder for each reproduction of a paper."""

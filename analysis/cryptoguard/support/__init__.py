@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, paths, values and the compiled core."""

@@ -1,0 +1,140 @@
+"""Read files as people save them, and write files so that none is left half done."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import hashlib
+import os
+import re
+import tomllib
+import uuid
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.support.errors import InputError, unknown
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: Path) -> str:
+    """Plain or gzipped; UTF-8, UTF-16 or Windows-1252; with any line ending."""
+    try:
+        data = path.read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path} is a damaged or truncated gzip file") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    elif data[1:8:2] == bytes(4):
+        text = data.decode("utf-16-le", "replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+)", str(error))
+        lines = text.split("\n") if place else text.rstrip().split("\n")
+        line = lines[int(place[1]) - 1 if place else -1].strip(" \t")
+        raise InputError(f"{path} is not valid TOML: {error}{_toml_advice(error, line)}") from None
+
+
+def _toml_advice(error: Exception, line: str) -> str:
+    if not line:
+        return ""
+    if "overwrite" in str(error):
+        advice = 'set a key once, and quote one that extends another, as in "memory.size"'
+    elif line.startswith("```"):
+        advice = "remove the fence that came with the copied text"
+    elif "\N{NO-BREAK SPACE}" in line:
+        advice = "the line has a no-break space; type an ordinary one"
+    elif "\\" in line:
+        advice = "write a path with / or in 'single quotes'"
+    else:
+        advice = 'text needs straight quotes, as in "8KiB"; true and false are in lower case'
+    return f"\n  {line[:200]}\n  {advice}"
+
+
+def squeeze(name: str) -> str:
+    """A name with its case and its choice of separator taken away."""
+    return re.sub(r"[-_.\s]+", ".", name.strip().lower())
+
+
+def match(kind: str, given: str, known: Collection[str]) -> str:
+    """The known name that was meant."""
+    if given in known:
+        return given
+    for name in known:
+        if squeeze(name) == squeeze(given):
+            return name
+    raise unknown(kind, given, known)
+
+
+def fields(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """A table with its keys spelled our way."""
+    found: dict[str, Any] = {}
+    for given, value in table.items():
+        name = match("key", given, known)
+        if name in found:
+            raise InputError(f"'{name}' is given twice")
+        found[name] = value
+    return found
+
+
+def check_format(table: Mapping[str, Any], newest: int) -> None:
+    given = table.get("format", newest)
+    if given not in range(1, newest + 1):
+        raise InputError(f"its format is {given!r}, and this version reads up to {newest}")
+
+
+def path_from(base: Path, text: str) -> Path:
+    """A path as a file names it, perhaps with Windows' separators."""
+    if "\0" in text:
+        raise InputError(f"{text!r} is not a path")
+    path = base / os.path.expanduser(text)  # noqa: PTH111 - Path's raises for an unknown user.
+    return path if "\\" not in text or path.exists() else base / text.replace("\\", "/")
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Say which file or key an input error is about."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(subject)):
+            raise
+        raise InputError(f"{subject}: {error}") from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_atomically(path: Path, data: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data.encode("utf-8", "replace") if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)

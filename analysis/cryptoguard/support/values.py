@@ -1,0 +1,141 @@
+"""Parsers for values as people write them. Each raises InputError with what it wanted."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from fractions import Fraction
+
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import match
+
+_NUMBER = re.compile(r"\+?(\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(e[+-]?\d{1,2})?([a-z]*)", re.ASCII)
+_PREFIXES = ("", "k", "m", "g", "t")
+_SIZE_UNITS = {
+    prefix + suffix: 1024**power
+    for power, prefix in enumerate(_PREFIXES)
+    for suffix in ("", "b", "byte", "bytes", *(("i", "ib") if prefix else ()))
+}
+_COUNT_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
+_HERTZ = {"": 1, "hz": 1, "khz": 10**3, "mhz": 10**6, "ghz": 10**9, "m": 10**6, "g": 10**9}
+_PERIODS = {"ps": 10**12, "ns": 10**9, "us": 10**6}
+
+
+def word(value: object) -> str:
+    return unicodedata.normalize("NFKC", str(value)).strip().lower()
+
+
+def _split(value: object, units: Collection[str], wanted: str) -> tuple[Fraction, str]:
+    text = re.sub(r"[\s_]", "", word(value))
+    if re.fullmatch(r"0x[0-9a-f]+", text):
+        return Fraction(int(text, 16)), ""
+    found = _NUMBER.fullmatch(text)
+    if not found or found[3] not in units:
+        raise InputError(f"'{value}' is not {wanted}")
+    return Fraction(found[1] + (found[2] or "")), found[3]
+
+
+def _whole(value: object, units: dict[str, int], wanted: str) -> int:
+    number, unit = _split(value, units, wanted)
+    number *= units[unit]
+    if number.denominator != 1 or number >= 2**63:
+        raise InputError(f"'{value}' is not {wanted}")
+    return int(number)
+
+
+def count(value: object) -> int:
+    return _whole(value, _COUNT_UNITS, "a whole number")
+
+
+def number(value: object) -> float:
+    return float(_split(value, [""], "a number")[0])
+
+
+def size(value: object) -> int:
+    """Bytes. As for any cache, k, kB and KiB all mean 1,024."""
+    if word(value) in ("none", "off"):
+        return 0
+    return _whole(value, _SIZE_UNITS, "a size, such as 8KiB or 8192")
+
+
+def show_size(size: int) -> str:
+    for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if size and size % (1 << shift) == 0:
+            return f"{size >> shift}{unit}"
+    return f"{size}B"
+
+
+def hertz(value: object) -> Fraction:
+    wanted = "a clock from 100kHz to 100GHz, such as 100MHz"
+    amount, unit = _split(value, [*_HERTZ, *_PERIODS], wanted)
+    rate = _PERIODS[unit] / amount if unit in _PERIODS and amount else amount * _HERTZ.get(unit, 0)
+    if not 10**5 <= rate <= 10**11:
+        raise InputError(f"'{value}' is not {wanted}")
+    return rate
+
+
+def clock(value: object) -> str:
+    rate = float(hertz(value))
+    return f"{rate / 1e9:.9g}GHz" if rate >= 1e9 else f"{rate / 1e6:.9g}MHz"
+
+
+def period_ps(value: object) -> int:
+    return round(10**12 / hertz(value))
+
+
+def boolean(value: object) -> bool:
+    if word(value) in ("true", "yes", "on", "1"):
+        return True
+    if word(value) in ("false", "no", "off", "0"):
+        return False
+    raise InputError(f"'{value}' is neither true nor false")
+
+
+def hex_key(value: object) -> str:
+    digits = re.sub(r"^0x|[\s:_]", "", word(value))
+    if not isinstance(value, str) or not re.fullmatch(r"(?:[0-9a-f]{16}){2,4}", digits):
+        raise InputError("a key is 32, 48 or 64 hex digits, in quotes in a TOML file")
+    return digits
+
+
+def spans(value: object) -> list[tuple[int, int]]:
+    pairs = [part.split(":") for part in word(value).split("+")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(f"'{value}' is not 'all', or ranges such as 0:1MiB+4MiB:8MiB")
+    return sorted((size(start), size(end)) for start, end in pairs)
+
+
+def ranges(value: object) -> str:
+    if word(value) == "all":
+        return "all"
+    return "+".join(f"{start:#x}:{end:#x}" for start, end in spans(value))
+
+
+def text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or "\0" in str(value):
+        raise InputError(f"{value!r} is not text")
+    return str(value)
+
+
+def texts(value: object) -> list[str]:
+    return [text(each) for each in (value if isinstance(value, list | tuple) else [value])]
+
+
+def choice(*names: str) -> Callable[[object], str]:
+    return lambda value: match("value", word(value), names)
+
+
+def bounded(
+    parse: Callable[[object], int], low: int, high: int, *, power_of_two: bool = False
+) -> Callable[[object], int]:
+    describe = show_size if parse is size else str
+
+    def checked(value: object) -> int:
+        parsed = parse(value)
+        if not low <= parsed <= high or (power_of_two and parsed & (parsed - 1)):
+            kind = "a power of two " if power_of_two else ""
+            raise InputError(f"'{value}' is not {kind}from {describe(low)} to {describe(high)}")
+        return parsed
+
+    return checked

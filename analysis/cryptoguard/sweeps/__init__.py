@@ -1,1 +1,0 @@
-"""Sweeps: what to run, where it is kept, and running it."""
