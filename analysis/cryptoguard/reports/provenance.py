@@ -10,17 +10,19 @@ import pandas as pd
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
-from cryptoguard.settings import KEYS, show
+from cryptoguard.results.rows import settings_among
+from cryptoguard.settings import show
 from cryptoguard.support.version import __version__
 
 
 def provenance(results: pd.DataFrame) -> Section:
     programs = results[["workload", "program_sha256", "compiler"]].drop_duplicates()
     programs = programs.rename(columns={"program_sha256": "SHA-256"})
+    keys = settings_among(results.columns)
     settings = pd.DataFrame(
         {
-            "setting": list(KEYS),
-            "values": [", ".join(show(k, v) for v in summary.values_of(results, k)) for k in KEYS],
+            "setting": keys,
+            "values": [", ".join(show(k, v) for v in summary.values_of(results, k)) for k in keys],
         }
     )
     versions = (

@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from cryptoguard.results.rows import COLUMNS, FORMAT_VERSION, make_frame
+from cryptoguard.results.first_release import FIRST_COLUMNS
+from cryptoguard.results.rows import COLUMNS, FORMAT_VERSION, make_frame, settings_among
 from cryptoguard.settings.keys import KEYS, parse_value
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about, read_text, write_atomically
@@ -74,20 +75,33 @@ def _number(column: str, cell: str) -> float | int | None:
     return int(value)
 
 
+def _setting(name: str, cell: str) -> Any:
+    if name not in KEYS:
+        return cell.strip()
+    if name not in FIRST_COLUMNS and not cell.strip():
+        # The row is older than the setting, and a default is what the model did before it.
+        return KEYS[name].default
+    try:
+        return parse_value(name, cell)
+    except InputError:
+        if name == "guard.scheme" and cell.strip():
+            return cell.strip()  # Someone's own scheme, which need not be installed to be read.
+        raise
+
+
 def _typed(cells: dict[str, str]) -> dict[str, Any]:
     version = _number("format_version", cells["format_version"])
     if version is None:
         raise InputError("its format_version is empty; remove any row that is not a result")
     if version != FORMAT_VERSION:
         raise InputError(f"its format is {version}, and this version reads {FORMAT_VERSION}")
-    if missing := [column for column in COLUMNS if column not in cells]:
+    if missing := [column for column in FIRST_COLUMNS if column not in cells]:
         raise InputError(f"it lacks the column {missing[0]}")
-    row: dict[str, Any] = {}
+    row = {name: _setting(name, cells.get(name, "")) for name in settings_among(cells)}
     for column, kind in COLUMNS.items():
-        if column in KEYS:
-            row[column] = parse_value(column, cells[column])
-        else:
-            row[column] = cells[column] if kind == "object" else _number(column, cells[column])
+        if column not in row:
+            cell = cells.get(column, "")
+            row[column] = cell if kind == "object" else _number(column, cell)
     row["status"] = row["status"].strip().lower()
     return row
 

@@ -159,6 +159,15 @@ def make_row(
     }
 
 
+def settings_among(columns: Iterable[str]) -> list[str]:
+    """Our settings, and then those of schemes that are not installed here."""
+    return list(dict.fromkeys([*KEYS, *(name for name in columns if name.startswith("guard."))]))
+
+
 def make_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(rows), columns=list(COLUMNS))
+    listed = list(rows)
+    settings = settings_among(name for row in listed for name in row)
+    # Empty text, since pandas would leave a missing value's row out of every group.
+    filled = [{**row, **{key: "" for key in settings if row.get(key) is None}} for row in listed]
+    frame = pd.DataFrame(filled, columns=list(dict.fromkeys([*COLUMNS, *settings])))
     return frame.astype({name: kind for name, kind in COLUMNS.items() if kind != "object"})

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cryptoguard.settings import KEYS, show
+from cryptoguard.results.rows import settings_among
+from cryptoguard.settings import show
 
 ARITHMETIC = "arithmetic mean"
 GEOMETRIC = "geometric mean of ratios"
@@ -40,7 +41,7 @@ def axes_of(results: pd.DataFrame) -> list[str]:
     """The settings that vary, but for those that merely follow earlier ones."""
     axes: list[str] = []
     combinations = 1
-    for key in KEYS:
+    for key in settings_among(results.columns):
         distinct = len(results[[*axes, key]].drop_duplicates())
         if distinct > combinations:
             axes.append(key)
@@ -68,7 +69,7 @@ def groups(
 
 def values_of(results: pd.DataFrame, key: str) -> list[Any]:
     values = list(dict.fromkeys(results[key]))
-    return values if isinstance(values[0], str) else sorted(values)
+    return values if any(isinstance(value, str) for value in values) else sorted(values)
 
 
 def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.DataFrame:
@@ -83,7 +84,7 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
             good["workload"], good[across], good["overhead_pct"], strict=True
         ):
             cells[name][columns[value]] = overhead
-        summary = {columns[value]: means(part) for value, part in rows.groupby(across)}
+        summary = {columns[value]: means(part) for value, part in rows.groupby(across, sort=False)}
         named = [] if means_only else list(cells.items())
         for index, name in enumerate((ARITHMETIC, GEOMETRIC, LEFT_OUT)):
             if name != LEFT_OUT or len(good) < len(rows):

@@ -130,7 +130,9 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
 
 
 def show(name: str, value: Any) -> str:
-    """A setting's value, as a label."""
-    if KEYS[name].is_size:
+    """A setting's value, as a label. Results may hold a setting that is unknown here."""
+    if value is None or value == "":
+        return "unset"
+    if name in KEYS and KEYS[name].is_size:
         return values.show_size(int(value))
-    return str(value).lower() if KEYS[name].parse is boolean else str(value)
+    return str(value).lower() if name in KEYS and KEYS[name].parse is boolean else str(value)
