@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,8 @@ class Engine:
     timing: Mapping[str, Any]
     #: What is published about it, and what is assumed.
     facts: Mapping[str, Any]
+    #: Where a user's own was read from.
+    file: Path | None = field(default=None, compare=False)
 
 
 def _engine(name: str, table: Mapping[str, Any], bases: Mapping[str, Engine]) -> Engine:
@@ -96,4 +98,4 @@ def find_engine(name: str) -> Engine:
         return preset_engines()[match("engine", name, preset_engines())]
     path = path_from(Path(), name)
     with about(path):
-        return _engine(path.stem, read_toml(path), preset_engines())
+        return replace(_engine(path.stem, read_toml(path), preset_engines()), file=path.absolute())

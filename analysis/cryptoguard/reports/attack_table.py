@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.files import read_csv
+from cryptoguard.results.summary import axes_of
+from cryptoguard.settings import show
 from cryptoguard.support.errors import InputError
+
+
+def _label(record: Mapping[str, str], axes: Sequence[str]) -> str:
+    """The scheme, and whatever else tells this campaign from the others."""
+    words, said = [record["scheme"]], {"guard.scheme", "guard.timestamp_bits"}
+    if record["timestamp_bits"] != "32" or record["on_overflow"] == "wrap":
+        words += [f"{record['timestamp_bits']}-bit timestamps", record["on_overflow"]]
+        said.add("guard.on_overflow")
+    words += [f"{key}={show(key, record[key])}" for key in axes if key not in said]
+    return ", ".join(words)
 
 
 def attack_table(file: Path, name: str = "attacks") -> Table:
     schemes: dict[str, dict[str, str | float | None]] = {}
     records = read_csv(file, "kind")
     try:
+        axes = axes_of(pd.DataFrame(records))
         for record in records:
-            label = record["scheme"]
-            if record["timestamp_bits"] != "32" or record["on_overflow"] == "wrap":
-                label += f", {record['timestamp_bits']}-bit timestamps, {record['on_overflow']}"
+            label = _label(record, axes)
             row = schemes.setdefault(label, {"scheme": label})
             kind, delay = record["kind"], record["mean_cycles_to_detection"]
             row[f"{kind}: caught"] = f"{int(record['detected']):,} of {int(record['trials']):,}"
             row[f"{kind}: cycles"] = round(float(delay)) if delay else None
         caption = (
-            f"Attacks caught while the {records[0]['workload']} workload ran on the default "
-            f"platform ({records[0]['backend']} back end), and the mean cycles to detection."
+            f"Attacks caught while the {records[0]['workload']} workload ran on the "
+            f"{records[0]['backend']} back end, and the mean cycles to detection."
         )
     except (LookupError, ValueError):
         raise InputError(f"{file} is damaged") from None

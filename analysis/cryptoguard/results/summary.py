@@ -41,7 +41,7 @@ def axes_of(results: pd.DataFrame) -> list[str]:
     """The settings that vary, but for those that merely follow earlier ones."""
     axes: list[str] = []
     combinations = 1
-    for key in settings_among(results.columns):
+    for key in (key for key in settings_among(results.columns) if key in results):
         distinct = len(results[[*axes, key]].drop_duplicates())
         if distinct > combinations:
             axes.append(key)
