@@ -1,27 +1,16 @@
-"""A table as plain text, Markdown and LaTeX. What users wrote stays text in each."""
+"""A table, and the one renderer of it for every format."""
 
 from __future__ import annotations
 
 import numbers
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After a line break, these two would be read as its arguments.
-    "[": "{[}",
-    "*": "{*}",
-    "²": r"\textsuperscript{2}",
-}
+from cryptoguard.reports import formats
+from cryptoguard.reports.formats import latex_text as latex_text
+from cryptoguard.reports.formats import markdown_text as markdown_text
 
 
 def one_line(text: str) -> str:
@@ -39,15 +28,6 @@ def format_cell(value: Any, digits: int | None = None) -> str:
     if digits:
         return f"{value:.{digits}g}"
     return f"{value:,.2f}" if value == 0 or abs(float(value)) >= 0.005 else f"{value:.2g}"
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
-
-
-def markdown_text(text: str) -> str:
-    # An underscore inside a word is no markup, and column names are full of them.
-    return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
 
 
 @dataclass(frozen=True)
@@ -74,43 +54,33 @@ class Table:
     def numeric(self) -> list[bool]:
         return [not any(isinstance(v, str) for v in cells) for _, cells in self.frame.items()]
 
-    def text(self) -> str:
-        lines = [self.header, *self.rows]
+    def _render(self, form: formats.Format) -> str:
+        header, *rows = lines = [list(map(form.escape, line)) for line in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        pads = [str.rjust if right else str.ljust for right in self.numeric]
-        return "\n".join(
-            "  ".join(
-                pad(cell, w) for pad, cell, w in zip(pads, line, widths, strict=True)
-            ).rstrip()
-            for line in lines
+        numeric = self.numeric
+        before, between, after = form.row
+
+        def line(cells: list[str], patterns: tuple[str, str]) -> str:
+            columns = zip(cells, widths, numeric, strict=True)
+            joined = between.join(patterns[right].format(cell, w) for cell, w, right in columns)
+            return f"{before}{joined}{after}".rstrip() + "\n"
+
+        return form.whole.substitute(
+            name=self.name,
+            caption=form.escape(self.caption),
+            header=line(header, form.heading),
+            alignments="".join(form.alignment[right] for right in numeric),
+            rows="".join(line(row, form.cell) for row in rows),
         )
+
+    def text(self) -> str:
+        return self._render(formats.TEXT).removesuffix("\n")
 
     def markdown(self) -> str:
-        lines = [[markdown_text(cell) for cell in line] for line in (self.header, *self.rows)]
-        lines.insert(1, ["---:" if right else "---" for right in self.numeric])
-        body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-        return f"{markdown_text(self.caption)}\n\n{body}"
+        return self._render(formats.MARKDOWN)
 
     def latex(self) -> str:
-        header, *rows = (
-            " & ".join(map(latex_text, line)) + r" \\" for line in (self.header, *self.rows)
-        )
-        columns = "".join("r" if right else "l" for right in self.numeric)
-        lines = [
-            r"% Needs \usepackage{booktabs,adjustbox}",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{latex_text(self.caption)}}}",
-            rf"\label{{tab:{self.name}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        return self._render(formats.LATEX)
+
+    def html(self) -> str:
+        return self._render(formats.HTML)
