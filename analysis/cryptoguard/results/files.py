@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -36,27 +37,26 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_csv(path: Path, first_column: str) -> list[dict[str, str]]:
-    """Rows of text, whichever delimiter a spreadsheet has saved them with."""
-    lines = read_text(path).split("\n")
-    for start, line in enumerate(lines):
-        delimiter = max(",;\t", key=line.count)
-        names = [name.strip(" \"'").lower() for name in line.split(delimiter)]
-        if first_column not in names:
-            continue
-        try:
-            body = io.StringIO("\n".join(lines[start + 1 :]))
-            reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
-            rows = [row for row in reader if "".join(row).strip()]
-        except csv.Error as error:
-            raise InputError(f"{path} is not valid CSV: {error}") from None
-        for number, row in enumerate(rows, 1):
-            if len(row) != len(names):
-                raise InputError(f"{path}: row {number} has {len(row)} cells, not {len(names)}")
-        return [
-            {name: cell.removeprefix("'") for name, cell in zip(names, row, strict=True)}
-            for row in rows
-        ]
-    raise InputError(f"{path} has no column '{first_column}', so it is not a file of ours")
+    """Rows of text, from the line that names a column, with whichever delimiter that line has."""
+    text = read_text(path)
+    header = re.search(rf"""(?im)^(.*[,;\t])?[ "']*{first_column}[ "']*([,;\t].*)?$""", text)
+    if not header:
+        raise InputError(f"{path} has no column '{first_column}', so it is not a file of ours")
+    try:
+        delimiter = csv.Sniffer().sniff(header[0], ",;\t").delimiter
+        body = io.StringIO(text[header.start() :])
+        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+        heading, *rows = (row for row in reader if "".join(row).strip())
+    except csv.Error as error:
+        raise InputError(f"{path} is not valid CSV: {error}") from None
+    names = [name.strip(" '").lower() for name in heading]
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(names):
+            raise InputError(f"{path}: row {number} has {len(row)} cells, not {len(names)}")
+    return [
+        {name: cell.removeprefix("'") for name, cell in zip(names, row, strict=True)}
+        for row in rows
+    ]
 
 
 def _number(column: str, cell: str) -> float | int | None:
@@ -90,7 +90,7 @@ def _setting(name: str, cell: str) -> Any:
 
 
 def _typed(cells: dict[str, str]) -> dict[str, Any]:
-    version = _number("format_version", cells["format_version"])
+    version = _number("format_version", cells.get("format_version", ""))
     if version is None:
         raise InputError("its format_version is empty; remove any row that is not a result")
     if version != FORMAT_VERSION:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import codecs
 import gzip
 import hashlib
+import io
+import json
 import os
 import re
 import tomllib
@@ -20,8 +22,20 @@ from cryptoguard.support.errors import InputError, unknown
 PathLike = str | os.PathLike[str]
 
 
+def _windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("cryptoguard-1252", _windows_1252)
+
+
 def read_text(path: Path) -> str:
-    """Plain or gzipped; UTF-8, UTF-16 or Windows-1252; with any line ending."""
+    """Plain or gzipped, in a Unicode encoding, with any line ending.
+
+    A byte that is not Unicode is Windows-1252's. That holds for the byte and never for the file,
+    so a stray one cannot change the text around it.
+    """
     try:
         data = path.read_bytes()
         if data.startswith(b"\x1f\x8b"):
@@ -30,16 +44,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is a damaged or truncated gzip file") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif data[1:8:2] == bytes(4):
-        text = data.decode("utf-16-le", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "cryptoguard-1252")
+    return text.read().rstrip("\x1a")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -47,26 +53,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        place = re.search(r"line (\d+)", str(error))
-        lines = text.split("\n") if place else text.rstrip().split("\n")
-        line = lines[int(place[1]) - 1 if place else -1].strip(" \t")
-        raise InputError(f"{path} is not valid TOML: {error}{_toml_advice(error, line)}") from None
-
-
-def _toml_advice(error: Exception, line: str) -> str:
-    if not line:
-        return ""
-    if "overwrite" in str(error):
-        advice = 'set a key once, and quote one that extends another, as in "memory.size"'
-    elif line.startswith("```"):
-        advice = "remove the fence that came with the copied text"
-    elif "\N{NO-BREAK SPACE}" in line:
-        advice = "the line has a no-break space; type an ordinary one"
-    elif "\\" in line:
-        advice = "write a path with / or in 'single quotes'"
-    else:
-        advice = 'text needs straight quotes, as in "8KiB"; true and false are in lower case'
-    return f"\n  {line[:200]}\n  {advice}"
+        raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
 def squeeze(name: str) -> str:
