@@ -11,6 +11,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare)
 
+# Packing the small structs of an access into vector registers only stalls it.
+add_compile_options(-fno-tree-slp-vectorize)
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 function(ask_python result)
@@ -25,10 +28,16 @@ set(plugin ${PROJECT_SOURCE_DIR}/src/mem/crypto_guard)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plugin}/core/*.cc)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS})
+
+file(GLOB conformance_sources CONFIGURE_DEPENDS src/conformance/*.cc)
+add_library(conformance OBJECT ${conformance_sources})
+target_include_directories(conformance PUBLIC src)
 
 ask_python(unicorn -c "import unicorn, os\nprint(os.path.dirname(unicorn.__file__))")
 file(GLOB unicorn_library ${unicorn}/lib/libunicorn.so.2 ${unicorn}/lib/libunicorn.2.dylib)
-file(GLOB builtin_sources CONFIGURE_DEPENDS src/builtin/*.cc)
+file(GLOB builtin_sources CONFIGURE_DEPENDS
+  src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc)
 add_library(builtin OBJECT ${builtin_sources})
 target_include_directories(builtin PUBLIC src)
 target_include_directories(builtin SYSTEM PRIVATE ${unicorn}/include)
@@ -48,16 +57,26 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fingerprinted})
 ask_python(fingerprint ${plugin}/fingerprint.py)
 
 pybind11_add_module(_core NO_EXTRAS src/builtin/python/core_module.cc)
-target_link_libraries(_core PRIVATE core)
+target_link_libraries(_core PRIVATE core conformance)
 target_compile_definitions(_core PRIVATE CRYPTOGUARD_FINGERPRINT="${fingerprint}")
 
 pybind11_add_module(_builtin NO_EXTRAS src/builtin/python/builtin_module.cc)
 target_link_libraries(_builtin PRIVATE core builtin)
 
+# What a scheme of the user's own is linked with. From an archive, the linker
+# takes what that scheme uses, and so none of ours.
+add_library(cryptoguard STATIC $<TARGET_OBJECTS:core> src/scheme_library/entry.cc)
+target_include_directories(cryptoguard PRIVATE src)
+target_compile_definitions(cryptoguard PRIVATE CRYPTOGUARD_FINGERPRINT="${fingerprint}")
+
 # The bindings are slow to compile and quick to run.
 target_compile_options(_core PRIVATE -O1)
 target_compile_options(_builtin PRIVATE -O1)
+target_compile_options(conformance PRIVATE -O1)
 
 install(TARGETS _core _builtin LIBRARY DESTINATION cryptoguard)
+install(TARGETS cryptoguard ARCHIVE DESTINATION cryptoguard/sdk)
+install(DIRECTORY ${plugin}/core DESTINATION cryptoguard/sdk/mem/crypto_guard
+  FILES_MATCHING PATTERN *.hh)
 install(DIRECTORY configs workloads DESTINATION cryptoguard
   PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find analysis configs src workloads -type f -not -name '*.pyc')
-C_CODE := $(shell find src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
+C_CODE := $(shell find examples src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
 
 .PHONY: reproduce test test-cpp test-python sanitize lint format clean
 

@@ -56,6 +56,12 @@ def compare(commands: dict[str, Sequence[object]]) -> float:
     return ratios[0]
 
 
+def compare_often(commands: dict[str, Sequence[object]]) -> None:
+    """For a difference as small as a shared host's noise, of which one pair says little."""
+    ratios = [compare(commands) for _ in range(PAIRS)]
+    print(f"median ratio: {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
+
+
 def sweep(options: argparse.Namespace) -> None:
     """A four-size sweep of MiBench on each back end."""
     chosen = [f"--workload={name}" for name in options.workload]
@@ -78,12 +84,14 @@ def guard(options: argparse.Namespace) -> None:
         qsort.program,
     ]
     inputs = ["--", *qsort.inputs.values()]
-    # The difference is as small as a shared host's noise, so one pair says little.
-    ratios = [
-        compare({"baseline": [*words, "--baseline", *inputs], "protected": [*words, *inputs]})
-        for _ in range(PAIRS)
-    ]
-    print(f"median ratio: {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
+    compare_often({"baseline": [*words, "--baseline", *inputs], "protected": [*words, *inputs]})
+
+
+def versions(options: argparse.Namespace) -> None:
+    """The built-in sweep of MiBench, in another installation and in this one."""
+    chosen = [f"--workload={name}" for name in options.workload]
+    words = ["sweep", "--mibench", options.mibench, *chosen, "--set", SIZES, "--out=out"]
+    compare_often({"other": [options.other, *words], "this": [*CRYPTOGUARD, *words]})
 
 
 def length(_: argparse.Namespace) -> None:
@@ -119,13 +127,16 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, guard, length, points):
+    for benchmark in (sweep, guard, versions, length, points):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
-        if benchmark in (sweep, guard):
+        if benchmark in (sweep, guard, versions):
             sub.add_argument("--mibench", type=absolute, required=True)
-        if benchmark is sweep:
+        if benchmark in (sweep, versions):
             sub.add_argument("-w", "--workload", action="append", default=[])
+        if benchmark is versions:
+            sub.add_argument("other", type=absolute, help="its cryptoguard command")
+        if benchmark is sweep:
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")
     options = parser.parse_args()
     options.run(options)

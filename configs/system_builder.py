@@ -46,9 +46,17 @@ def make_guard(parameters: Values, size: int) -> Any:
     """A CryptoGuard from the plain values of a resolved point."""
     values = dict(parameters)
     values["protected_ranges"] = [AddrRange(*span) for span in values["protected_ranges"]]
-    for name in ("group_bytes", "metadata_cache_bytes"):
-        values[name] = f"{values[name]}B"
     return objects.CryptoGuard(ranges=[AddrRange(size)], **values)
+
+
+def channel_ranges(platform: Values, size: int) -> list[Any]:
+    channels = platform["memory.channels"]
+    bits = channels.bit_length() - 1
+    stripe = max(platform["line"], 64).bit_length() - 1
+    return [
+        AddrRange(0, size=size, intlvHighBit=stripe + bits - 1, intlvBits=bits, intlvMatch=channel)
+        for channel in range(channels)
+    ]
 
 
 def add_memory(system: Any, platform: Values, tag_bytes: int) -> list[Any]:
@@ -69,22 +77,9 @@ def add_memory(system: Any, platform: Values, tag_bytes: int) -> list[Any]:
             system.memory.extension = system.tag_zone
         return [system.memory.port]
 
-    channels = platform["memory.channels"]
-    bits = channels.bit_length() - 1
-    stripe = max(platform["line"], 64).bit_length() - 1
     system.channels = [
-        objects.MemCtrl(
-            dram=objects.DDR4_2400_8x8(
-                range=AddrRange(
-                    0,
-                    size=size + tag_bytes,
-                    intlvHighBit=stripe + bits - 1,
-                    intlvBits=bits,
-                    intlvMatch=channel,
-                )
-            )
-        )
-        for channel in range(channels)
+        objects.MemCtrl(dram=objects.DDR4_2400_8x8(range=each))
+        for each in channel_ranges(platform, size + tag_bytes)
     ]
     return [controller.port for controller in system.channels]
 
@@ -105,7 +100,10 @@ def base_system(platform: Values, guard: Values | None) -> Any:
             system.membus.mem_side_ports = port
         return system
     system.guard = make_guard(guard, platform["memory.size"])
-    system.guard.cpu_side_port = system.membus.mem_side_ports
+    # A port for each channel, since the crossbar has a layer for each of its ports.
+    system.guard.cpu_side_ranges = channel_ranges(platform, platform["memory.size"])
+    for _ in system.guard.cpu_side_ranges:
+        system.guard.cpu_side_ports = system.membus.mem_side_ports
     protected = sum(end - start for start, end in guard["protected_ranges"])
     for port in add_memory(
         system, platform, system.guard.tag_zone_bytes(protected, platform["line"])

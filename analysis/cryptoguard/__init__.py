@@ -11,7 +11,11 @@ from cryptoguard.support.version import __version__ as __version__
 
 # Imported on first use: gem5's own Python reads our settings, and has no pandas.
 _COMMANDS = ("attack", "compare", "doctor", "engines", "report", "reproduce", "run", "sweep")
-_HOMES = {"load_results": "results.files", **{name: f"commands.{name}" for name in _COMMANDS}}
+_HOMES = {
+    "load_results": "results.files",
+    **dict.fromkeys(("build_scheme", "check_scheme", "schemes"), "commands.schemes"),
+    **{name: f"commands.{name}" for name in _COMMANDS},
+}
 
 if TYPE_CHECKING:
     from cryptoguard.commands.attack import attack
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.report import report
     from cryptoguard.commands.reproduce import reproduce
     from cryptoguard.commands.run import run
+    from cryptoguard.commands.schemes import build_scheme, check_scheme, schemes
     from cryptoguard.commands.sweep import sweep
     from cryptoguard.results.files import load_results
 
@@ -30,6 +35,8 @@ __all__ = [
     "InputError",
     "RunError",
     "attack",
+    "build_scheme",
+    "check_scheme",
     "compare",
     "doctor",
     "engines",
@@ -37,6 +44,7 @@ __all__ = [
     "report",
     "reproduce",
     "run",
+    "schemes",
     "sweep",
 ]
 

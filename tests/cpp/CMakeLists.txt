@@ -9,4 +9,4 @@ endif()
 
 file(GLOB tests CONFIGURE_DEPENDS *.cc)
 add_executable(core_tests ${tests})
-target_link_libraries(core_tests PRIVATE core builtin GTest::gtest_main)
+target_link_libraries(core_tests PRIVATE core builtin conformance GTest::gtest_main)

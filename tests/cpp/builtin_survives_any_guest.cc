@@ -2,8 +2,8 @@
 #include <fstream>
 #include <set>
 
-#include "builtin/execution.hh"
-#include "builtin/system_calls.hh"
+#include "builtin/frontend/execution.hh"
+#include "builtin/frontend/system_calls.hh"
 #include "support.hh"
 
 namespace cryptoguard::test
@@ -75,9 +75,7 @@ const bool registered = [] {
     SchemeType type = {};
     type.name = "broken";
     type.engineMode = "none";
-    type.make = [](const Scheme::Context &context) {
-        return std::make_unique<BrokenScheme>(context);
-    };
+    type.make = makeScheme<BrokenScheme>;
     return registerScheme(type);
 }();
 
@@ -136,8 +134,7 @@ TEST_F(Builtin, ABrokenSchemeFailsItsPointAndNoOther)
 TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
 {
     std::vector<MachineSpec> specs;
-    for (const char *scheme :
-         {"none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"}) {
+    for (const std::string &scheme : shippedSchemes()) {
         for (int i = 0; i < 3; i++) {
             const CacheShape dcache{uint64_t(512) << random() % 5,
                                     uint64_t(1) << random() % 3};
@@ -153,6 +150,17 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
                   execute(program, {specs[i]}, {})[0].figures)
             << i;
     }
+}
+
+TEST_F(Builtin, TimeThatWouldWrapIsRefused)
+{
+    std::vector<MachineSpec> specs{machine({}), machine(paperConfig())};
+    for (MachineSpec &spec : specs)
+        spec.cycle_ticks = uint64_t(1) << 52;
+    specs[1].guard->cycle_ticks = specs[1].cycle_ticks;
+    for (const Measurement &result :
+         execute(guest(randomAccesses(random)), specs, {}))
+        EXPECT_EQ(result.status, "time-overflow");
 }
 
 TEST_F(Builtin, RandomCodeEndsWithAStatus)

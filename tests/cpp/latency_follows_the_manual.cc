@@ -1,62 +1,13 @@
-#include <map>
+#include <set>
 
-#include "mem/crypto_guard/core/sequencer.hh"
-#include "support.hh"
+#include "bench.hh"
+#include "mem/crypto_guard/core/timing/atomic_timer.hh"
 
 namespace cryptoguard::test
 {
 
 namespace
 {
-
-/** A guard over ssram, which takes requests at chosen cycles. */
-struct Bench : Rig
-{
-    explicit Bench(const Config &config)
-        : Rig(config), sequencer(guard.config, guard.counters, *this)
-    {}
-
-    uint64_t request(uint64_t cycle, uint64_t address, bool is_write,
-                     bool instruction = false)
-    {
-        Plan &p = sequencer.open(Ticks(cycle)).plan;
-        Data line(guard.config.line_bytes);
-        const Extent extent{Address(address), Bytes(line.size())};
-        if (is_write)
-            guard.write(extent, line.data(), &p);
-        else
-            guard.read(extent, line.data(), &p, instruction);
-        sequencer.submit();
-        return p.serial;
-    }
-
-    uint64_t doneAt(uint64_t serial)
-    {
-        while (sequencer.step(Never)) {
-        }
-        return responses.at(serial);
-    }
-
-    uint64_t fill(uint64_t cycle = 0, uint64_t address = 0)
-    {
-        return doneAt(request(cycle, address, false)) - cycle;
-    }
-
-    void issue(Transaction &t, const Transfer &transfer, size_t index, bool,
-               Ticks now)
-    {
-        sequencer.completed(t, index, bus.reserve(now, transfer.extent.size));
-    }
-
-    void respond(Transaction &t, Ticks now)
-    {
-        responses[t.plan.serial] = now.count;
-    }
-
-    SerialBus bus{Ticks(1), 2, Bytes(4)};
-    Sequencer<Bench> sequencer;
-    std::map<uint64_t, uint64_t> responses;
-};
 
 constexpr uint64_t Line = 18, Tag = 6, Gcm = 19;
 
@@ -94,12 +45,12 @@ TEST(Latency, OfATreeFillGrowsWithEachMissedLevel)
     // nodes.
     constexpr uint64_t Levels = 3, NodeHash = 3 + 12;
     Config config = paperConfig("tree");
-    config.metadata_cache_bytes = 32768;
+    config.options["metadata_cache_bytes"] = uint64_t(32768);
     Bench cached(config);
     EXPECT_EQ(cached.fill(), Levels * (Line + NodeHash) + 2 * Line + Gcm);
     EXPECT_EQ(cached.fill(1000, 64), Line + Gcm);
 
-    config.metadata_cache_bytes = 0;
+    config.options["metadata_cache_bytes"] = uint64_t(0);
     EXPECT_EQ(Bench(config).fill(),
               Levels * (Line + NodeHash) + Line + 4 + Gcm);
 }
@@ -139,7 +90,7 @@ TEST(Latency, AFillWaitsBehindAWriteBack)
     constexpr uint64_t InOrder = 2 * (Gcm + Line + Tag);
     EXPECT_EQ(fill_after_write(paperConfig(), 64), InOrder);
     EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 64),
-              Line + Tag + Gcm);
+              Line + Line + Tag + Gcm);
     EXPECT_EQ(fill_after_write(with(paperConfig(), &Config::reorder), 0),
               InOrder);
 }
@@ -160,9 +111,7 @@ TEST(Latency, AWriteBackToALargerGroupReadsItFirst)
 
 TEST(Latency, ARekeyStallsForEveryWrittenGroup)
 {
-    Config config = paperConfig();
-    config.timestamp_bits = 1;
-    Bench bench(config);
+    Bench bench(paperConfig("gcm", {{"timestamp_bits", "1"}}));
     for (uint64_t group = 0; group < 10; group++)
         bench.request(1000 * group, 64 * group, true);
     bench.request(20000, 0, true);
@@ -174,10 +123,15 @@ TEST(Latency, ARekeyStallsForEveryWrittenGroup)
 TEST(Latency, AnEngineOnItsOwnClockIsRoundedUpToWholeCycles)
 {
     Config config = paperConfig();
-    config.engine_ticks = 3;
-    EXPECT_EQ(Bench(config).fill(), Line + Tag + 3 * Gcm);
-    config.cycle_ticks = 10;
-    EXPECT_EQ(Bench(config).sequencer.duration(Cycles(Gcm)).count, 60);
+    config.accounting = "engine-only";
+    for (auto [ratio, cycles] : {std::pair(3.0, 57),
+                                 {2.0, 38},
+                                 {0.3, 6},
+                                 {1 / 3.0, 7},
+                                 {1.999999994, 38}}) {
+        config.engine_ratio = ratio;
+        EXPECT_EQ(Bench(config).fill(), Line + cycles) << ratio;
+    }
 }
 
 TEST(Latency, AHitOnMetadataWaitsForItsCheck)
@@ -189,6 +143,89 @@ TEST(Latency, AHitOnMetadataWaitsForItsCheck)
     const uint64_t first = bench.request(0, 0, false),
                    second = bench.request(0, 64, false);
     EXPECT_EQ(bench.doneAt(second), bench.doneAt(first) + Gcm);
+}
+
+TEST(Latency, AHitWaitsForEveryBlockThatIsStillBeingChecked)
+{
+    // The first brings the third its counters, and the second its MACs.
+    Bench bench(paperConfig("tree", {{"metadata_cache_bytes", "32768"},
+                                     {"engines", "4"},
+                                     {"mac_bytes", "16"}}),
+                50);
+    const uint64_t first = bench.request(0, 0, false);
+    bench.request(0, 4 * 64, false);
+    bench.request(0, 5 * 64, false);
+    bench.doneAt(first);
+
+    const Plan &plan = bench.retired.at(3).access.plan;
+    std::set<uint64_t> awaited;
+    for (const Step &step : plan.steps()) {
+        if (step.op == Op::Wait)
+            awaited.insert(step.older.serial);
+    }
+    EXPECT_EQ(awaited, (std::set<uint64_t>{1, 2}));
+    EXPECT_GE(bench.doneAt(3), bench.doneAt(2) + Gcm);
+}
+
+TEST(Latency, AKeyStreamWaitsForACounterThatAnotherAccessIsFetching)
+{
+    Bench bench(paperConfig("tree", {{"overlap", "true"}, {"engines", "2"}}),
+                50);
+    bench.request(0, 0, false);
+    bench.doneAt(bench.request(0, 64, false));
+    const Transaction &second = bench.retired.at(2);
+    int key_streams = 0;
+    for (StepId id = 0; id < second.plan().steps().size(); id++) {
+        if (second.plan().steps()[id].op == Op::KeyStream) {
+            EXPECT_EQ(second.steps[id].begin.tick.count, 50);
+            key_streams++;
+        }
+    }
+    EXPECT_EQ(key_streams, 1);
+}
+
+TEST(Latency, InAtomicModeIsThatOfALoneAccess)
+{
+    for (const std::string &scheme : shippedSchemes()) {
+        for (const char *overlap : {"false", "true"}) {
+            const Config config = paperConfig(scheme, {{"overlap", overlap}});
+            Rig rig(config);
+            AtomicTimer timer(rig.guard.config, rig.guard.counters,
+                              [](Extent extent, bool) {
+                                  return Ticks(2 + extent.size.count / 4);
+                              });
+            Bench bench(config);
+            for (uint64_t i = 0; i < 3; i++) {
+                rig.read(64 * i);
+                EXPECT_EQ(timer.latencyOf(rig.access).count,
+                          bench.fill(10000 * i, 64 * i))
+                    << scheme;
+            }
+            EXPECT_EQ(rig.guard.counters.engineBusyCycles,
+                      bench.guard.counters.engineBusyCycles);
+        }
+    }
+}
+
+TEST(Causes, TheLineUnderATreeIsTheDataAndNotItsCounter)
+{
+    Config config = paperConfig("tree", {{"bus_bytes", "0"}});
+    config.line_bytes = 16;
+    Bench bench(config);
+    bench.fill();
+    EXPECT_EQ(bench.guard.counters.lineCycles.count, 2 + 16 / 4);
+}
+
+TEST(Counts, AReadModifyWriteLooksEachBlockUpOnce)
+{
+    Rig rig(paperConfig("tree", {{"metadata_cache_bytes", "32768"}}));
+    rig.write(0, Data(64, 1));
+    rig.guard.counters.reset();
+    rig.write(8, Data(8, 2));
+    EXPECT_EQ(rig.guard.counters.readModifyWrites, 1);
+    // Its counters and its MACs.
+    EXPECT_EQ(rig.guard.counters.declared["metadataHits"], 2);
+    EXPECT_EQ(rig.guard.counters.declared["metadataMisses"], 0);
 }
 
 } // namespace cryptoguard::test

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "conformance/conformance.hh"
 #include "support.hh"
 
 namespace cryptoguard::test
@@ -14,18 +15,18 @@ namespace
 Config
 randomConfig(const std::string &scheme, std::mt19937_64 &random)
 {
-    Config c = paperConfig(scheme);
+    Config c = paperConfig(
+        scheme, {{"timestamp_bits", "7"},
+                 {"accounting", pick(random, {"full", "engine-only"})},
+                 {"tree_arity", pick(random, {"2", "4", "8", "16"})},
+                 {"mac_bytes", pick(random, {"4", "8", "16"})},
+                 {"counters", pick(random, {"split", "split", "monolithic"})},
+                 {"metadata_cache_assoc", pick(random, {"1", "2"})},
+                 {"metadata_cache_bytes", std::to_string(random() % 5 * 128)},
+                 {"cache_macs", pick(random, {"true", "false"})}});
     c.key = toHex({randomData(random, 32).data(), 16 + 8 * (random() % 3)});
     c.line_bytes = 16 << random() % 4;
     c.group_bytes = c.line_bytes << random() % 3;
-    c.timestamp_bits = 7;
-    c.accounting = random() % 2 ? "full" : "engine-only";
-    c.tree_arity = 2 << random() % 4;
-    c.mac_bytes = 4 << random() % 3;
-    c.counters = random() % 3 ? "split" : "monolithic";
-    c.metadata_cache_assoc = 1 << random() % 2;
-    c.metadata_cache_bytes = 128 * (random() % 5);
-    c.cache_macs = random() % 2;
     c.protected_ranges = {{0, 8192}, {12288, DataBytes}};
     return c;
 }
@@ -55,14 +56,13 @@ runTraffic(Rig &rig, Data &shadow, std::mt19937_64 &random, int accesses)
     }
 }
 
-class EachScheme : public testing::TestWithParam<const char *>
+class EachScheme : public testing::TestWithParam<std::string>
 {};
 
 } // anonymous namespace
 
 INSTANTIATE_TEST_SUITE_P(Schemes, EachScheme,
-                         testing::Values("none", "gcm", "zhang", "ccm",
-                                         "amp-mp", "xts", "tree"));
+                         testing::ValuesIn(shippedSchemes()));
 
 TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
 {
@@ -73,8 +73,7 @@ TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
         Rig rig(randomConfig(GetParam(), random));
         Data shadow(32768);
         runTraffic(rig, shadow, random, 2500);
-        overflows +=
-            rig.guard.counters.rekeys + rig.guard.counters.pageReencryptions;
+        overflows += rig.guard.counters.reencryptionBytes;
     }
     EXPECT_EQ(overflows > 0, schemeType(GetParam()).authenticates);
 }
@@ -91,7 +90,7 @@ TEST_P(EachScheme, ACheckpointRestoresToTheSameData)
         std::stringstream state;
         before.guard.save(state);
 
-        config.metadata_cache_bytes = 4096;
+        config.options["metadata_cache_bytes"] = uint64_t(4096);
         Rig after(config);
         std::copy_n(before.at(0), before.memory.size.count, after.at(0));
         after.guard.restore(state);
@@ -110,6 +109,40 @@ TEST_P(EachScheme, OnlyNoneLeavesPlaintextInMemory)
               std::string(GetParam()) == "none");
 }
 
+TEST_P(EachScheme, Conforms)
+{
+    std::mt19937_64 random(1);
+    for (unsigned seed = 0; seed < 2; seed++) {
+        const Config config = randomConfig(GetParam(), random);
+        for (const auto &verdict : conformance::check(config, seed))
+            EXPECT_EQ(verdict.fault, "") << verdict.check << ", " << seed;
+    }
+}
+
+TEST(Checkpoint, IsNotTakenWhileMetadataIsDirty)
+{
+    Rig rig(paperConfig("tree"));
+    rig.write(0, Data(64, 1));
+    std::stringstream state;
+    EXPECT_THROW(rig.guard.save(state), ConfigError);
+}
+
+/** gem5 may write its caches back after the guard has written back its own. */
+TEST(Checkpoint, HoldsFunctionalWritesThatFollowTheFlush)
+{
+    Rig before(paperConfig("tree")), after(paperConfig("tree"));
+    before.write(0, Data(64, 1));
+    before.guard.flush();
+    before.write(0, Data(64, 2), true);
+    before.write(64, Data(64, 3), true);
+    std::stringstream state;
+    before.guard.save(state);
+    std::copy_n(before.at(0), before.memory.size.count, after.at(0));
+    after.guard.restore(state);
+    EXPECT_EQ(after.read(0), Data(64, 2));
+    EXPECT_EQ(after.read(64), Data(64, 3));
+}
+
 TEST(Checkpoint, OfAnotherGuardOrCutShortIsRefused)
 {
     Rig rig(paperConfig());
@@ -125,6 +158,9 @@ TEST(Checkpoint, OfAnotherGuardOrCutShortIsRefused)
     other_key.key[0] = 'f';
     EXPECT_THROW(restore(other_key, saved.str()), ConfigError);
     EXPECT_THROW(restore(paperConfig("zhang"), saved.str()), ConfigError);
+    EXPECT_THROW(
+        restore(paperConfig("gcm", {{"timestamp_bits", "8"}}), saved.str()),
+        ConfigError);
     for (size_t size = 0; size < saved.str().size(); size++)
         EXPECT_THROW(restore(paperConfig(), saved.str().substr(0, size)),
                      ConfigError);

@@ -5,9 +5,10 @@
 
 #include <random>
 
-#include "builtin/host_memory.hh"
+#include "builtin/memory/host_memory.hh"
 #include "mem/crypto_guard/core/crypto/block.hh"
 #include "mem/crypto_guard/core/guard.hh"
+#include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard::test
 {
@@ -18,29 +19,35 @@ constexpr uint64_t DataBytes = 1 << 20;
 
 /** The default platform's guard, over 1 MiB and with one tick to a cycle. */
 inline Config
-paperConfig(const std::string &scheme = "gcm")
+paperConfig(const std::string &scheme = "gcm", const Values &changes = {})
 {
-    Config c;
-    c.scheme = scheme;
-    c.key = "000102030405060708090a0b0c0d0e0f";
-    c.protect = "data";
-    c.accounting = "full";
-    c.timestamp_bits = 32;
-    c.on_overflow = "rekey";
-    c.bus_bytes = c.lanes = c.timestamp_cycles = 4;
-    c.aes_cycles = 12;
-    c.aes_interval = c.multiply_cycles = 1;
-    c.ghash_schedule = "logarithmic";
-    c.tree_arity = c.mac_bytes = 8;
-    c.counters = "split";
-    c.metadata_cache_bytes = 1024;
-    c.metadata_cache_assoc = 2;
-    c.cache_macs = c.attack_undo = true;
-    c.attack_age = c.cycle_ticks = 1;
-    c.line_bytes = 64;
-    c.metadata_base = DataBytes;
-    c.protected_ranges = {{0, DataBytes}};
-    return c;
+    Values values = defaultValues();
+    values["scheme"] = scheme;
+    values["bus_bytes"] = "4";
+    values["metadata_cache_bytes"] = "1024";
+    values["metadata_cache_assoc"] = "2";
+    for (const auto &[name, value] : changes)
+        values[name] = value;
+    return {values, {64, 1, 1, 1, DataBytes, {{0, DataBytes}}}};
+}
+
+/** The schemes that ship, and none that a test registers. */
+inline std::vector<std::string>
+shippedSchemes()
+{
+    std::vector<std::string> names;
+    for (const SchemeType &type : schemeTypes()) {
+        if (!type.summary.empty())
+            names.push_back(type.name);
+    }
+    return names;
+}
+
+/** One of some values of a parameter, as text. */
+inline std::string
+pick(std::mt19937_64 &random, const std::vector<std::string> &choices)
+{
+    return choices[random() % choices.size()];
 }
 
 inline Data
@@ -56,10 +63,11 @@ struct Rig
 {
     explicit Rig(const Config &config) : guard(config, memory) {}
 
-    Plan *timed()
+    Access *timed()
     {
-        plan.reset(plan.serial + 1, {});
-        return &plan;
+        const uint64_t serial = access.plan.serial() + 1;
+        access.reset({}, serial, serial);
+        return &access;
     }
 
     Data read(uint64_t address, size_t size = 64, bool functional = false)
@@ -80,7 +88,7 @@ struct Rig
 
     builtin::HostMemory memory{Bytes(4 * DataBytes)};
     Guard guard;
-    Plan plan;
+    Access access;
 };
 
 } // namespace cryptoguard::test

@@ -6,10 +6,8 @@ namespace cryptoguard::test
 TEST(Tampering, EveryFlippedBitOfDataOrTagIsCaught)
 {
     for (const char *scheme : {"gcm", "zhang", "ccm", "tree"}) {
-        Config config = paperConfig(scheme);
-        config.metadata_cache_bytes = 0;
-        config.mac_bytes = 16;
-        Rig rig(config);
+        Rig rig(paperConfig(
+            scheme, {{"metadata_cache_bytes", "0"}, {"mac_bytes", "16"}}));
         rig.write(64, Data(64, 9));
         for (unsigned bit = 0; bit < 8 * 80; bit++) {
             uint8_t *byte = bit < 512 ? rig.at(64 + bit / 8)
@@ -33,10 +31,8 @@ TEST(Tampering, APartialWriteDoesNotLaunderAChangedGroup)
 
 TEST(Tampering, TheTreeCatchesAReplayOfAllMemory)
 {
-    for (uint64_t cache_bytes : {0, 1024}) {
-        Config config = paperConfig("tree");
-        config.metadata_cache_bytes = cache_bytes;
-        Rig rig(config);
+    for (const char *bytes : {"0", "1024"}) {
+        Rig rig(paperConfig("tree", {{"metadata_cache_bytes", bytes}}));
         rig.write(0, Data(64, 1));
         rig.guard.flush();
         const Data old(rig.at(0), rig.at(0) + rig.memory.size.count);
@@ -46,20 +42,33 @@ TEST(Tampering, TheTreeCatchesAReplayOfAllMemory)
     }
 }
 
+TEST(Campaign, GoesOnAfterItsCountersAreReset)
+{
+    Rig rig(paperConfig(
+        "gcm",
+        {{"attack", "spoof"}, {"attack_trials", "10"}, {"attack_rate", "1"}}));
+    uint64_t detected = 0;
+    rig.write(0, Data(64, 1));
+    for (int i = 0; i < 100; i++) {
+        rig.read(0);
+        detected += rig.guard.counters.attacksDetected;
+        rig.guard.counters.reset();
+    }
+    EXPECT_EQ(detected, 10);
+}
+
 TEST(Timestamps, NeverWrapSilently)
 {
     auto after_256_writes = [](const char *policy) {
-        Config config = paperConfig();
-        config.timestamp_bits = 8;
-        config.on_overflow = policy;
-        Rig rig(config);
+        Rig rig(paperConfig(
+            "gcm", {{"timestamp_bits", "8"}, {"on_overflow", policy}}));
         for (int i = 0; i < 256; i++)
             rig.write(0, Data(64, i));
         return rig.guard.counters;
     };
     EXPECT_THROW(after_256_writes("halt"), Overflow);
-    EXPECT_EQ(after_256_writes("wrap").timestampWraps, 1);
-    EXPECT_EQ(after_256_writes("rekey").rekeys, 1);
+    EXPECT_EQ(after_256_writes("wrap").declared["timestampWraps"], 1);
+    EXPECT_EQ(after_256_writes("rekey").declared["rekeys"], 1);
     EXPECT_EQ(after_256_writes("rekey").reencryptionBytes, 2 * (64 + 16));
 }
 

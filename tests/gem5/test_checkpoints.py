@@ -1,4 +1,6 @@
 import gzip
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,18 @@ def test_a_checkpoint_restores_to_the_same_output(run, tmp_path, settings):
     assert restored.stdout == whole.stdout.replace("Writing checkpoint\n", "")
     assert whole.stdout.endswith(" ok\n")
     assert restored.stat("simInsts") < whole.stat("simInsts") / 2
+
+
+@pytest.mark.parametrize("scheme", ["gcm", "tree"])
+def test_a_released_checkpoint_restores(simulate, kernel_output, tmp_path, scheme):
+    sample = Path(__file__).parents[1] / "data" / "format-1" / f"checkpoint-{scheme}"
+    taken = shutil.copytree(sample, tmp_path / "taken")
+    (taken / "m5.cpt").write_bytes(gzip.decompress((taken / "m5.cpt.gz").read_bytes()))
+    (taken / "guest0").mkdir()
+    words = ["--set=memory.size=256KiB", f"--set=guard.scheme={scheme}", "--restore", taken]
+    done = simulate("configs/run.py", bundled("basicmath").program, *words)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout == kernel_output("basicmath")
 
 
 def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(run, tmp_path):

@@ -1,6 +1,7 @@
 """gem5's own random tester, which checks every read against a shadow memory."""
 
 import json
+import re
 
 import pytest
 
@@ -99,3 +100,13 @@ def test_what_cannot_work_is_refused_at_start_up(memtest, options, reason):
     done = memtest(**options)
     assert done.returncode != 0
     assert any("fatal: " in line and reason in line for line in done.stderr.splitlines())
+
+
+def test_a_campaign_goes_on_over_a_reset_of_the_statistics(memtest):
+    attack = {"attack": "spoof", "attack_trials": 30, "attack_rate": 0.5}
+    done = memtest(guard=attack, reset_every=20_000_000)
+    assert passed(done)
+    text = (done.outdir / "stats.txt").read_text()
+    detected = [int(count) for count in re.findall(r"attacksDetected +(\d+)", text)]
+    assert sum(count > 0 for count in detected) > 1
+    assert sum(detected) == 30

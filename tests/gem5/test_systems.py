@@ -1,6 +1,9 @@
 """The plugin in systems that the built-in back end does not cover."""
 
+import configparser
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +39,22 @@ def test_other_cpus_and_memories_give_the_baselines_output(row, guest, gem5, set
 def test_the_guard_adds_nothing_of_its_own(row, guest, gem5, settings):
     result = row(guest("heap", "glibc"), settings | {"guard.scheme": "none"}, backend="gem5")
     assert result["overhead_pct"] == pytest.approx(0, abs=0.05)
+
+
+def test_the_guard_adds_nothing_on_two_cores_and_two_channels(row, gem5):
+    settings = {"cores": 2, "memory": "ddr4", "memory.channels": 2, "guard.scheme": "none"}
+    result = row("quicksort", settings, backend="gem5")
+    assert result["protected_cycles"] == result["baseline_cycles"]
+
+
+def test_more_engines_relieve_a_slow_one(row, guest, gem5):
+    slow = {"platform": "modern", "l2.size": "16KiB", "guard.engine": "compact-gcm"}
+    one, two, each = (
+        row(guest("reader"), slow | {"guard.engines": count}, args=["1000"], backend="gem5")
+        for count in (1, 2, "per-channel")
+    )
+    assert max(two["overhead_pct"], each["overhead_pct"]) < 0.8 * one["overhead_pct"]
+    assert two["engine_busy_cycles"] == pytest.approx(one["engine_busy_cycles"], rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["heap", "files"])
@@ -151,6 +170,46 @@ def test_any_standard_memory_and_hierarchy(
     assert done.returncode == 0, done.stderr
     row(guest("heap", "glibc"), stdout=tmp_path / "expected")
     assert (tmp_path / "expected").read_text() in done.stdout
+
+
+def test_a_boards_clock_ratio_is_exact(simulate, guest):
+    # An engine's period of 333.3 ps is 333 ticks, and 3,000 of them are 1,000 cycles of the board.
+    settings = {"guard.clock": "3GHz", "guard.aes_cycles": 3000 - 7, "guard.protect": "all"}
+    done = simulate(BOARD, guest("heap"), "l1", "timing", "simple", json.dumps(settings))
+    engine, fills = (done.stat(f"board.memory.guard.{n}") for n in ("addedEngineCycles", "fills"))
+    assert engine == 1000 * fills > 0
+
+
+def test_a_board_protects_only_the_ranges_of_its_settings(simulate, guest):
+    settings = json.dumps({"guard.ranges": "16MiB:32MiB"})
+    done = simulate(BOARD, guest("heap"), "l1", "timing", "simple", settings)
+    assert done.stat("board.memory.guard.fills") == 0
+    assert done.stat("board.memory.guard.freeFills") > 0
+
+
+def test_a_board_takes_a_scheme_of_the_users_own(simulate, guest, tmp_path, monkeypatch):
+    source = Path(__file__).parents[2] / "examples" / "early_gcm.cc"
+    cryptoguard.build_scheme(source, tmp_path / "early.so")
+    settings = json.dumps({"guard.scheme": "early-gcm", "guard.short_tag_bytes": 4})
+    words = [BOARD, guest("heap"), "l1", "timing", "simple", settings]
+
+    monkeypatch.setenv("CRYPTOGUARD_SCHEMES", str(tmp_path / "early.so"))
+    done = simulate(*words)
+    assert done.stat("board.memory.guard.earlyFills") == done.stat("board.memory.guard.fills") > 0
+    assert "short_tag_bytes=4" in (done.outdir / "config.ini").read_text()
+
+    monkeypatch.setenv("CRYPTOGUARD_SCHEMES", str(source))
+    assert "build-scheme" in simulate("tests/gem5/scripts/defaults.py").stderr
+
+
+def test_every_released_parameter_and_statistic_is_still_there(simulate, guest):
+    done = simulate("configs/run.py", guest("heap"))
+    config = configparser.ConfigParser(interpolation=None, strict=False)
+    config.optionxform = str
+    config.read(done.outdir / "config.ini")
+    statistics = re.findall(r"(?m)^system\.guard\.(\w+)", (done.outdir / "stats.txt").read_text())
+    released = (Path(__file__).parents[1] / "data/format-1/simobject-names.txt").read_text().split()
+    assert set(released) - {*config["system.guard"], *statistics} == set()
 
 
 def test_a_masked_store_with_no_cache(simulate, guest):

@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 
 import cryptoguard
-from cryptoguard.settings import KEYS, assignments, resolve
+from cryptoguard.backends import choose_backend
+from cryptoguard.backends.base import Limits
+from cryptoguard.execution.planning import Planner
+from cryptoguard.programs.catalog import bundled
+from cryptoguard.settings import KEYS, assignments, guard_parameters, resolve
+from cryptoguard.settings.keys import scheme_settings
 
 
 @pytest.mark.parametrize(
@@ -18,6 +23,8 @@ from cryptoguard.settings import KEYS, assignments, resolve
         ("guard.overlap", [True, "TRUE", "yes", "on", 1]),
         ("guard.accounting", ["engine-only", "Engine_Only", " engine only "]),
         ("guard.engine", ["satoh-8p", "Satoh_8P"]),
+        ("guard.engines", ["per-channel", "Per_Channel"]),
+        ("guard.engines", [2, "2", 2.0]),
         ("warmup", [1_500_000, "1.5M", "1500k", "1.5e6"]),
         ("guard.key", ["ab" * 16, "0x" + "AB" * 16, " ".join(["ab"] * 16)]),
     ],
@@ -51,6 +58,7 @@ def test_keys_are_found_in_any_case_and_with_any_separator():
         ("guard.ranges=0:1GiB", "goes past the 256MiB"),
         ("guard.ranges=0:100", "whole groups"),
         ("guard.ranges=0:8k+4k:12k", "overlaps"),
+        ("guard.engines=0", "from 1 to 256"),
         ("memory.channels=2", "ssram has one channel"),
     ],
 )
@@ -80,6 +88,48 @@ def test_what_is_given_wins_over_a_preset():
     point = resolve({"platform": "modern", "guard.scheme": "sgx", "guard.arity": 4, "cpu": "minor"})
     assert (point["cpu"], point["clock"], point.guard["scheme"]) == ("minor", "3GHz", "tree")
     assert (point["guard.arity"], point["guard.counters"]) == (4, "monolithic")
+
+
+def test_ranges_reach_a_system_of_the_users_own():
+    assert "protected_ranges" not in guard_parameters({})
+    given = guard_parameters({"guard.ranges": "0:1MiB+2GiB:3GiB", "guard.clock": "1.5GHz"})
+    assert given["protected_ranges"] == [(0, 1 << 20), (2 << 30, 3 << 30)]
+    assert given["engine_clock"] == "666.666666667ps"
+
+
+def test_points_that_differ_in_any_setting_share_no_stored_measurement():
+    base = {"guard.scheme": "tree", "memory": "ddr4"}
+    others = {
+        **{key: 2 * value for key, value in resolve(base).settings.items() if type(value) is int},
+        **{key: not value for key, value in resolve(base).settings.items() if type(value) is bool},
+        **{"platform": "modern", "cpu": "o3", "memory": "sdram", "l2.size": "64k", "warmup": 1},
+        # These two periods round to the same picosecond as the default's.
+        **{"clock": "100.001MHz", "guard.clock": "100.001MHz", "guard.issue_cycles": 5},
+        **{"guard.scheme": "gcm", "guard.engine": "satoh-8p", "guard.protect": "all"},
+        **{"guard.accounting": "engine-only", "guard.on_overflow": "halt", "guard.key": "ab" * 16},
+        **{"guard.ranges": "0:1MiB", "guard.counters": "monolithic", "guard.timestamp_bits": 8},
+    }
+    assert others.keys() == KEYS.keys()
+    planner = Planner(choose_backend("builtin"), Limits())
+    points = [base, *({**base, key: value} for key, value in others.items())]
+    keys = {planner.pair(bundled("ecc"), resolve(each))[1].key for each in points}
+    assert len(keys) == len(points)
+
+
+def test_a_sweep_takes_both_kinds_of_engine_count(tmp_path):
+    axis = {"guard.engines": [1, 2, "per-channel"]}
+    cryptoguard.sweep(workloads="crc32", settings=axis, out=tmp_path)
+    assert list(cryptoguard.load_results(tmp_path)["guard.engines"]) == axis["guard.engines"]
+    assert cryptoguard.report(tmp_path).shape[1] == 4
+
+
+def test_the_manuals_table_is_that_of_the_declarations():
+    table = "".join(
+        "| `{key}` | `{default}` | {values} | {meaning} | {schemes} |\n".format(**each)
+        for each in scheme_settings()
+    )
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert table in manual, f"docs/settings.md should have these rows:\n{table}"
 
 
 def test_the_manual_covers_every_setting_and_every_column():

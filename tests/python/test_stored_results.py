@@ -1,5 +1,6 @@
-"""A results.csv opens where the settings are not those that it was written with."""
+"""What an earlier version stored opens, though the settings are no longer those that it had."""
 
+import gzip
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import cryptoguard
 from cryptoguard.results.first_release import FIRST_COLUMNS
 from cryptoguard.results.rows import COLUMNS
 from cryptoguard.settings.keys import KEYS, Key
+from cryptoguard.settings.point import core_config, resolve
 from cryptoguard.support import values
+from cryptoguard.support.native import core
 
 RELEASED = Path(__file__).parents[1] / "data" / "format-1" / "results.csv"
 
@@ -73,3 +76,16 @@ def test_a_column_of_the_first_release_must_be_there(cells, tmp_path, column):
 def test_the_required_columns_are_those_that_the_first_release_wrote(cells):
     assert tuple(cells.columns) == FIRST_COLUMNS
     assert set(FIRST_COLUMNS) <= set(COLUMNS)
+
+
+@pytest.mark.parametrize("scheme", ["gcm", "tree"])
+def test_the_memory_of_a_released_checkpoint_opens_without_gem5(scheme):
+    taken, size = RELEASED.with_name(f"checkpoint-{scheme}"), 256 << 10
+    point = resolve({"memory.size": size, "guard.scheme": scheme})
+    memory = core.GuardedMemory(core_config(point.platform, point.guard))
+    stores = (gzip.decompress(path.read_bytes()) for path in taken.glob("*.pmem"))
+    zone, data = sorted(stores, key=len)
+    memory.poke(0, data + zone[: point.storage["offchip_bytes"]])
+    memory.restore((taken / "system.guard.state").read_bytes())
+    assert b"basicmath" not in data
+    assert b"basicmath" in memory.read(0, size)

@@ -26,6 +26,10 @@ def added(result):
         ({**ONLY, "line": 128}, 4 + 12 + 2 + 2),
         ({"line": 16, "guard.group": 64}, 19 + 12 + 6),
         ({**ONLY, "guard.clock": "50MHz"}, 38),
+        ({**ONLY, "clock": "3GHz", "guard.clock": "1.5GHz"}, 38),
+        ({**ONLY, "clock": "3GHz", "guard.clock": "1GHz"}, 57),
+        ({**ONLY, "clock": "3ns", "guard.clock": "6ns"}, 38),
+        ({**ONLY, "guard.engines": 4}, 19),
         ({"guard.scheme": "none"}, 0),
         ({"guard.scheme": "zhang"}, 19 + 6),
         ({"guard.scheme": "xts"}, 12 + 12),
@@ -83,6 +87,22 @@ def test_a_tree_with_no_cache_moves_what_was_derived(row, backend, counters, ari
     assert result["tag_traffic_bytes"] == mac * (fills + writebacks)
     assert result["counter_traffic_bytes"] == 64 * (fills + 2 * writebacks)
     assert result["node_traffic_bytes"] == 64 * (levels - 1) * (fills + 2 * writebacks)
+
+
+@pytest.mark.parametrize("clock", ["100MHz", "400MHz", "10GHz"])
+def test_passing_a_write_back_never_beats_the_baseline(row, guest, backend, clock):
+    eager = {"guard.reorder": True, "guard.overlap": True, "guard.clock": clock}
+    result = row(guest("alternate"), ONLY | eager, backend=backend)
+    assert result["dcache_writebacks"] > 10_000
+    assert added(result) >= result["dcache_fills"]
+
+
+def test_a_run_past_the_end_of_time_is_refused(row, backend, tmp_path):
+    (tmp_path / "slow.toml").write_text('base = "zhang-4p"\nmultiply_cycles = 1e9\n')
+    slow = {"guard.engine": tmp_path / "slow.toml", "clock": "100kHz"}
+    result = row("quicksort", slow, backend=backend)
+    assert result["status"] == "time-overflow"
+    assert "2^64 ticks" in result["message"]
 
 
 def test_a_split_counter_that_overflows_reencrypts_its_page(row):

@@ -21,20 +21,22 @@ def _say(message: str) -> None:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    options = parse(list(sys.argv[1:] if words is None else words))
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A workload's name may hold what the locale cannot.
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("cryptoguard")
     log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
+    command = None
     try:
+        options = parse(list(sys.argv[1:] if words is None else words))
+        command = options.command
         with warnings.catch_warnings():
             warnings.simplefilter("always", CryptoGuardWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             # Here, so that --help is quick and a Ctrl-C during the import is handled.
             from cryptoguard.cli.commands import COMMANDS
 
-            status = COMMANDS[options.command](options)
+            status = COMMANDS[command](options)
             sys.stdout.flush()
             return status
     except CryptoGuardError as error:
@@ -47,6 +49,6 @@ def main(words: Sequence[str] | None = None) -> int:
         _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return 1
     except KeyboardInterrupt:
-        resumable = options.command in ("sweep", "reproduce")
+        resumable = command in ("sweep", "reproduce")
         _say("interrupted" + ("; run the same command to go on" if resumable else ""))
         return INTERRUPTED

@@ -17,6 +17,7 @@ from cryptoguard.reports.tables import Table, format_cell, one_line
 from cryptoguard.results import summary
 from cryptoguard.results.rows import CAUSE_NAMES
 from cryptoguard.settings import assignments
+from cryptoguard.settings.keys import scheme_settings
 from cryptoguard.support.errors import exit_status_of
 
 _MAX_LINES = 60
@@ -175,6 +176,28 @@ def engines(options: Namespace) -> int:
     return 0
 
 
+def schemes(options: Namespace) -> int:
+    _print(cryptoguard.schemes(), options, ["scheme", "engine", "catches", "summary"])
+    if not options.json:
+        print()
+        _print_table(pd.DataFrame(scheme_settings()))
+    return 0
+
+
+def check_scheme(options: Namespace) -> int:
+    checks = cryptoguard.check_scheme(options.scheme, assignments(options.set), seed=options.seed)
+    failed = checks["status"] == "failed"
+    _print(checks if options.json else checks[failed | (checks["variant"] == "")], options)
+    if not options.json:
+        print(f"\n{(~failed).sum()} of {len(checks)} checks passed")
+    return int(failed.any())
+
+
+def build_scheme(options: Namespace) -> int:
+    cryptoguard.build_scheme(options.source, options.out)
+    return 0
+
+
 def doctor(options: Namespace) -> int:
     checks = cryptoguard.doctor(options.gem5)
     _print(checks, options)
@@ -182,6 +205,9 @@ def doctor(options: Namespace) -> int:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    each.__name__: each
-    for each in (run, sweep, reproduce, report, compare, attack, engines, doctor)
+    each.__name__.replace("_", "-"): each
+    for each in (
+        *(run, sweep, reproduce, report, compare, attack, engines, doctor),
+        *(schemes, check_scheme, build_scheme),
+    )
 }

@@ -24,13 +24,33 @@ _HOST = ("--backend", "--gem5")
 _SIMULATION = ("--set", *_HOST, "--max-instructions", "--timeout")
 
 
+class _WithSettings(argparse.ArgumentParser):
+    """Lists the schemes' settings, but only when asked, since that loads the core."""
+
+    takes_settings = False
+
+    def format_help(self) -> str:
+        if not self.takes_settings:
+            return super().format_help()
+        from cryptoguard.settings.keys import scheme_settings
+
+        lines = [
+            f"  {each['key']}={each['default']}\n      {each['meaning']} ({each['values']})"
+            f"\n      for {each['schemes']}"
+            for each in scheme_settings()
+        ]
+        heading = "settings of the schemes, with their defaults (the manual has the rest):"
+        return "\n".join([super().format_help(), heading, *lines, ""])
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("cryptoguard", description="What memory encryption costs.")
+    parser = _WithSettings("cryptoguard", description="What memory encryption costs.")
     parser.add_argument("--version", action="version", version=f"cryptoguard {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *options: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
+        sub.takes_settings = "--set" in options
         for option in options:
             sub.add_argument(*(["-j"] if option == "--jobs" else []), option, **_OPTIONS[option])
         return sub
@@ -72,6 +92,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     engines.add_argument("files", nargs="*", metavar="ENGINE.toml", help="engines of your own")
     engines.add_argument("--measure", action="store_true", help="measure the software costs again")
+
+    command("schemes", "each scheme, with its settings", "--json")
+
+    check = command("check-scheme", "put a scheme through the conformance check", "--set", "--json")
+    check.add_argument("scheme", help="its name; $CRYPTOGUARD_SCHEMES names files of your own")
+    check.add_argument("--seed", default="0", metavar="S")
+
+    build = command("build-scheme", "compile schemes of your own, for a gem5 script of your own")
+    build.add_argument("source", metavar="SCHEME.cc")
+    build.add_argument("--out", metavar="LIBRARY.so", required=True)
 
     command("doctor", "check the installation, and gem5 if one is named", "--gem5", "--json")
     return parser

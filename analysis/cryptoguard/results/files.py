@@ -12,7 +12,13 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.results.first_release import FIRST_COLUMNS
-from cryptoguard.results.rows import COLUMNS, FORMAT_VERSION, make_frame, settings_among
+from cryptoguard.results.rows import (
+    COLUMNS,
+    FORMAT_VERSION,
+    kinds_among,
+    make_frame,
+    settings_among,
+)
 from cryptoguard.settings.keys import KEYS, parse_value
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about, read_text, write_atomically
@@ -68,7 +74,7 @@ def _number(column: str, cell: str) -> float | int | None:
         raise InputError(f"{column} is '{cell}'; write numbers as in 1234.5") from None
     if not math.isfinite(value):
         return None
-    if COLUMNS[column] == "float64":
+    if COLUMNS.get(column) == "float64":
         return value
     if not value.is_integer() or abs(value) >= 2**63:
         raise InputError(f"{column} is '{cell}', which is not a whole number")
@@ -98,7 +104,7 @@ def _typed(cells: dict[str, str]) -> dict[str, Any]:
     if missing := [column for column in FIRST_COLUMNS if column not in cells]:
         raise InputError(f"it lacks the column {missing[0]}")
     row = {name: _setting(name, cells.get(name, "")) for name in settings_among(cells)}
-    for column, kind in COLUMNS.items():
+    for column, kind in kinds_among(cells).items():
         if column not in row:
             cell = cells.get(column, "")
             row[column] = cell if kind == "object" else _number(column, cell)

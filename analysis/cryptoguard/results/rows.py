@@ -9,7 +9,7 @@ import pandas as pd
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.settings import KEYS, Point
+from cryptoguard.settings import KEYS, Point, declared
 
 FORMAT_VERSION = 1
 
@@ -35,10 +35,9 @@ _COUNTS = {
     "dcache_fills": "dcacheFills",
     "dcache_writebacks": "dcacheWritebacks",
     "read_modify_writes": "readModifyWrites",
-    "rekeys": "rekeys",
-    "timestamp_wraps": "timestampWraps",
-    "page_reencryptions": "pageReencryptions",
+    **declared.COUNTERS,
     "engine_busy_cycles": "engineBusyCycles",
+    "unverified_cycles": "unverifiedCycles",
     **TRAFFIC,
 }
 _STORAGE = ("timestamp_bytes", "onchip_bytes", "tag_bytes", "offchip_bytes")
@@ -164,10 +163,18 @@ def settings_among(columns: Iterable[str]) -> list[str]:
     return list(dict.fromkeys([*KEYS, *(name for name in columns if name.startswith("guard."))]))
 
 
+def kinds_among(columns: Iterable[str]) -> dict[str, str]:
+    """Our columns, and then the settings and counters of schemes that are not installed here."""
+    names = list(columns)
+    foreign = {name: "Int64" for name in names if name.startswith("scheme.")}
+    return COLUMNS | dict.fromkeys(settings_among(names), "object") | foreign
+
+
 def make_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     listed = list(rows)
-    settings = settings_among(name for row in listed for name in row)
+    kinds = kinds_among(dict.fromkeys(name for row in listed for name in row))
+    settings = settings_among(kinds)
     # Empty text, since pandas would leave a missing value's row out of every group.
     filled = [{**row, **{key: "" for key in settings if row.get(key) is None}} for row in listed]
-    frame = pd.DataFrame(filled, columns=list(dict.fromkeys([*COLUMNS, *settings])))
-    return frame.astype({name: kind for name, kind in COLUMNS.items() if kind != "object"})
+    frame = pd.DataFrame(filled, columns=list(kinds))
+    return frame.astype({name: kind for name, kind in kinds.items() if kind != "object"})

@@ -1,16 +1,19 @@
-"""Every setting, with its parser and its default. docs/settings.md says what they mean."""
+"""Every setting, with its parser and its default. docs/settings.md says what they mean.
+
+A declared parameter is listed here only if its spelling or its default is special.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from cryptoguard.settings import declared
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, match, read_toml, squeeze
-from cryptoguard.support.native import core
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import boolean, bounded, choice, count
 
@@ -36,6 +39,15 @@ def _engine_clock(value: object) -> str:
     return "published" if values.word(value) == "published" else values.clock(value)
 
 
+def _engines(value: object) -> int | str:
+    return "per-channel" if squeeze(str(value)) == "per.channel" else bounded(count, 1, 256)(value)
+
+
+def _declared(name: str) -> Key:
+    parameter = declared.SETTINGS[name]
+    return Key(declared.parser_of(parameter), parameter.default, parameter.is_size)
+
+
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 _WAYS = bounded(count, 1, 1024, power_of_two=True)
 _CYCLES = bounded(count, 0, 10**6)
@@ -58,7 +70,7 @@ KEYS = {
     "memory.size": _size(64 * KIB, 1024 * GIB, 256 * MIB, power_of_two=False),
     "memory.channels": Key(bounded(count, 1, 8, power_of_two=True), 1),
     "warmup": Key(count, 0),
-    "guard.scheme": Key(choice(*core.schemes(), *presets()["scheme"]), "gcm"),
+    "guard.scheme": Key(choice(*declared.SCHEMES, *presets()["scheme"]), "gcm"),
     "guard.engine": Key(lambda value: str(value).strip(), None),
     "guard.lanes": Key(bounded(count, 1, 256), None),
     "guard.timestamp_cycles": Key(_CYCLES, None),
@@ -66,22 +78,18 @@ KEYS = {
     "guard.issue_cycles": Key(_CYCLES, None),
     "guard.clock": Key(_engine_clock, None),
     "guard.group": _size(16, 4 * KIB, None),
-    "guard.protect": Key(choice("data", "all"), None),
-    "guard.accounting": Key(choice("full", "engine-only"), "full"),
-    "guard.overlap": Key(boolean, False),
-    "guard.reorder": Key(boolean, False),
-    "guard.timestamp_bits": Key(bounded(count, 1, 32), 32),
-    "guard.on_overflow": Key(choice("rekey", "halt", "wrap"), None),
-    "guard.key": Key(values.hex_key, "000102030405060708090a0b0c0d0e0f"),
+    "guard.protect": replace(_declared("guard.protect"), default=None),
+    "guard.on_overflow": replace(_declared("guard.on_overflow"), default=None),
+    "guard.key": replace(_declared("guard.key"), parse=values.hex_key),
+    "guard.engines": Key(_engines, 1),
     "guard.ranges": Key(values.ranges, "all"),
     "guard.queue": Key(bounded(count, 1, 256), 64),
-    "guard.arity": Key(bounded(count, 2, 16, power_of_two=True), 8),
-    "guard.mac_bytes": _size(4, 16, 8),
-    "guard.counters": Key(choice("monolithic", "split"), "split"),
-    "guard.cache.size": _size(0, 256 * MIB, 32 * KIB),
-    "guard.cache.assoc": Key(_WAYS, 8),
-    "guard.cache.macs": Key(boolean, True),
 }
+if taken := {f"guard.{name}" for name in ("scheme", "engine", "clock", "ranges", "queue")} & set(
+    declared.SETTINGS
+):
+    raise InputError(f"a scheme declares {taken.pop()}, which is a setting of every guard")
+KEYS |= {name: _declared(name) for name in declared.SETTINGS if name not in KEYS}
 
 
 def key_name(given: str) -> str:
@@ -127,6 +135,29 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
             raise InputError(f"'{word}' is not KEY=VALUE")
         pairs.append((key_name(key), value))
     return once_each(pairs)
+
+
+def described(parameter: Any) -> dict[str, str]:
+    """A scheme's setting, for --help and the manual."""
+    key = f"guard.{parameter.setting}"
+    return {
+        "key": key,
+        "default": show(key, parameter.default),
+        "values": declared.range_of(parameter),
+        "meaning": parameter.help,
+    }
+
+
+def scheme_settings() -> list[dict[str, str]]:
+    """Each setting that a scheme declares, with the schemes that use it."""
+    users: dict[str, list[str]] = {}
+    for name, scheme in declared.SCHEMES.items():
+        for parameter in scheme["parameters"]:
+            users.setdefault(parameter.name, []).append(name)
+    return [
+        {**described(declared.PARAMETERS[name]), "schemes": ", ".join(schemes)}
+        for name, schemes in users.items()
+    ]
 
 
 def show(name: str, value: Any) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cryptoguard.hardware.engines import Engine, find_engine
+from cryptoguard.settings import declared
 from cryptoguard.settings.keys import KEYS, parse_settings, presets, show
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
@@ -18,23 +19,11 @@ _FROM_ENGINE = ("lanes", "timestamp_cycles", "aes_cycles", "issue_cycles")
 
 #: The settings that are SimObject parameters as they stand.
 _PARAMETERS = {
-    "guard.key": "key",
-    "guard.group": "group_bytes",
-    "guard.protect": "protect",
-    "guard.accounting": "accounting",
-    "guard.overlap": "overlap",
-    "guard.reorder": "reorder",
-    "guard.timestamp_bits": "timestamp_bits",
-    "guard.on_overflow": "on_overflow",
+    **{key: parameter.name for key, parameter in declared.SETTINGS.items()},
     "guard.queue": "queue_entries",
-    "guard.arity": "tree_arity",
-    "guard.mac_bytes": "mac_bytes",
-    "guard.counters": "counters",
-    "guard.cache.size": "metadata_cache_bytes",
-    "guard.cache.assoc": "metadata_cache_assoc",
-    "guard.cache.macs": "cache_macs",
-    **{f"guard.{name}": name for name in _FROM_ENGINE},
 }
+#: The SimObject's parameters that are not the core's.
+_OF_THE_HOST = ("queue_entries", "engine_clock", "engine_ratio", "protected_ranges")
 
 
 @dataclass(frozen=True)
@@ -57,7 +46,7 @@ class Point:
 
     @property
     def warnings(self) -> list[str]:
-        found = [core.schemes()[self.guard["scheme"]]["warning"]]
+        found = [declared.SCHEMES[self.guard["scheme"]]["warning"]]
         if self["guard.on_overflow"] == "wrap":
             found.append("guard.on_overflow=wrap is insecure: pads repeat, and replays can pass")
         return [each for each in found if each]
@@ -65,16 +54,16 @@ class Point:
 
 def core_config(platform: Mapping[str, Any], guard: Mapping[str, Any]) -> Any:
     """What the SimObject would hand the core, for use outside gem5."""
-    config = core.Config()
-    config.attack_age, config.attack_undo = 1, True
-    for name in (*core.PARAMETERS, "protected_ranges"):
-        if name in guard:
-            setattr(config, name, guard[name])
-    config.line_bytes = platform["line"]
-    config.cycle_ticks = platform["cycle_ticks"]
-    config.engine_ticks = int(guard["engine_clock"].removesuffix("ps"))
-    config.metadata_base = platform["memory.size"]
-    return config
+    given = {name: each.default for name, each in declared.PARAMETERS.items()} | dict(guard)
+    return core.Config(
+        {name: str(value) for name, value in given.items() if name not in _OF_THE_HOST},
+        line_bytes=platform["line"],
+        cycle_ticks=platform["cycle_ticks"],
+        engine_ratio=guard["engine_ratio"],
+        channels=platform["memory.channels"],
+        metadata_base=platform["memory.size"],
+        protected_ranges=guard["protected_ranges"],
+    )
 
 
 def _check_platform(s: Mapping[str, Any]) -> None:
@@ -114,7 +103,9 @@ def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) ->
         "engine_mode": timing.pop("mode"),
         **timing,
         **{parameter: s[key] for key, parameter in _PARAMETERS.items()},
-        "engine_clock": f"{values.period_ps(s['guard.clock'])}ps",
+        "engine_clock": f"{float(10**12 / values.hertz(s['guard.clock'])):.12g}ps",
+        # Not from the core's period, which is rounded to picoseconds.
+        "engine_ratio": float(values.hertz(s["clock"]) / values.hertz(s["guard.clock"])),
         "protected_ranges": spans,
         "bus_bytes": bus_bytes,
     }
@@ -134,7 +125,7 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
 def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     """Fill in the defaults and check the whole. Raises InputError."""
     s, scheme = _with_presets(parse_settings(settings or {}))
-    about_scheme = core.schemes()[scheme]
+    about_scheme = declared.SCHEMES[scheme]
     engine = find_engine(s["guard.engine"] or about_scheme["engine"])
 
     # What a scheme has no use for is dropped, so that one sweep can cover them all.
@@ -171,12 +162,16 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
 def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that put a preset engine or scheme in a gem5 system of your own."""
     given = parse_settings(settings)
-    guard = dict(resolve(given).guard)
+    # The user's memory may be of any size.
+    largest = {"memory.size": "1024GiB"} if "guard.ranges" in given else {}
+    guard = dict(resolve({**largest, **given}).guard)
     for name in ("group_bytes", "metadata_cache_bytes"):
         guard[name] = f"{guard[name]}B"
     # These belong to the system, unless they were asked for.
-    del guard["protected_ranges"], guard["bus_bytes"]
+    del guard["bus_bytes"], guard["engine_ratio"]
     for key, name in (("group", "group_bytes"), ("clock", "engine_clock"), ("protect", "protect")):
         if f"guard.{key}" not in given:
             del guard[name]
+    if given.get("guard.ranges", "all") == "all":
+        del guard["protected_ranges"]
     return guard

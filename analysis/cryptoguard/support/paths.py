@@ -12,7 +12,11 @@ CONFIGS = _ROOT / "configs"
 WORKLOADS = _ROOT / "workloads"
 
 
-def compiled_kernels() -> Path:
+def built(name: str) -> Path:
     """An editable install has its sources in the checkout, and what it built elsewhere."""
-    built = [Path(each) / "workloads" / "compiled" for each in sys.modules["cryptoguard"].__path__]
-    return next((each for each in built if each.is_dir()), built[0])
+    places = [Path(each) / name for each in sys.modules["cryptoguard"].__path__]
+    return next((each for each in places if each.is_dir()), places[0])
+
+
+def compiled_kernels() -> Path:
+    return built("workloads/compiled")

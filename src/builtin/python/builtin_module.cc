@@ -1,6 +1,7 @@
 // cryptoguard._builtin. It is apart from _core because it links Unicorn.
 
-#include "builtin/execution.hh"
+#include "builtin/frontend/execution.hh"
+#include "mem/crypto_guard/core/scheme_library.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
@@ -42,5 +43,6 @@ PYBIND11_MODULE(_builtin, module)
         .def_readonly("exit_status", &Measurement::exit_status)
         .def_readonly("figures", &Measurement::figures);
 
+    module.def("load_schemes", loadSchemeLibrary);
     module.def("execute", execute, py::call_guard<py::gil_scoped_release>());
 }

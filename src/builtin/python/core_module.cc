@@ -1,12 +1,14 @@
 // cryptoguard._core: the cryptography, the engines and the guard's data side.
 
-#include "builtin/host_memory.hh"
+#include "builtin/memory/host_memory.hh"
+#include "conformance/conformance.hh"
 #include "mem/crypto_guard/bind_model.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
 #include "mem/crypto_guard/core/crypto/ccm.hh"
 #include "mem/crypto_guard/core/crypto/keys.hh"
 #include "mem/crypto_guard/core/crypto/xts.hh"
 #include "mem/crypto_guard/core/guard.hh"
+#include "mem/crypto_guard/core/timing/engine.hh"
 
 namespace py = pybind11;
 using namespace cryptoguard;
@@ -136,14 +138,14 @@ class GuardedMemory
         const Extent extent =
             within(address, size, guard.config.metadata_base);
         Text bytes(size, 0);
-        guard.read(extent, place(bytes), nextPlan());
+        guard.read(extent, place(bytes), nextAccess());
         return bytes;
     }
 
     void write(uint64_t address, const Text &bytes)
     {
         guard.write(within(address, bytes.size(), guard.config.metadata_base),
-                    view(bytes).data, nextPlan());
+                    view(bytes).data, nextAccess());
     }
 
     py::bytes peek(uint64_t address, uint64_t size)
@@ -159,6 +161,12 @@ class GuardedMemory
                      view(bytes).data);
     }
 
+    void restore(const Text &state)
+    {
+        std::istringstream in(state);
+        guard.restore(in);
+    }
+
   private:
     static Extent within(uint64_t address, uint64_t size, uint64_t limit)
     {
@@ -167,15 +175,16 @@ class GuardedMemory
         return {Address(address), Bytes(size)};
     }
 
-    Plan *nextPlan()
+    Access *nextAccess()
     {
-        plan.reset(plan.serial + 1, {});
-        return &plan;
+        const uint64_t serial = access.plan.serial() + 1;
+        access.reset({}, serial, serial);
+        return &access;
     }
 
     builtin::HostMemory memory;
     Guard guard;
-    Plan plan;
+    Access access;
 };
 
 } // anonymous namespace
@@ -186,19 +195,25 @@ PYBIND11_MODULE(_core, module)
     bindCrypto(module);
     py::register_exception<Halt>(module, "Halt");
 
-    module.def("engine_cycles", [](const Config &config, uint64_t blocks) {
+    module.def("engine_cycles", [](const Config &config, uint32_t blocks) {
         if (!blocks)
             throw std::invalid_argument("a message has at least one block");
-        const Engine engine(checked(config));
-        const Work work = engine.message(blocks).whole();
-        return std::tuple(work.latency.count, work.interval.count,
-                          engine.hash(blocks).count);
+        const Job job = Engine(checked(config)).message({blocks});
+        return std::tuple(job.latency().count, job.interval().count,
+                          job.second.latency.count);
     });
+
+    using conformance::Verdict;
+    py::class_<Verdict>(module, "Verdict")
+        .def_readonly("check", &Verdict::check)
+        .def_readonly("fault", &Verdict::fault);
+    module.def("check_conformance", conformance::check);
 
     py::class_<GuardedMemory>(module, "GuardedMemory")
         .def(py::init<const Config &>())
         .def("read", &GuardedMemory::read)
         .def("write", &GuardedMemory::write)
+        .def("restore", &GuardedMemory::restore)
         .def("peek", &GuardedMemory::peek)
         .def("poke", &GuardedMemory::poke);
 }

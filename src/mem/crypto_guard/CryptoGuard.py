@@ -1,16 +1,35 @@
 from __future__ import annotations
 
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 from m5.objects.ClockedObject import ClockedObject
-from m5.params import MaxAddr, Param, ResponsePort, VectorParam, VectorRequestPort
+from m5.params import (
+    MaxAddr,
+    Param,
+    ResponsePort,
+    VectorParam,
+    VectorRequestPort,
+    VectorResponsePort,
+)
 from m5.proxy import Parent
 from m5.SimObject import cxxMethod
+from m5.util import fatal
+
+#: The core. It is absent while gem5 is being built.
+_model: Any = getattr(sys.modules.get("_m5"), "crypto_guard", None)
+#: The parameters that were added from its declarations.
+_declared: list[str] = []
+#: Kept until a guard is made, so that a script with none is not stopped.
+_problems: list[str] = []
 
 
 class CryptoGuard(ClockedObject):
     """Encrypts and authenticates memory. It sits below the point of coherency.
 
+    Beside the parameters below, it has those of core/config.hh and of every scheme.
     The defaults are AES-GCM on the four-lane engine of Zhang et al. 2021.
     """
 
@@ -19,58 +38,24 @@ class CryptoGuard(ClockedObject):
     cxx_class = "gem5::CryptoGuard"
 
     cpu_side_port = ResponsePort("Carries plaintext, to and from the crossbar")
+    cpu_side_ports = VectorResponsePort("In its place: one for each of cpu_side_ranges")
     mem_side_port = VectorRequestPort("Carries ciphertext; connect each channel")
 
     system = Param.System(Parent.any, "The system that the guard belongs to")
     ranges = VectorParam.AddrRange("The addresses that the guard answers for")
+    cpu_side_ranges = VectorParam.AddrRange([], "The ranges, split among the channels")
     protected_ranges = VectorParam.AddrRange([], "Those that it protects; empty means all")
     metadata_base = Param.Addr(MaxAddr, "Start of the tag zone; by default, where the ranges end")
     queue_entries = Param.Unsigned(64, "Accesses in flight before the guard pushes back")
 
-    scheme = Param.String("gcm", "none, gcm, zhang, ccm, amp-mp, xts or tree")
-    key = Param.String("000102030405060708090a0b0c0d0e0f", "32, 48 or 64 hex digits")
-    group_bytes = Param.MemorySize("0B", "Bytes under one tag; 0 means a line")
-    protect = Param.String("data", "data (instruction fills cost nothing) or all")
-    accounting = Param.String("full", "full, or engine-only (the baseline's memory traffic)")
-    overlap = Param.Bool(False, "Make the key stream during the memory access")
-    reorder = Param.Bool(False, "Let an access pass a waiting write to another group")
-    timestamp_bits = Param.Unsigned(32, "Width of an on-chip timestamp")
-    on_overflow = Param.String("rekey", "rekey, halt or wrap (insecure)")
-    bus_bytes = Param.Unsigned(
-        0, "Bytes a cycle, if known: statistics then book a group's extra bytes as added"
-    )
-
     engine_clock = Param.Latency("0ns", "The engine's clock or period; 0 means the guard's")
-    engine_mode = Param.String("", "gcm, ccm, amp-mp or xts; empty means what the scheme needs")
-    lanes = Param.Unsigned(4, "AES cores, and GHASH multipliers (q)")
-    timestamp_cycles = Param.Unsigned(4, "Cycles to look up or advance a timestamp")
-    aes_cycles = Param.Unsigned(12, "Latency of one AES block")
-    aes_interval = Param.Float(1, "Cycles between the blocks that enter one AES core")
-    multiply_cycles = Param.Float(1, "Cycles of one GHASH multiplication")
-    ghash_schedule = Param.String("logarithmic", "How lanes merge: logarithmic, linear or fixed")
-    batch_blocks = Param.Unsigned(0, "Blocks that GHASH takes before it drains; 0 means all")
-    drain_cycles = Param.Float(0, "Cycles that each drain takes")
-    shared_core = Param.Bool(False, "AES and GHASH take turns, as in software")
-    pipelined = Param.Bool(False, "The engine takes a group before the last one is done")
-    issue_cycles = Param.Unsigned(0, "Cycles between groups; 0 means as the other values imply")
-    fixed_key = Param.Bool(False, "The key is synthesized into the engine")
+    engine_ratio = Param.Float(0, "The guard's cycles in one of the engine's; 0 means as implied")
+    declared_values = VectorParam.String([], "Filled in: the other parameters, for the core")
 
-    tree_arity = Param.Unsigned(8, "Children of a tree node")
-    mac_bytes = Param.Unsigned(8, "Size of a data MAC under the tree scheme")
-    counters = Param.String("split", "The tree's counters: monolithic or split")
-    metadata_cache_bytes = Param.MemorySize("32KiB", "The tree's metadata cache; 0 means none")
-    metadata_cache_assoc = Param.Unsigned(8, "Its ways")
-    cache_macs = Param.Bool(True, "It holds data MACs as well as counters and nodes")
-
-    attack = Param.String("", "spoof, relocate or replay; empty means no attack")
-    attack_trials = Param.UInt64(1, "Trials to score")
-    attack_seed = Param.UInt64(0, "Seed of the campaign")
-    attack_rate = Param.Float(0.1, "Chance that an access to a group starts a trial on it")
-    attack_age = Param.UInt64(1, "How many write-backs old a replayed copy is")
-    attack_scripted = Param.Bool(False, "Make one injection, at attack_address and attack_cycle")
-    attack_address = Param.Addr(0, "Physical address of the injection")
-    attack_cycle = Param.UInt64(0, "Cycle of the injection")
-    attack_undo = Param.Bool(True, "Undo a change once it is scored; if not, it ends the run")
+    def __init__(self, **parameters: Any) -> None:
+        if _problems:
+            fatal("%s", _problems[0])
+        super().__init__(**parameters)
 
     @cxxMethod  # type: ignore[misc]
     def dumpMemory(self, path: str) -> None:
@@ -78,14 +63,61 @@ class CryptoGuard(ClockedObject):
 
     def tag_zone_bytes(self, protected_bytes: int, line_bytes: int = 64) -> int:
         """How much memory the tags, counters and nodes of so many bytes need."""
-        from _m5 import crypto_guard as model  # Absent while gem5 is being built.
+        config = _model.Config(
+            self._declared_values(), line_bytes, 1, 1, 1, protected_bytes, [(0, protected_bytes)]
+        )
+        return int(_model.storage(config)["offchip_bytes"])
 
-        config = model.Config()
-        for name in model.PARAMETERS:
-            value: Any = getattr(self, name)
-            setattr(config, name, value.getValue())
-        config.line_bytes = line_bytes
-        config.cycle_ticks = 1
-        config.metadata_base = protected_bytes
-        config.protected_ranges = [(0, protected_bytes)]
-        return int(model.storage(config)["offchip_bytes"])
+    def _declared_values(self) -> dict[str, str]:
+        return {name: str(getattr(self, name).getValue()) for name in _declared}
+
+    def _implied_ratio(self) -> float:
+        """From the clocks as they were given, since ticks have rounded them."""
+        domain, divider = self.clk_domain, 1
+        while hasattr(domain, "clk_divider"):
+            domain, divider = domain.clk_domain, divider * int(domain.clk_divider)
+        own, engine = domain.clock[int(domain.init_perf_level)], self.engine_clock
+        if not engine.value:
+            return 1
+        if own.ticks or engine.ticks:
+            return float(engine.getValue() / (own.getValue() * divider))
+        return float(engine.value / (own.value * divider))
+
+    def getCCParams(self) -> Any:
+        """The C++ struct was generated without the declared parameters, so they go as text."""
+        every = self._params
+        self.__dict__["_params"] = {k: v for k, v in every.items() if k not in _declared}
+        try:
+            params = super().getCCParams()
+        finally:
+            del self.__dict__["_params"]
+        params.declared_values = [f"{k}={v}" for k, v in self._declared_values().items()]
+        params.engine_ratio = params.engine_ratio or self._implied_ratio()
+        return params
+
+
+def _load_schemes() -> None:
+    for path in filter(None, os.environ.get("CRYPTOGUARD_SCHEMES", "").split(os.pathsep)):
+        try:
+            if not path.endswith(".so"):
+                raise ValueError("gem5 takes the library that `cryptoguard build-scheme` makes")
+            _model.load_schemes(os.fsencode(Path(path).expanduser().absolute()), _model.FINGERPRINT)
+        except ValueError as error:
+            _problems.append(f"CRYPTOGUARD_SCHEMES: {path}: {error}")
+
+
+def _declare_parameters() -> None:
+    kinds = {bool: "Bool", int: "UInt64", float: "Float", str: "String"}
+    for each in _model.parameters():
+        if each.name in CryptoGuard._params or each.name in CryptoGuard._ports:
+            _problems.append(f"a scheme declares {each.name}, which every guard has")
+            continue
+        # An Addr takes a size with its unit, or a plain number.
+        kind = "Addr" if each.is_size else kinds[type(each.default)]
+        CryptoGuard._new_param(each.name, getattr(Param, kind)(each.default, each.help))
+        _declared.append(each.name)
+
+
+if _model:
+    _load_schemes()
+    _declare_parameters()

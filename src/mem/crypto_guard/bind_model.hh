@@ -4,10 +4,53 @@
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
 
-#include "mem/crypto_guard/core/scheme.hh"
+#include "mem/crypto_guard/core/registry.hh"
+#include "mem/crypto_guard/core/scheme_library.hh"
 
 namespace cryptoguard
 {
+
+inline void
+bindDeclarations(pybind11::module_ &module)
+{
+    namespace py = pybind11;
+    using namespace py::literals;
+
+    py::class_<Parameter>(module, "Parameter")
+        .def_readonly("name", &Parameter::name)
+        .def_readonly("default", &Parameter::fallback)
+        .def_readonly("help", &Parameter::help)
+        .def_readonly("setting", &Parameter::setting)
+        .def_readonly("low", &Parameter::low)
+        .def_readonly("high", &Parameter::high)
+        .def_readonly("only_powers_of_two", &Parameter::onlyPowersOfTwo)
+        .def_readonly("choices", &Parameter::choices)
+        .def_readonly("is_size", &Parameter::isSize)
+        .def_readonly("is_stored", &Parameter::isStored);
+    py::class_<Counter>(module, "Counter")
+        .def_readonly("name", &Counter::name)
+        .def_readonly("help", &Counter::help)
+        .def_readonly("column", &Counter::column);
+
+    module.def("parameters", allParameters);
+    module.def("counters", allCounters);
+    module.def("schemes", [] {
+        py::dict schemes;
+        for (const SchemeType &type : schemeTypes()) {
+            schemes[type.name.c_str()] = py::dict(
+                "summary"_a = type.summary, "engine"_a = type.defaultEngine,
+                "warning"_a = type.warning,
+                "authenticates"_a = type.authenticates,
+                "catches"_a = py::dict("spoof"_a = type.catches.spoof,
+                                       "relocate"_a = type.catches.relocate,
+                                       "replay"_a = type.catches.replay),
+                "parameters"_a = type.parameters,
+                "counters"_a = type.counters);
+        }
+        return schemes;
+    });
+    module.def("load_schemes", loadSchemeLibrary);
+}
 
 /**
  * Show Python the rules of the model. Inside gem5 this is _m5.crypto_guard;
@@ -20,18 +63,18 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
     using namespace py::literals;
 
     module.attr("FINGERPRINT") = fingerprint;
+    bindDeclarations(module);
 
-    py::class_<Config> config(module, "Config");
-    config.def(py::init<>());
-#define CRYPTOGUARD_BIND(type, name)                                          \
-    config.def_readwrite(#name, &Config::name);
-    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_BIND)
-    CRYPTOGUARD_SURROUNDINGS(CRYPTOGUARD_BIND)
-#undef CRYPTOGUARD_BIND
-#define CRYPTOGUARD_NAME(type, name) #name,
-    module.attr("PARAMETERS") =
-        std::vector<std::string>{CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_NAME)};
-#undef CRYPTOGUARD_NAME
+    py::class_<Config>(module, "Config")
+        .def(py::init([](const Values &values, uint64_t line_bytes,
+                         uint64_t cycle_ticks, double engine_ratio,
+                         uint64_t channels, uint64_t metadata_base,
+                         const RangeList &ranges) {
+                 return Config(values, {line_bytes, cycle_ticks, engine_ratio,
+                                        channels, metadata_base, ranges});
+             }),
+             "values"_a, "line_bytes"_a, "cycle_ticks"_a, "engine_ratio"_a,
+             "channels"_a, "metadata_base"_a, "protected_ranges"_a);
 
     module.def("checked", checked);
     module.def("storage", [](const Config &config) {
@@ -41,15 +84,6 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
                         "onchip_bytes"_a = storage.onChip.count,
                         "tag_bytes"_a = storage.tags.count,
                         "offchip_bytes"_a = storage.offChip.count);
-    });
-    module.def("schemes", [] {
-        py::dict schemes;
-        for (const SchemeType &type : schemeTypes()) {
-            schemes[type.name.c_str()] = py::dict(
-                "engine"_a = type.defaultEngine, "warning"_a = type.warning,
-                "authenticates"_a = type.authenticates);
-        }
-        return schemes;
     });
 }
 

@@ -5,6 +5,9 @@
 
 #include "base/trace.hh"
 #include "debug/CryptoGuard.hh"
+#include "mem/crypto_guard/core/registry.hh"
+#include "mem/crypto_guard/core/schemes/timestamped.hh"
+#include "mem/crypto_guard/guard_config.hh"
 #include "mem/crypto_guard/system_check.hh"
 #include "sim/sim_exit.hh"
 
@@ -19,34 +22,8 @@ namespace
 std::unique_ptr<cg::Guard>
 makeGuard(const CryptoGuardParams &p, Tick cycle, cg::Memory &memory)
 {
-    cg::Config config;
-#define COPY_PARAMETER(type, name) config.name = p.name;
-    CRYPTOGUARD_PARAMETERS(COPY_PARAMETER)
-    config.line_bytes = p.system->cacheLineSize();
-    config.cycle_ticks = cycle;
-    config.engine_ticks = p.engine_clock;
-
-    Addr top = 0;
-    for (const AddrRange &range : p.ranges)
-        top = std::max(top, range.end());
-    config.metadata_base = p.metadata_base == MaxAddr ? top : p.metadata_base;
-
     try {
-        cg::require(p.queue_entries > 0, "queue_entries must be at least 1");
-        for (const AddrRange &range :
-             p.protected_ranges.empty() ? p.ranges : p.protected_ranges) {
-            cg::require(!range.interleaved(),
-                        "its ranges must not be interleaved; connect each "
-                        "channel to one guard");
-            cg::require(std::any_of(p.ranges.begin(), p.ranges.end(),
-                                    [&](const AddrRange &r) {
-                                        return range.isSubset(r);
-                                    }),
-                        "the protected range " + range.to_string() +
-                            " is outside its ranges");
-            config.protected_ranges.emplace_back(range.start(), range.end());
-        }
-        return std::make_unique<cg::Guard>(config, memory);
+        return std::make_unique<cg::Guard>(configOf(p, cycle), memory);
     } catch (const cg::ConfigError &error) {
         fatal("%s: %s", p.name, error.what());
     }
@@ -76,18 +53,23 @@ swapInPlace(PacketPtr pkt, uint8_t *bytes)
 
 CryptoGuard::CryptoGuard(const Params &p)
     : ClockedObject(p), ranges(p.ranges.begin(), p.ranges.end()),
-      cpuSidePort(*this),
+      cpuSide(name(), *this, ranges, p.cpu_side_ranges),
       memorySide(name(), p.port_mem_side_port_connection_count, *p.system,
                  p.system->getRequestorId(this)),
       guard(makeGuard(p, clockPeriod(), memorySide)),
-      sequencer(guard->config, guard->counters, *this),
+      scheduler(guard->config, guard->counters, *this),
+      atomicTimer(guard->config, guard->counters,
+                  [this](cg::Extent extent, bool is_read) {
+                      return cg::Ticks(memorySide.sendAtomic(extent, is_read));
+                  }),
+      timestampWraps(guard->counters[cg::TimestampWraps]),
       // After the tick's arrivals, so that their order in the queue is moot.
       advanceEvent([this] { advance(); }, name() + ".advance", false,
                    Event::Default_Pri + 1),
-      stats(this, guard->counters, clockPeriod(), guard->config.engine_ticks)
+      stats(this, guard->counters, guard->config)
 {
     memorySide.expect(tagZone());
-    const std::string &warning = cg::schemeType(p.scheme).warning;
+    const std::string &warning = cg::schemeType(guard->config.scheme).warning;
     if (!warning.empty())
         warn("%s: %s", name(), warning);
 }
@@ -104,7 +86,9 @@ Port &
 CryptoGuard::getPort(const std::string &if_name, PortID idx)
 {
     if (if_name == "cpu_side_port")
-        return cpuSidePort;
+        return cpuSide.whole();
+    if (if_name == "cpu_side_ports")
+        return cpuSide.part(idx);
     if (if_name == "mem_side_port" && size_t(idx) < memorySide.channels())
         return memorySide.port(idx);
     return ClockedObject::getPort(if_name, idx);
@@ -113,7 +97,7 @@ CryptoGuard::getPort(const std::string &if_name, PortID idx)
 void
 CryptoGuard::init()
 {
-    fatal_if(!cpuSidePort.isConnected() || !memorySide.channels(),
+    fatal_if(!cpuSide.isConnected() || !memorySide.channels(),
              "%s: both sides of the guard must be connected", name());
     const cg::Extent zone = tagZone();
     for (const AddrRange &range : ranges) {
@@ -124,7 +108,7 @@ CryptoGuard::init()
             name(), range.to_string());
     }
     refuseBypasses(name(), *params().system, ranges);
-    cpuSidePort.sendRangeChange();
+    cpuSide.sendRangeChange();
 }
 
 void
@@ -137,56 +121,62 @@ CryptoGuard::startup()
             {cg::Address(range.start()), cg::Bytes(range.size())});
 }
 
-void
-CryptoGuard::accessData(PacketPtr pkt, cg::Plan *plan)
+template <typename Action>
+bool
+CryptoGuard::guarded(Action action)
 {
-    const cg::Extent extent{cg::Address(pkt->getAddr()),
-                            cg::Bytes(pkt->getSize())};
-    if (!pkt->isWrite()) {
-        if (pkt->isLLSC() && plan)
-            reservations.reserve(pkt);
-        guard->read(extent, pkt->getPtr<uint8_t>(), plan,
-                    pkt->req->isInstFetch());
-    } else if (plan && (pkt->cmd == MemCmd::WritebackClean ||
-                        !reservations.admit(pkt))) {
-        guard->passWrite(extent, *plan);
-    } else if (pkt->isRead()) {
-        guard->modify(extent, plan,
-                      [pkt](uint8_t *bytes) { swapInPlace(pkt, bytes); });
-    } else if (pkt->isMaskedWrite()) {
-        guard->modify(extent, plan,
-                      [pkt](uint8_t *bytes) { pkt->writeData(bytes); });
-    } else {
-        guard->write(extent, pkt->getConstPtr<uint8_t>(), plan);
+    try {
+        action();
+        return true;
+    } catch (const cg::Halt &reason) {
+        halt(reason);
+    } catch (const cg::OutOfTime &reason) {
+        halt(reason);
+    } catch (const cg::ConfigError &error) {
+        fatal("%s: %s", name(), error.what());
     }
+    return false;
 }
 
-bool
-CryptoGuard::access(PacketPtr pkt, cg::Plan *plan)
+void
+CryptoGuard::accessData(PacketPtr pkt, cg::Access *access)
 {
     fatal_if(pkt->cacheResponding() || !(pkt->isRead() || pkt->isWrite()),
              "%s must be below the point of coherency, but saw %s", name(),
              pkt->print());
-    DPRINTF(CryptoGuard, "%s %s\n", plan ? "timed" : "functional",
+    DPRINTF(CryptoGuard, "%s %s\n", access ? "timed" : "functional",
             pkt->print());
-    if (plan)
-        plan->acknowledged = pkt->isWrite() && pkt->needsResponse();
-    try {
-        accessData(pkt, plan);
-    } catch (const cg::Halt &reason) {
-        halt(reason);
-        return false;
+    if (access)
+        access->acknowledged = pkt->isWrite() && pkt->needsResponse();
+
+    const cg::Extent extent{cg::Address(pkt->getAddr()),
+                            cg::Bytes(pkt->getSize())};
+    if (!pkt->isWrite()) {
+        if (pkt->isLLSC() && access)
+            reservations.reserve(pkt);
+        guard->read(extent, pkt->getPtr<uint8_t>(), access,
+                    pkt->req->isInstFetch());
+    } else if (access && (pkt->cmd == MemCmd::WritebackClean ||
+                          !reservations.admit(pkt))) {
+        guard->passWrite(extent, *access);
+    } else if (pkt->isRead()) {
+        guard->modify(extent, access,
+                      [pkt](uint8_t *bytes) { swapInPlace(pkt, bytes); });
+    } else if (pkt->isMaskedWrite()) {
+        guard->modify(extent, access,
+                      [pkt](uint8_t *bytes) { pkt->writeData(bytes); });
+    } else {
+        guard->write(extent, pkt->getConstPtr<uint8_t>(), access);
     }
-    if (guard->counters.timestampWraps)
+    if (timestampWraps)
         warn_once(
             "%s: a timestamp wrapped, so pads repeat and replays can pass",
             name());
-    return true;
 }
 
 /** An error response would panic the CPU, so the simulation exits instead. */
 void
-CryptoGuard::halt(const cg::Halt &reason)
+CryptoGuard::halt(const std::exception &reason)
 {
     if (halted)
         return;
@@ -204,105 +194,80 @@ CryptoGuard::recvFunctional(PacketPtr pkt)
     if (pkt->isWrite()) {
         // Reads in flight already hold their plaintext.
         for (const auto &entry : held)
-            pkt->trySatisfyFunctional(entry.second);
-        for (PacketPtr response : responses)
-            pkt->trySatisfyFunctional(response);
+            pkt->trySatisfyFunctional(entry.second.first);
+        cpuSide.patch(pkt);
     }
-    access(pkt, nullptr);
+    guarded([&] { accessData(pkt, nullptr); });
     pkt->makeResponse();
 }
 
 Tick
 CryptoGuard::recvAtomic(PacketPtr pkt)
 {
-    cg::Plan &plan = sequencer.open(cg::Ticks(curTick())).plan;
-    const bool passed = access(pkt, &plan);
+    Tick latency = 0;
+    guarded([&] {
+        cg::Access &access = scheduler.open(cg::Ticks(curTick()));
+        accessData(pkt, &access);
+        latency = atomicTimer.latencyOf(access).count;
+    });
     if (pkt->needsResponse())
         pkt->makeResponse();
-    if (!passed)
-        return 0;
-
-    // As everywhere in atomic mode, nothing waits for anything else.
-    Tick reading = 0, writing = 0;
-    for (const cg::Transfer &transfer : plan.reads)
-        reading += memorySide.sendAtomic(transfer.extent, true);
-    for (const cg::Transfer &transfer : plan.writes)
-        writing += memorySide.sendAtomic(transfer.extent, false);
-    return std::max(reading, sequencer.duration(plan.early.latency).count) +
-           sequencer.duration(plan.late.latency).count +
-           (plan.isRead ? 0 : writing);
+    return latency;
 }
 
 bool
-CryptoGuard::recvTimingReq(PacketPtr pkt)
+CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
 {
     if (halted)
         return false;
     if (occupancy() >= params().queue_entries) {
         ++stats.refusals;
-        owesRetry = true;
+        cpuSide.oweRetry(from);
         return false;
     }
 
-    cg::Plan &plan =
-        sequencer
-            .open(cg::Ticks(curTick() + pkt->headerDelay + pkt->payloadDelay))
-            .plan;
-    if (!access(pkt, &plan))
-        return false;
-    pkt->headerDelay = pkt->payloadDelay = 0;
-    if (pkt->needsResponse()) {
-        pkt->makeResponse();
-        held[plan.serial] = pkt;
-    } else {
-        pendingDelete.reset(pkt);
-    }
-    sequencer.submit();
-    wakeAt(sequencer.next().count);
-    return true;
-}
-
-void
-CryptoGuard::recvRespRetry()
-{
-    // The crossbar keeps its layer for us only if we send at once.
-    responseRefused = false;
-    sendResponses();
-    wakeAt(curTick());
-}
-
-void
-CryptoGuard::issue(cg::Transaction &t, const cg::Transfer &transfer,
-                   size_t index, bool is_read, cg::Ticks)
-{
-    DPRINTF(CryptoGuard, "access %d %s %d bytes at %#x\n", t.plan.serial,
-            is_read ? "reads" : "writes", transfer.extent.size.count,
-            transfer.extent.address.value);
-    memorySide.queue(transfer.extent, is_read, [this, &t, index](Tick end) {
-        sequencer.completed(t, index, cg::Ticks(end));
-        wakeAt(sequencer.next().count);
+    return guarded([&] {
+        cg::Access &access =
+            scheduler.open(cg::Ticks(curTick()) + cg::Ticks(pkt->headerDelay) +
+                           cg::Ticks(pkt->payloadDelay));
+        accessData(pkt, &access);
+        scheduler.submit();
+        pkt->headerDelay = pkt->payloadDelay = 0;
+        if (pkt->needsResponse()) {
+            pkt->makeResponse();
+            held[access.plan.serial()] = {pkt, &from};
+        } else {
+            pendingDelete.reset(pkt);
+        }
+        wakeAt(scheduler.next().count);
     });
+}
+
+cg::Ticks
+CryptoGuard::issue(cg::Transaction &t, cg::StepId id, cg::Ticks)
+{
+    const cg::Step &step = t.plan().steps()[id];
+    const bool is_read = step.op == cg::Op::Read;
+    DPRINTF(CryptoGuard, "access %d %s %d bytes at %#x\n", t.serial(),
+            is_read ? "reads" : "writes", step.extent.size.count,
+            step.extent.address.value);
+    memorySide.queue(step.extent, is_read, [this, &t, id](Tick end) {
+        scheduler.completed(t, id, cg::Ticks(end));
+        wakeAt(scheduler.next().count);
+    });
+    return cg::Never;
 }
 
 void
 CryptoGuard::respond(cg::Transaction &t, cg::Ticks now)
 {
-    const Cycles latency = ticksToCycles((now - t.plan.arrival).count);
-    DPRINTF(CryptoGuard, "access %d is done after %d cycles\n", t.plan.serial,
+    const Cycles latency = ticksToCycles((now - t.access.arrival).count);
+    DPRINTF(CryptoGuard, "access %d is done after %d cycles\n", t.serial(),
             latency);
-    if (t.plan.isRead)
+    if (t.access.isRead)
         stats.readLatency.sample(uint64_t(latency));
-    responses.push_back(held.extract(t.plan.serial).mapped());
-}
-
-void
-CryptoGuard::sendResponses()
-{
-    while (!responseRefused && !responses.empty()) {
-        responseRefused = !cpuSidePort.sendTimingResp(responses.front());
-        if (!responseRefused)
-            responses.pop_front();
-    }
+    const auto [pkt, port] = held.extract(t.serial()).mapped();
+    cpuSide.queue(*port, pkt);
 }
 
 void
@@ -316,15 +281,17 @@ CryptoGuard::wakeAt(Tick when)
 void
 CryptoGuard::advance()
 {
-    while (sequencer.step(cg::Ticks(curTick()))) {
-    }
+    const bool going = guarded([&] {
+        while (scheduler.step(cg::Ticks(curTick()))) {
+        }
+    });
+    if (!going)
+        return;
     memorySide.send();
-    sendResponses();
-    if (owesRetry && occupancy() < params().queue_entries) {
-        owesRetry = false;
-        cpuSidePort.sendRetryReq();
+    cpuSide.send();
+    while (occupancy() < params().queue_entries && cpuSide.sendRetry()) {
     }
-    wakeAt(sequencer.next().count);
+    wakeAt(scheduler.next().count);
     if (!occupancy() && drainState() == DrainState::Draining)
         signalDrainDone();
 }
@@ -354,7 +321,11 @@ CryptoGuard::serialize(CheckpointOut &cp) const
     SERIALIZE_SCALAR(state_file);
     std::ofstream out(CheckpointIn::dir() + "/" + state_file,
                       std::ios::binary);
-    guard->save(out);
+    try {
+        guard->save(out);
+    } catch (const cg::ConfigError &error) {
+        fatal("%s: %s", name(), error.what());
+    }
     fatal_if(!out.flush(), "%s: cannot write %s", name(), state_file);
 }
 

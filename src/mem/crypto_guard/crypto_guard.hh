@@ -1,13 +1,13 @@
 #ifndef __MEM_CRYPTO_GUARD_CRYPTO_GUARD_HH__
 #define __MEM_CRYPTO_GUARD_CRYPTO_GUARD_HH__
 
-#include <deque>
 #include <memory>
 #include <unordered_map>
 
-#include "mem/crypto_guard/core/errors.hh"
 #include "mem/crypto_guard/core/guard.hh"
-#include "mem/crypto_guard/core/sequencer.hh"
+#include "mem/crypto_guard/core/timing/atomic_timer.hh"
+#include "mem/crypto_guard/core/timing/scheduler.hh"
+#include "mem/crypto_guard/cpu_side.hh"
 #include "mem/crypto_guard/guard_stats.hh"
 #include "mem/crypto_guard/memory_side.hh"
 #include "mem/crypto_guard/reservations.hh"
@@ -19,7 +19,9 @@ namespace gem5
 
 /** Carries out in gem5 what the core decides. It holds no rule of the model.
  */
-class CryptoGuard : public ClockedObject
+class CryptoGuard : public ClockedObject,
+                    private CpuSide::Owner,
+                    private cryptoguard::Host
 {
   public:
     PARAMS(CryptoGuard);
@@ -40,75 +42,49 @@ class CryptoGuard : public ClockedObject
     void dumpMemory(const std::string &path);
 
   private:
-    /** It offers no backdoor, since that would show ciphertext to the CPU. */
-    class CpuSidePort : public ResponsePort
+    Tick recvAtomic(PacketPtr pkt) override;
+    void recvFunctional(PacketPtr pkt) override;
+    bool recvTimingReq(PacketPtr pkt, CpuSide::Port &from) override;
+    void responsesSent() override { wakeAt(curTick()); }
+
+    cryptoguard::Ticks issue(cryptoguard::Transaction &t,
+                             cryptoguard::StepId step,
+                             cryptoguard::Ticks now) override;
+    void respond(cryptoguard::Transaction &t, cryptoguard::Ticks now) override;
+    unsigned channelOf(cryptoguard::Address address) const override
     {
-      public:
-        explicit CpuSidePort(CryptoGuard &owner)
-            : ResponsePort(owner.name() + ".cpu_side_port"), owner(owner)
-        {}
+        return memorySide.channelOf(address);
+    }
+    cryptoguard::Ticks turnOf(cryptoguard::Extent extent) const override
+    {
+        return cryptoguard::Ticks(memorySide.turnOf(extent));
+    }
 
-      protected:
-        Tick recvAtomic(PacketPtr pkt) override
-        {
-            return owner.recvAtomic(pkt);
-        }
-        void recvFunctional(PacketPtr pkt) override
-        {
-            owner.recvFunctional(pkt);
-        }
-        bool recvTimingReq(PacketPtr pkt) override
-        {
-            return owner.recvTimingReq(pkt);
-        }
-        void recvRespRetry() override { owner.recvRespRetry(); }
-        void recvMemBackdoorReq(const MemBackdoorReq &,
-                                MemBackdoorPtr &) override
-        {}
-        AddrRangeList getAddrRanges() const override { return owner.ranges; }
+    /** Run a call into the core. Returns false if that halted the guard. */
+    template <typename Action>
+    bool guarded(Action action);
+    void halt(const std::exception &reason);
+    void accessData(PacketPtr pkt, cryptoguard::Access *access);
 
-      private:
-        CryptoGuard &owner;
-    };
-
-    Tick recvAtomic(PacketPtr pkt);
-    void recvFunctional(PacketPtr pkt);
-    bool recvTimingReq(PacketPtr pkt);
-    void recvRespRetry();
-
-    /** Returns false if the guard has halted. */
-    bool access(PacketPtr pkt, cryptoguard::Plan *plan);
-    void accessData(PacketPtr pkt, cryptoguard::Plan *plan);
-    void halt(const cryptoguard::Halt &reason);
-
-    friend class cryptoguard::Sequencer<CryptoGuard>;
-    void issue(cryptoguard::Transaction &t,
-               const cryptoguard::Transfer &transfer, size_t index,
-               bool is_read, cryptoguard::Ticks now);
-    void respond(cryptoguard::Transaction &t, cryptoguard::Ticks now);
-
-    void sendResponses();
     void advance();
     void wakeAt(Tick when);
-    size_t occupancy() const { return sequencer.size() + responses.size(); }
+    size_t occupancy() const { return scheduler.size() + cpuSide.waiting(); }
     cryptoguard::Extent tagZone() const;
 
     const AddrRangeList ranges;
-    CpuSidePort cpuSidePort;
+    CpuSide cpuSide;
     MemorySide memorySide;
     const std::unique_ptr<cryptoguard::Guard> guard;
-    cryptoguard::Sequencer<CryptoGuard> sequencer;
+    cryptoguard::Scheduler scheduler;
+    cryptoguard::AtomicTimer atomicTimer;
     Reservations reservations;
 
     /** Responses that are made but not yet due, by their plan's serial. */
-    std::unordered_map<uint64_t, PacketPtr> held;
-    /** Responses that are due. A queued port would add a tick to each. */
-    std::deque<PacketPtr> responses;
+    std::unordered_map<uint64_t, std::pair<PacketPtr, CpuSide::Port *>> held;
     /** The sender may still look at a packet that needs no response. */
     std::unique_ptr<Packet> pendingDelete;
 
-    bool responseRefused = false;
-    bool owesRetry = false;
+    const uint64_t &timestampWraps;
     bool halted = false;
 
     EventFunctionWrapper advanceEvent;

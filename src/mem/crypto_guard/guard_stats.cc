@@ -1,5 +1,6 @@
 #include "mem/crypto_guard/guard_stats.hh"
 
+#include "mem/crypto_guard/core/registry.hh"
 #include "sim/stats.hh"
 
 namespace gem5
@@ -10,19 +11,28 @@ namespace gem5
 #define ADD_TIME(name, description) ADD_COUNT(name, Cycle, description)
 
 GuardStats::GuardStats(statistics::Group *parent, cryptoguard::Counters &core,
-                       Tick cycle, Tick engine_cycle)
+                       const cryptoguard::Config &config)
     // clang-format off
     : statistics::Group(parent),
       CRYPTOGUARD_COUNTS(ADD_COUNT)
       CRYPTOGUARD_TIMES(ADD_TIME)
-      ADD_COUNT(engineUtilization, Ratio, "Share of time that it was busy")
+      ADD_COUNT(engineUtilization, Ratio, "Share of time that they were busy")
       ADD_COUNT(refusals, Count, "Requests pushed back by a full queue")
       ADD_TIME(readLatency, "Time from a read's arrival to its response")
-      core(core), cycle(cycle)
+      core(core), cycle(config.cycle_ticks)
 // clang-format on
 {
+    for (const cryptoguard::Counter &counter : cryptoguard::allCounters()) {
+        declared.emplace_back(std::make_unique<statistics::Scalar>(
+                                  this, counter.name.c_str(),
+                                  statistics::units::Count::get(),
+                                  counter.help.c_str()),
+                              &core[counter]);
+    }
+    const double ticks_of_all =
+        config.engine_ratio * cycle / config.engineCount();
     engineUtilization =
-        engineBusyCycles * statistics::constant(engine_cycle) / simTicks;
+        engineBusyCycles * statistics::constant(ticks_of_all) / simTicks;
     engineUtilization.flags(statistics::nonan);
     readLatency.init(16).flags(statistics::nozero);
 }
@@ -35,13 +45,15 @@ GuardStats::preDumpStats()
 #define COPY_TIME(name, ...) name = double(core.name.count) / cycle;
     CRYPTOGUARD_COUNTS(COPY_COUNT)
     CRYPTOGUARD_TIMES(COPY_TIME)
+    for (auto &[statistic, count] : declared)
+        *statistic = *count;
 }
 
 void
 GuardStats::resetStats()
 {
     statistics::Group::resetStats();
-    core = {};
+    core.reset();
 }
 
 } // namespace gem5

@@ -1,7 +1,11 @@
 #ifndef __MEM_CRYPTO_GUARD_GUARD_STATS_HH__
 #define __MEM_CRYPTO_GUARD_GUARD_STATS_HH__
 
+#include <memory>
+#include <vector>
+
 #include "base/statistics.hh"
+#include "mem/crypto_guard/core/config.hh"
 #include "mem/crypto_guard/core/counters.hh"
 
 namespace gem5
@@ -11,7 +15,7 @@ namespace gem5
 struct GuardStats : public statistics::Group
 {
     GuardStats(statistics::Group *parent, cryptoguard::Counters &core,
-               Tick cycle, Tick engine_cycle);
+               const cryptoguard::Config &config);
 
     void preDumpStats() override;
     void resetStats() override;
@@ -25,6 +29,9 @@ struct GuardStats : public statistics::Group
     statistics::Histogram readLatency;
 
   private:
+    /** The schemes' own, each with its count in the core. */
+    std::vector<std::pair<std::unique_ptr<statistics::Scalar>, uint64_t *>>
+        declared;
     cryptoguard::Counters &core;
     const Tick cycle;
 };

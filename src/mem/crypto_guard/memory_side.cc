@@ -5,7 +5,9 @@
 #include "base/cast.hh"
 #include "base/chunk_generator.hh"
 #include "base/logging.hh"
+#include "mem/crypto_guard/serial_memory.hh"
 #include "mem/mem_interface.hh"
+#include "mem/simple_mem.hh"
 #include "sim/cur_tick.hh"
 
 namespace gem5
@@ -114,16 +116,54 @@ MemorySide::sendAtomic(cg::Extent extent, bool is_read)
     return latency;
 }
 
+unsigned
+MemorySide::channelOf(cg::Address address) const
+{
+    for (unsigned i = 0; i < ports.size(); i++) {
+        for (const AddrRange &range : ports[i]->ranges) {
+            if (range.contains(address.value))
+                return i;
+        }
+    }
+    return 0;
+}
+
+const memory::AbstractMemory *
+MemorySide::memoryAt(Addr at) const
+{
+    const memory::AbstractMemory *found = nullptr;
+    for (const memory::AbstractMemory *each : system.params().memories) {
+        const auto *serial = dynamic_cast<const memory::SerialMemory *>(each);
+        const auto *behind = serial ? serial->params().extension : nullptr;
+        if (behind && behind->getAddrRange().contains(at))
+            return serial;
+        if (each->getAddrRange().contains(at))
+            found = each;
+    }
+    return found;
+}
+
+Tick
+MemorySide::turnOf(cg::Extent extent) const
+{
+    const memory::AbstractMemory *found = memoryAt(extent.address.value);
+    if (const auto *serial = dynamic_cast<const memory::SerialMemory *>(found))
+        return serial->duration(extent.size.count);
+    if (!dynamic_cast<const memory::SimpleMemory *>(found))
+        return 0;
+    // Its bandwidth is in ticks for each byte.
+    return extent.size.count *
+           static_cast<const SimpleMemoryParams &>(found->params()).bandwidth;
+}
+
 Addr
 MemorySide::wideBurstAt(Addr at) const
 {
-    for (const memory::AbstractMemory *each : system.params().memories) {
-        const auto *dram = dynamic_cast<const memory::MemInterface *>(each);
-        if (dram && dram->getAddrRange().contains(at) &&
-            dram->bytesPerBurst() > system.cacheLineSize())
-            return dram->bytesPerBurst();
-    }
-    return 0;
+    const auto *dram =
+        dynamic_cast<const memory::MemInterface *>(memoryAt(at));
+    return dram && dram->bytesPerBurst() > system.cacheLineSize()
+               ? dram->bytesPerBurst()
+               : 0;
 }
 
 void

@@ -38,6 +38,10 @@ class MemorySide : public cryptoguard::Memory
     void read(cryptoguard::Extent extent, uint8_t *bytes) override;
     void write(cryptoguard::Extent extent, const uint8_t *bytes) override;
 
+    unsigned channelOf(cryptoguard::Address address) const;
+    /** As cryptoguard::Host::turnOf. */
+    Tick turnOf(cryptoguard::Extent extent) const;
+
     /** Queue a transfer behind the earlier ones of its channel. */
     void queue(cryptoguard::Extent extent, bool is_read, Done done);
     /** Send what memory will take. */
@@ -86,6 +90,8 @@ class MemorySide : public cryptoguard::Memory
     RequestPtr requestFor(cryptoguard::Extent extent) const;
     PacketPtr packetFor(cryptoguard::Extent extent, bool is_read) const;
     void refresh(PacketPtr pkt);
+    /** The memory that holds an address, or is in front of it. */
+    const memory::AbstractMemory *memoryAt(Addr at) const;
     /** The burst at an address if it is wider than a line, or else 0. */
     Addr wideBurstAt(Addr at) const;
 

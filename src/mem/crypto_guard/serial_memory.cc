@@ -58,7 +58,7 @@ Tick
 SerialMemory::recvAtomic(PacketPtr pkt)
 {
     storageFor(pkt).access(pkt);
-    return bus.duration(cg::Bytes(pkt->getSize())).count;
+    return duration(pkt->getSize());
 }
 
 void
@@ -87,8 +87,12 @@ SerialMemory::recvTimingReq(PacketPtr pkt)
 
     const Tick arrival = curTick() + pkt->headerDelay + pkt->payloadDelay;
     pkt->headerDelay = pkt->payloadDelay = 0;
-    const Tick end =
-        bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize())).count;
+    Tick end;
+    try {
+        end = bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize())).count;
+    } catch (const cg::OutOfTime &error) {
+        fatal("%s: %s", name(), error.what());
+    }
     ends.push_back(end);
     if (pkt->isRead())
         busStats.readCycles += double(end - arrival) / clockPeriod();

@@ -23,6 +23,11 @@ class SerialMemory : public AbstractMemory
                   PortID idx = InvalidPortID) override;
     void init() override;
 
+    Tick duration(uint64_t bytes) const
+    {
+        return bus.duration(cryptoguard::Bytes(bytes)).count;
+    }
+
   private:
     class MemoryPort : public QueuedResponsePort
     {

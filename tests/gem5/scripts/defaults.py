@@ -6,5 +6,5 @@ from _m5 import crypto_guard
 from m5.objects import CryptoGuard
 
 guard = CryptoGuard()
-names = [*crypto_guard.PARAMETERS, "queue_entries"]
+names = [*(each.name for each in crypto_guard.parameters()), "queue_entries"]
 print(json.dumps({name: getattr(guard, name).getValue() for name in names}))

@@ -21,6 +21,7 @@ DEFAULTS = {
     "protected": None,
     "second_copy": False,
     "memory_mib": 64,
+    "reset_every": 0,
 }
 options = DEFAULTS | json.loads(sys.argv[1])
 
@@ -79,4 +80,7 @@ for tester in system.testers:
 
 objects.Root(full_system=False, system=system)
 m5.instantiate()
-print(m5.simulate().getCause())
+while "limit" in (cause := m5.simulate(options["reset_every"] or m5.MaxTick).getCause()):
+    m5.stats.dump()
+    m5.stats.reset()
+print(cause)

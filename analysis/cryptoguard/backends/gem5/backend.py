@@ -20,6 +20,7 @@ from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import staged
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
+from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.native import core
@@ -34,6 +35,12 @@ def _command(binary: Path, outdir: Path, script: str, *arguments: Path) -> list[
     return [str(word) for word in words]
 
 
+def _environment() -> dict[str, str]:
+    """gem5 is given the user's schemes already built."""
+    libraries = os.pathsep.join(map(str, scheme_libraries.libraries()))
+    return {**os.environ, scheme_libraries.VARIABLE: libraries}
+
+
 @cache
 def _identity(binary: Path, _modified: int, _size: int) -> str:
     ours = [
@@ -41,7 +48,7 @@ def _identity(binary: Path, _modified: int, _size: int) -> str:
         *PACKAGE.glob("backends/gem5/*.py"),
         *PACKAGE.glob("programs/*.py"),
     ]
-    return base.digest_of([binary, *sorted(ours)])
+    return base.digest_of([binary, *scheme_libraries.libraries(), *sorted(ours)])
 
 
 def check_build(binary: PathLike, plugin: str | None, riscv: bool) -> None:
@@ -122,6 +129,7 @@ class Gem5(Backend):
                 stdout=log,
                 stderr=log,
                 cwd=cwd,
+                env=_environment(),
                 start_new_session=True,
             ) as process,
         ):

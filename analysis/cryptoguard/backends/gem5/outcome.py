@@ -14,10 +14,17 @@ from cryptoguard.support.errors import VIOLATION, InputError
 _WAY_OUT = "; gem5 lacks it, so try the built-in back end, or another C library"
 _CRASHES = (
     (r"Out of memory|Unable to find destination", "out-of-memory", "; raise memory.size"),
+    (r"simulated time ran past", "time-overflow", ""),
     (r"Page table fault|unmapped address", "segfault", ""),
     (r"(Illegal|Unknown) instruction", "illegal-instruction", ""),
     (r"syscall tkill ", "aborted", "; that call is how musl says that the program aborted"),
     (r"(?i)syscall .*(unimplemented|out of range)", "unknown-syscall", _WAY_OUT),
+)
+_HALTS = (
+    ("integrity violation", VIOLATION),
+    ("timestamp overflow", "timestamp-overflow"),
+    ("simulated time", "time-overflow"),
+    ("", "halted"),
 )
 _READS = "ReadReq|LoadLockedReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
@@ -63,8 +70,10 @@ def read(outdir: Path, machine: Machine, limits: Limits) -> Measurement:
         return _crash(outdir, "gem5 did not finish")
     cause = end["cause"]
     if cause.startswith("CryptoGuard: "):
-        status = VIOLATION if end["code"] == 3 else "timestamp-overflow"
-        return Measurement(status, cause.removeprefix("CryptoGuard: "))
+        reason = cause.removeprefix("CryptoGuard: ")
+        return Measurement(next(name for start, name in _HALTS if reason.startswith(start)), reason)
+    if "limit reached" in cause:
+        return Measurement("time-overflow", "simulated time ran past 2^64 ticks")
     if "max instruction count" in cause:
         message = f"the program was still running after {limits.max_instructions} instructions"
         return Measurement("instruction-limit", message)

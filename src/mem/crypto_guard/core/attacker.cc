@@ -1,52 +1,17 @@
 #include "mem/crypto_guard/core/attacker.hh"
 
+#include <algorithm>
+
 #include "mem/crypto_guard/core/errors.hh"
 
 namespace cryptoguard
 {
 
-Attacker::Attacker(const Config &config, Memory &memory, Counters &counters)
-    : config(config), memory(memory), counters(counters),
+Attacker::Attacker(const Config &config, Memory &memory, Counters &counters,
+                   Scheme &scheme)
+    : config(config), memory(memory), counters(counters), scheme(scheme),
       random(config.attack_seed), scriptPending(config.attack_scripted)
 {}
-
-void
-Attacker::read(Extent extent, uint8_t *bytes)
-{
-    uncover(extent);
-    memory.read(extent, bytes);
-}
-
-void
-Attacker::write(Extent extent, const uint8_t *bytes)
-{
-    uncover(extent);
-    memory.write(extent, bytes);
-}
-
-void
-Attacker::uncover(Extent extent)
-{
-    auto entry = changed.upper_bound(extent.address);
-    while (entry != changed.end() && entry->second.first < extent.end()) {
-        const Address end = entry->first;
-        if (entry->second.second == scoring)
-            changeWasRead = true;
-        else
-            undo(entry->second.second);
-        entry = changed.upper_bound(end);
-    }
-}
-
-void
-Attacker::undo(uint64_t group_index)
-{
-    for (const Patch &patch : trials.at(group_index).originals) {
-        memory.write(patch.extent, patch.bytes.data());
-        changed.erase(patch.extent.end());
-    }
-    trials.erase(group_index);
-}
 
 /** Not a standard distribution, whose results differ between libraries. */
 bool
@@ -55,25 +20,36 @@ Attacker::draw()
     return (random() >> 11) * 0x1p-53 < config.attack_rate;
 }
 
-bool
-Attacker::finished() const
+Footprint
+Attacker::exposed(Group group)
 {
-    return counters.attacksDetected + counters.attacksMissed >=
-           config.attack_trials;
+    scheme.evict(group);
+    return scheme.footprint(group);
 }
 
 Attacker::Patch
 Attacker::copyOf(Extent extent)
 {
     Patch patch{extent, std::vector<uint8_t>(extent.size.count)};
-    read(extent, patch.bytes.data());
+    memory.read(extent, patch.bytes.data());
     return patch;
+}
+
+Attacker::Patches
+Attacker::apply(const Patches &patches)
+{
+    Patches replaced;
+    for (const Patch &patch : patches) {
+        replaced.push_back(copyOf(patch.extent));
+        memory.write(patch.extent, patch.bytes.data());
+    }
+    return replaced;
 }
 
 Attacker::Patches
 Attacker::spoofed(Group group)
 {
-    const Footprint parts = scheme->footprint(group);
+    const Footprint parts = exposed(group);
     Patch patch =
         copyOf(parts.tag.size.count && random() % 2 ? parts.tag : parts.data);
     const uint64_t bit = random() % (8 * patch.bytes.size());
@@ -92,13 +68,12 @@ Attacker::relocated(Group group)
     for (Group other : recent)
         consider(other);
     if (config.attack_scripted)
-        scheme->forEachWritten(consider);
+        scheme.forEachWritten(consider);
     if (sources.empty())
         return {};
 
-    const Footprint from =
-        scheme->footprint(sources[random() % sources.size()]);
-    const Footprint to = scheme->footprint(group);
+    const Footprint from = exposed(sources[random() % sources.size()]);
+    const Footprint to = exposed(group);
     Patches forged{{to.data, copyOf(from.data).bytes}};
     if (to.tag.size.count)
         forged.push_back({to.tag, copyOf(from.tag).bytes});
@@ -106,26 +81,21 @@ Attacker::relocated(Group group)
 }
 
 void
-Attacker::plant(Group group, const Patches &forged, Ticks now)
+Attacker::plant(Group group, Patches forged, Ticks now)
 {
     if (trials.count(group.index))
         return;
-    Trial trial{{}, now};
-    for (const Patch &patch : forged) {
-        Patch original = copyOf(patch.extent);
-        if (original.bytes == patch.bytes)
-            continue;
-        memory.write(patch.extent, patch.bytes.data());
-        trial.originals.push_back(std::move(original));
-    }
-    if (trial.originals.empty())
+    const Footprint parts = exposed(group);
+    auto changes_nothing = [this](const Patch &patch) {
+        return copyOf(patch.extent).bytes == patch.bytes;
+    };
+    if (std::all_of(forged.begin(), forged.end(), changes_nothing))
         return;
     counters.attacksPlanted++;
-    if (!config.attack_undo)
-        return;
-    for (const Patch &patch : trial.originals)
-        changed[patch.extent.end()] = {patch.extent.address, group.index};
-    trials[group.index] = std::move(trial);
+    if (config.attack_undo)
+        trials[group.index] = {std::move(forged), copyOf(parts.data), now};
+    else
+        apply(forged);
 }
 
 void
@@ -135,8 +105,8 @@ Attacker::beforeAccess(Ticks now)
         return;
     scriptPending = false;
     const std::optional<Group> group =
-        scheme->layout.find(Address(config.attack_address));
-    if (!group || !scheme->isWritten(*group))
+        scheme.layout.find(Address(config.attack_address));
+    if (!group || !scheme.isWritten(*group))
         return;
     plant(*group,
           config.attack == "spoof"      ? spoofed(*group)
@@ -145,44 +115,52 @@ Attacker::beforeAccess(Ticks now)
           Ticks(config.cycle_ticks) * config.attack_cycle);
 }
 
-void
-Attacker::beforeLoad(Group group, Plan &plan)
+bool
+Attacker::passesCheck(Group group)
 {
-    const auto trial = trials.find(group.index);
-    if (trial == trials.end())
-        return;
-    if (!finished()) {
-        scoring = group.index;
-        changeWasRead = false;
-        try {
-            uint8_t plain[MaxGroup.count];
-            scheme->load(group, plain, nullptr);
-            // A change to metadata that is cached on chip is never fetched.
-            counters.attacksMissed += changeWasRead;
-        } catch (const Violation &) {
-            if (!changeWasRead)
-                throw;
-            counters.attacksDetected++;
-            plan.tamperedAt = trial->second.plantedAt;
-        }
-        scoring.reset();
+    try {
+        uint8_t plain[MaxGroup.count];
+        scheme.load(group, plain, nullptr);
+        return true;
+    } catch (const Violation &) {
+        return false;
     }
-    undo(group.index);
+}
+
+void
+Attacker::beforeLoad(Group group, Access &access)
+{
+    const auto entry = trials.extract(group.index);
+    if (!entry || finished())
+        return;
+    const Trial &trial = entry.mapped();
+    scheme.evict(group);
+    if (copyOf(trial.data.extent).bytes != trial.data.bytes)
+        return;
+
+    const Patches originals = apply(trial.forged);
+    const bool passed = passesCheck(group);
+    apply(originals);
+    scored++;
+    (passed ? counters.attacksMissed : counters.attacksDetected)++;
+    if (!passed)
+        access.tamperedAt = trial.plantedAt;
 }
 
 void
 Attacker::beforeStore(Group group)
 {
-    if (config.attack != "replay" || !scheme->isWritten(group))
+    trials.erase(group.index);
+    if (config.attack != "replay" || !scheme.isWritten(group))
         return;
     const bool wanted =
         config.attack_scripted
             ? group.address == Address(config.attack_address)
-                                   .alignedDown(scheme->layout.groupSize)
+                                   .alignedDown(scheme.layout.groupSize)
             : !finished() && !copies.count(group.index) && draw();
     if (!wanted)
         return;
-    const Footprint parts = scheme->footprint(group);
+    const Footprint parts = exposed(group);
     Copy &copy = copies[group.index] = {};
     for (Extent extent : {parts.data, parts.tag, parts.counter}) {
         if (extent.size.count)
@@ -193,7 +171,7 @@ Attacker::beforeStore(Group group)
 void
 Attacker::afterAccess(Group group, bool stored, Ticks now)
 {
-    if (config.attack_scripted || finished() || !scheme->isWritten(group))
+    if (config.attack_scripted || finished() || !scheme.isWritten(group))
         return;
     if (config.attack == "replay") {
         const auto copy = copies.find(group.index);

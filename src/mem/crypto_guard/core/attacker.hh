@@ -2,11 +2,11 @@
 #define __MEM_CRYPTO_GUARD_CORE_ATTACKER_HH__
 
 #include <deque>
-#include <map>
 #include <random>
 #include <unordered_map>
 #include <vector>
 
+#include "mem/crypto_guard/core/access.hh"
 #include "mem/crypto_guard/core/scheme.hh"
 
 namespace cryptoguard
@@ -15,23 +15,20 @@ namespace cryptoguard
 /**
  * Changes off-chip memory while a guest runs.
  *
- * A trial is scored, by the scheme's own check, when its group is fetched, and
- * is then undone. The scheme reaches memory through this object, so a trial
- * whose bytes it touches for any other reason is undone first, and not scored.
+ * A trial is kept aside until its group is next fetched. The group's metadata
+ * is then driven off the chip, the forged bytes are put in memory, the
+ * scheme's own check scores them, and the true bytes are put back. So a cached
+ * counter never stands in for the check that is being tried.
  */
-class Attacker : public Memory
+class Attacker
 {
   public:
-    Attacker(const Config &config, Memory &memory, Counters &counters);
-
-    void aimAt(Scheme &target) { scheme = &target; }
-
-    void read(Extent extent, uint8_t *bytes) override;
-    void write(Extent extent, const uint8_t *bytes) override;
+    Attacker(const Config &config, Memory &memory, Counters &counters,
+             Scheme &scheme);
 
     /** Memory is seen only by accesses, so a script can wait for the next. */
     void beforeAccess(Ticks now);
-    void beforeLoad(Group group, Plan &plan);
+    void beforeLoad(Group group, Access &access);
     void beforeStore(Group group);
     void afterAccess(Group group, bool stored, Ticks now);
 
@@ -45,7 +42,9 @@ class Attacker : public Memory
 
     struct Trial
     {
-        Patches originals;
+        Patches forged;
+        /** The group's data. If it changes, the forgery was overwritten. */
+        Patch data;
         Ticks plantedAt;
     };
 
@@ -57,32 +56,31 @@ class Attacker : public Memory
     };
 
     bool draw();
-    bool finished() const;
+    bool finished() const { return scored >= config.attack_trials; }
+    /** A group's footprint, once all of it is in memory. */
+    Footprint exposed(Group group);
     Patch copyOf(Extent extent);
+    /** Write patches, and return what they replaced. */
+    Patches apply(const Patches &patches);
     Patches spoofed(Group group);
     Patches relocated(Group group);
-    void plant(Group group, const Patches &forged, Ticks now);
-    void undo(uint64_t group_index);
-    /** Undo the trials that changed an extent, but for one being scored. */
-    void uncover(Extent extent);
+    void plant(Group group, Patches forged, Ticks now);
+    bool passesCheck(Group group);
 
     const Config &config;
     Memory &memory;
     Counters &counters;
-    Scheme *scheme = nullptr;
+    Scheme &scheme;
     std::mt19937_64 random;
 
     /** By group index. */
     std::unordered_map<uint64_t, Trial> trials;
     std::unordered_map<uint64_t, Copy> copies;
-    /** Each changed extent by its end, with its start and its group's index.
-     */
-    std::map<Address, std::pair<Address, uint64_t>> changed;
     /** Sources for a relocation. */
     std::deque<Group> recent;
 
-    std::optional<uint64_t> scoring;
-    bool changeWasRead = false;
+    /** Kept apart from the counters, which a host may reset. */
+    uint64_t scored = 0;
     bool scriptPending;
 };
 

@@ -1,11 +1,11 @@
 #include "mem/crypto_guard/core/config.hh"
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "mem/crypto_guard/core/crypto/keys.hh"
 #include "mem/crypto_guard/core/errors.hh"
-#include "mem/crypto_guard/core/scheme.hh"
+#include "mem/crypto_guard/core/registry.hh"
+#include "mem/crypto_guard/core/timing/engine.hh"
 
 namespace cryptoguard
 {
@@ -13,19 +13,13 @@ namespace cryptoguard
 namespace
 {
 
-void
-requireChoice(const char *name, const std::string &value,
-              std::initializer_list<const char *> choices)
+Value
+valueOf(const Parameter &parameter, const Values &values)
 {
-    std::string list;
-    for (const char *choice : choices) {
-        if (value == choice)
-            return;
-        if (*choice)
-            list += (list.empty() ? "" : ", ") + std::string(choice);
-    }
-    throw ConfigError(std::string(name) + " is '" + value + "'; choose from " +
-                      list);
+    const auto found = values.find(parameter.name);
+    require(found != values.end(),
+            "the host gave no value for the parameter " + parameter.name);
+    return parameter.parse(found->second);
 }
 
 void
@@ -65,46 +59,82 @@ checkEngine(Config &config, const SchemeType &type)
 {
     if (config.engine_mode.empty() || type.engineMode == "none")
         config.engine_mode = type.engineMode;
-    requireChoice("the engine's mode", config.engine_mode,
-                  {"none", "gcm", "ccm", "amp-mp", "xts"});
     require(config.engine_mode == type.engineMode,
             "the " + type.name + " scheme needs " +
                 Engine::hardwareFor(type.engineMode) +
                 ", but this engine has " +
                 Engine::hardwareFor(config.engine_mode));
-    requireChoice("the GHASH schedule", config.ghash_schedule,
-                  {"logarithmic", "linear", "fixed"});
-    require(config.lanes >= 1, "the engine needs at least one lane");
     require(config.engine_mode != "gcm" || isPowerOfTwo(config.lanes),
             "the number of lanes (" + std::to_string(config.lanes) +
                 ") must be a power of two");
-    for (double cycles :
-         {config.aes_interval, config.multiply_cycles, config.drain_cycles})
-        require(cycles >= 0 && cycles <= 1e9,
-                "an engine's cycle counts must lie between 0 and 1e9");
     require(config.cycle_ticks > 0, "the clock period must not be zero");
-    if (!config.engine_ticks)
-        config.engine_ticks = config.cycle_ticks;
+    require(config.engine_ratio >= 1e-9 && config.engine_ratio <= 1e9,
+            "the engine's clock and the guard's must lie within a factor "
+            "of 1e9");
+    require(config.engineCount() > 0, "the guard has no channel below it");
 }
 
 } // anonymous namespace
 
+const std::vector<Parameter> &
+commonParameters()
+{
+#define CRYPTOGUARD_DESCRIBE(kind, name, fallback, help, ...)                 \
+    kind(#name, fallback, help) __VA_ARGS__,
+    static const std::vector<Parameter> parameters{
+        CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_DESCRIBE)};
+    return parameters;
+}
+
+Config::Config(const Values &values, Surroundings surroundings)
+    : Surroundings(std::move(surroundings))
+{
+    auto next = commonParameters().begin();
+#define CRYPTOGUARD_READ(kind, name, ...)                                     \
+    name = std::get<kind::Type>(valueOf(*next++, values));
+    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_READ)
+
+    for (const Parameter &parameter : schemeType(scheme).parameters)
+        options[parameter.name] = valueOf(parameter, values);
+    const Values known = defaultValues();
+    for (const auto &entry : values)
+        require(known.count(entry.first),
+                "there is no parameter " + entry.first);
+}
+
+const Value &
+Config::option(const std::string &name) const
+{
+    const auto found = options.find(name);
+    require(found != options.end(), "the " + scheme + " scheme uses " + name +
+                                        ", but does not list that parameter");
+    return found->second;
+}
+
+uint64_t
+Config::engineCount() const
+{
+    if (enginesFollowChannels())
+        return channels;
+    const Count number = Count("engines", 1, "").between(1, 256);
+    const Value count = number.parse(engines);
+    number.check(count);
+    return std::get<uint64_t>(count);
+}
+
 Config
 checked(Config config)
 {
+    auto next = commonParameters().begin();
+#define CRYPTOGUARD_CHECK(kind, name, ...) next++->check(config.name);
+    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_CHECK)
     const SchemeType &type = schemeType(config.scheme);
+    for (const Parameter &parameter : type.parameters)
+        parameter.check(config.option(parameter.name));
+
     parseKey(config.key);
     checkGeometry(config, type);
     checkEngine(config, type);
-    requireChoice("protect", config.protect, {"data", "all"});
-    requireChoice("accounting", config.accounting, {"full", "engine-only"});
-    requireChoice("on_overflow", config.on_overflow,
-                  {"rekey", "halt", "wrap"});
-    requireChoice("counters", config.counters, {"monolithic", "split"});
-    requireChoice("attack", config.attack,
-                  {"", "spoof", "relocate", "replay"});
-    require(config.attack_age >= 1,
-            "a replayed copy must be at least one write-back old");
     type.check(config);
 
     const Extent zone{Address(config.metadata_base),

@@ -1,62 +1,82 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_CONFIG_HH__
 #define __MEM_CRYPTO_GUARD_CORE_CONFIG_HH__
 
-#include <cstdint>
-#include <string>
 #include <utility>
-#include <vector>
 
+#include "mem/crypto_guard/core/parameter.hh"
+
+// clang-format off
 /**
- * The parameters that a host copies from the SimObject by name.
- * CryptoGuard.py documents them and holds their defaults.
+ * The parameters that every guard has: type, name, default, help, and the
+ * rest of the declaration. A scheme declares its own in its own file. The
+ * defaults are AES-GCM on the four-lane engine of Zhang et al. 2021.
  */
 #define CRYPTOGUARD_PARAMETERS(X)                                             \
-    X(std::string, scheme)                                                    \
-    X(std::string, key)                                                       \
-    X(uint64_t, group_bytes)                                                  \
-    X(std::string, protect)                                                   \
-    X(std::string, accounting)                                                \
-    X(bool, overlap)                                                          \
-    X(bool, reorder)                                                          \
-    X(uint64_t, timestamp_bits)                                               \
-    X(std::string, on_overflow)                                               \
-    X(uint64_t, bus_bytes)                                                    \
-    X(std::string, engine_mode)                                               \
-    X(uint64_t, lanes)                                                        \
-    X(uint64_t, timestamp_cycles)                                             \
-    X(uint64_t, aes_cycles)                                                   \
-    X(double, aes_interval)                                                   \
-    X(double, multiply_cycles)                                                \
-    X(std::string, ghash_schedule)                                            \
-    X(uint64_t, batch_blocks)                                                 \
-    X(double, drain_cycles)                                                   \
-    X(bool, shared_core)                                                      \
-    X(bool, pipelined)                                                        \
-    X(uint64_t, issue_cycles)                                                 \
-    X(bool, fixed_key)                                                        \
-    X(uint64_t, tree_arity)                                                   \
-    X(uint64_t, mac_bytes)                                                    \
-    X(std::string, counters)                                                  \
-    X(uint64_t, metadata_cache_bytes)                                         \
-    X(uint64_t, metadata_cache_assoc)                                         \
-    X(bool, cache_macs)                                                       \
-    X(std::string, attack)                                                    \
-    X(uint64_t, attack_trials)                                                \
-    X(uint64_t, attack_seed)                                                  \
-    X(double, attack_rate)                                                    \
-    X(uint64_t, attack_age)                                                   \
-    X(bool, attack_scripted)                                                  \
-    X(uint64_t, attack_address)                                               \
-    X(uint64_t, attack_cycle)                                                 \
-    X(bool, attack_undo)
-
-/** What a host works out from the system around the guard. */
-#define CRYPTOGUARD_SURROUNDINGS(X)                                           \
-    X(uint64_t, line_bytes)                                                   \
-    X(uint64_t, cycle_ticks)                                                  \
-    X(uint64_t, engine_ticks)                                                 \
-    X(uint64_t, metadata_base)                                                \
-    X(::cryptoguard::RangeList, protected_ranges)
+    X(Word, scheme, "gcm", "What is stored and checked", )                    \
+    X(Word, key, "000102030405060708090a0b0c0d0e0f",                          \
+      "32, 48 or 64 hex digits", .setAs("key"))                               \
+    X(Count, group_bytes, 0, "Bytes under one tag; 0 means a line",           \
+      .inBytes().setAs("group"))                                              \
+    X(Word, protect, "data", "With data, instruction fills cost nothing",     \
+      .oneOf({"data", "all"}).setAs("protect"))                               \
+    X(Word, accounting, "full",                                               \
+      "With engine-only, memory has the baseline's traffic",                  \
+      .oneOf({"full", "engine-only"}).setAs("accounting"))                    \
+    X(Flag, overlap, false, "Make the key stream during the memory access",   \
+      .setAs("overlap"))                                                      \
+    X(Flag, reorder, false,                                                   \
+      "Let an access pass a waiting write to another group",                  \
+      .setAs("reorder"))                                                      \
+    X(Count, bus_bytes, 0,                                                    \
+      "Bytes a cycle, if known: statistics then book a group's extra bytes "  \
+      "as added", )                                                           \
+                                                                              \
+    X(Word, engines, "1", "How many engines: 1 to 256, or per-channel",       \
+      .setAs("engines"))                                                      \
+    X(Word, engine_mode, "",                                                  \
+      "gcm, ccm, amp-mp or xts; empty means what the scheme needs",           \
+      .oneOf({"", "none", "gcm", "ccm", "amp-mp", "xts"}))                    \
+    X(Count, lanes, 4, "AES cores, and GHASH multipliers (q)",                \
+      .between(1, 0xffffffff).setAs("lanes"))                                 \
+    X(Count, timestamp_cycles, 4, "Cycles to look up or advance a timestamp", \
+      .between(0, 0xffffffff).setAs("timestamp_cycles"))                      \
+    X(Count, aes_cycles, 12, "Latency of one AES block",                      \
+      .between(0, 0xffffffff).setAs("aes_cycles"))                            \
+    X(Real, aes_interval, 1,                                                  \
+      "Cycles between the blocks that enter one AES core",                    \
+      .between(0, 1000000000))                                                \
+    X(Real, multiply_cycles, 1, "Cycles of one GHASH multiplication",         \
+      .between(0, 1000000000))                                                \
+    X(Word, ghash_schedule, "logarithmic", "How lanes merge",                 \
+      .oneOf({"logarithmic", "linear", "fixed"}))                             \
+    X(Count, batch_blocks, 0,                                                 \
+      "Blocks that GHASH takes before it drains; 0 means all", )              \
+    X(Real, drain_cycles, 0, "Cycles that each drain takes",                  \
+      .between(0, 1000000000))                                                \
+    X(Flag, shared_core, false, "AES and GHASH take turns, as in software", ) \
+    X(Flag, pipelined, false,                                                 \
+      "The engine takes a group before the last one is done", )               \
+    X(Count, issue_cycles, 0,                                                 \
+      "Cycles between groups; 0 means as the other values imply",             \
+      .between(0, 0xffffffff).setAs("issue_cycles"))                          \
+    X(Flag, fixed_key, false, "The key is synthesized into the engine", )     \
+                                                                              \
+    X(Word, attack, "", "spoof, relocate or replay; empty means no attack",   \
+      .oneOf({"", "spoof", "relocate", "replay"}))                            \
+    X(Count, attack_trials, 1, "Trials to score", )                           \
+    X(Count, attack_seed, 0, "Seed of the campaign", )                        \
+    X(Real, attack_rate, 0.1,                                                 \
+      "Chance that an access to a group starts a trial on it", )              \
+    X(Count, attack_age, 1, "How many write-backs old a replayed copy is",    \
+      .between(1, ~uint64_t(0)))                                              \
+    X(Flag, attack_scripted, false,                                           \
+      "Make one injection, at attack_address and attack_cycle", )             \
+    X(Count, attack_address, 0, "Physical address of the injection",          \
+      .inBytes())                                                             \
+    X(Count, attack_cycle, 0, "Cycle of the injection", )                     \
+    X(Flag, attack_undo, true,                                                \
+      "Undo a change once it is scored; if not, it ends the run", )
+// clang-format on
 
 namespace cryptoguard
 {
@@ -64,13 +84,46 @@ namespace cryptoguard
 /** Start addresses with their ends, which are exclusive. */
 using RangeList = std::vector<std::pair<uint64_t, uint64_t>>;
 
-struct Config
+/** What a host works out from the system around the guard. */
+struct Surroundings
 {
-#define CRYPTOGUARD_DECLARE(type, name) type name{};
-    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_DECLARE)
-    CRYPTOGUARD_SURROUNDINGS(CRYPTOGUARD_DECLARE)
-#undef CRYPTOGUARD_DECLARE
+    uint64_t line_bytes;
+    uint64_t cycle_ticks;
+    /** Cycles of the guard's clock in one of the engine's. */
+    double engine_ratio;
+    uint64_t channels;
+    uint64_t metadata_base;
+    RangeList protected_ranges;
 };
+
+struct Config : Surroundings
+{
+    /**
+     * @throws ConfigError if a parameter of the guard or of its scheme has no
+     * value, or if a value belongs to no parameter.
+     */
+    Config(const Values &values, Surroundings surroundings);
+
+#define CRYPTOGUARD_DECLARE(kind, name, ...) kind::Type name;
+    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_DECLARE)
+#undef CRYPTOGUARD_DECLARE
+
+    /** The values of the schemes' own parameters. */
+    std::map<std::string, Value> options;
+
+    /** @throws ConfigError if the scheme does not list the parameter. */
+    const Value &option(const std::string &name) const;
+    template <typename T>
+    T operator[](const Param<T> &parameter) const
+    {
+        return std::get<T>(option(parameter.name));
+    }
+
+    bool enginesFollowChannels() const { return engines == "per-channel"; }
+    uint64_t engineCount() const;
+};
+
+const std::vector<Parameter> &commonParameters();
 
 /**
  * Check a configuration, and fill in what it leaves to the scheme.

@@ -2,10 +2,12 @@
 #define __MEM_CRYPTO_GUARD_CORE_COUNTERS_HH__
 
 #include <cstdint>
+#include <map>
+#include <string>
 
-#include "mem/crypto_guard/core/units.hh"
+#include "mem/crypto_guard/core/errors.hh"
 
-/** Every count that the core keeps: its statistic name, unit and meaning. */
+/** The counts that every guard keeps: statistic name, unit and meaning. */
 #define CRYPTOGUARD_COUNTS(X)                                                 \
     X(fills, Count, "Reads that the guard was charged for")                   \
     X(freeFills, Count, "Instruction fills and unprotected reads")            \
@@ -29,11 +31,6 @@
     X(reencryptionWrites, Count, "Writes that an overflow caused")            \
     X(reencryptionBytes, Byte, "Traffic that an overflow caused")             \
     X(engineBusyCycles, Cycle, "Engine cycles in which it took no new work")  \
-    X(metadataHits, Count, "Hits in the metadata cache")                      \
-    X(metadataMisses, Count, "Misses in the metadata cache")                  \
-    X(rekeys, Count, "Times that memory was encrypted under a new key")       \
-    X(timestampWraps, Count, "Timestamps that started again from zero")       \
-    X(pageReencryptions, Count, "Overflows of a split counter")               \
     X(attacksPlanted, Count, "Changes made to off-chip memory")               \
     X(attacksDetected, Count, "Changed groups that failed their check")       \
     X(attacksMissed, Count, "Changed groups that were accepted")
@@ -46,13 +43,24 @@
     X(addedRmwCycles, "Time that reads waited for a read-modify-write")       \
     X(addedRekeyCycles, "Time that reads waited for re-encryption")           \
     X(addedWaitCycles, "Other time that reads waited in the guard")           \
+    X(unverifiedCycles, "Time that reads were in use before their check")     \
     X(detectionCycles, "Time from change to detection, over all attacks")     \
     X(maxDetectionCycles, "Longest time from change to detection")
 
 namespace cryptoguard
 {
 
-struct Counters
+/** Declares a scheme's own count, and is the key to it: counters[Rekeys]. */
+struct Counter
+{
+    /** In gem5's statistics. */
+    std::string name;
+    std::string help;
+    /** In results. If empty, it is "scheme." and the name in snake case. */
+    std::string column{};
+};
+
+struct CommonCounters
 {
 #define CRYPTOGUARD_DECLARE(name, unit, description) uint64_t name = 0;
     CRYPTOGUARD_COUNTS(CRYPTOGUARD_DECLARE)
@@ -60,6 +68,33 @@ struct Counters
 #define CRYPTOGUARD_DECLARE(name, description) Ticks name;
     CRYPTOGUARD_TIMES(CRYPTOGUARD_DECLARE)
 #undef CRYPTOGUARD_DECLARE
+};
+
+struct Counters : CommonCounters
+{
+    /** Those of every scheme, by name, so that all guards report the same. */
+    std::map<std::string, uint64_t> declared;
+
+    /**
+     * The reference outlasts a reset.
+     *
+     * @throws ConfigError if no scheme lists the counter.
+     */
+    uint64_t &operator[](const Counter &counter)
+    {
+        const auto found = declared.find(counter.name);
+        require(found != declared.end(),
+                "the scheme uses " + counter.name +
+                    ", but does not list that counter");
+        return found->second;
+    }
+
+    void reset()
+    {
+        static_cast<CommonCounters &>(*this) = {};
+        for (auto &entry : declared)
+            entry.second = 0;
+    }
 };
 
 } // namespace cryptoguard

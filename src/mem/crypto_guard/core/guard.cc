@@ -3,21 +3,23 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mem/crypto_guard/core/registry.hh"
+
 namespace cryptoguard
 {
 
 Guard::Guard(const Config &unchecked, Memory &memory)
     : config(checked(unchecked)), memory(memory),
-      baselineTraffic(config.accounting == "engine-only" ||
-                      config.engine_mode == "none"),
+      costsNothing(config.engine_mode == "none"),
+      baselineTraffic(costsNothing || config.accounting == "engine-only"),
       protectCode(config.protect == "all")
 {
+    for (const Counter &counter : allCounters())
+        counters.declared[counter.name] = 0;
+    scheme = schemeType(config.scheme).make({config, memory, counters});
     if (!config.attack.empty())
-        attacker = std::make_unique<Attacker>(config, memory, counters);
-    scheme = schemeType(config.scheme)
-                 .make({config, attacker ? *attacker : memory, counters});
-    if (attacker)
-        attacker->aimAt(*scheme);
+        attacker =
+            std::make_unique<Attacker>(config, memory, counters, *scheme);
 }
 
 template <typename Visit>
@@ -34,24 +36,27 @@ Guard::forEachPiece(Extent extent, Visit visit)
 }
 
 void
-Guard::begin(Plan *plan)
+Guard::begin(Access *access)
 {
-    if (plan && attacker)
-        attacker->beforeAccess(plan->arrival);
+    if (!access)
+        return;
+    access->plan.overlap = config.overlap;
+    if (attacker)
+        attacker->beforeAccess(access->arrival);
 }
 
 void
-Guard::load(Group group, uint8_t *plain, Plan *plan, bool charged)
+Guard::load(Group group, uint8_t *plain, Access *access, bool charged)
 {
-    if (plan && attacker)
-        attacker->beforeLoad(group, *plan);
-    scheme->load(group, plain, charged ? plan : nullptr);
+    if (access && attacker)
+        attacker->beforeLoad(group, *access);
+    scheme->load(group, plain, access && charged ? &access->plan : nullptr);
 }
 
 void
-Guard::read(Extent extent, uint8_t *bytes, Plan *plan, bool instruction)
+Guard::read(Extent extent, uint8_t *bytes, Access *access, bool instruction)
 {
-    begin(plan);
+    begin(access);
     bool charged = false;
     forEachPiece(extent, [&](Extent piece, size_t offset) {
         const std::optional<Group> group = scheme->layout.find(piece.address);
@@ -61,28 +66,28 @@ Guard::read(Extent extent, uint8_t *bytes, Plan *plan, bool instruction)
         }
         charged = protectCode || !instruction;
         if (piece.size == scheme->layout.groupSize) {
-            load(*group, bytes + offset, plan, charged);
+            load(*group, bytes + offset, access, charged);
         } else {
             uint8_t plain[MaxGroup.count];
-            load(*group, plain, plan, charged);
+            load(*group, plain, access, charged);
             std::memcpy(bytes + offset,
                         plain + (piece.address - group->address).count,
                         piece.size.count);
         }
     });
-    if (!plan) {
+    if (!access) {
         counters.functionalReads++;
         return;
     }
     (charged ? counters.fills : counters.freeFills)++;
-    plan->isRead = true;
-    finish(extent, *plan, charged);
+    access->isRead = true;
+    finish(extent, *access, charged);
 }
 
 /** Returns whether the piece is protected. */
 template <typename Change>
 bool
-Guard::update(Extent piece, bool overwrites, Plan *plan, Change change)
+Guard::update(Extent piece, bool overwrites, Access *access, Change change)
 {
     uint8_t plain[MaxGroup.count];
     const std::optional<Group> group = scheme->layout.find(piece.address);
@@ -93,95 +98,86 @@ Guard::update(Extent piece, bool overwrites, Plan *plan, Change change)
         return false;
     }
     if (!overwrites || piece.size != scheme->layout.groupSize) {
-        load(*group, plain, plan, true);
-        counters.readModifyWrites += plan && config.engine_mode != "none";
+        load(*group, plain, access, true);
+        counters.readModifyWrites += access && !costsNothing;
     }
     change(plain + (piece.address - group->address).count);
-    if (plan && attacker)
+    if (access && attacker)
         attacker->beforeStore(*group);
-    scheme->store(*group, plain, plan);
-    counters.writebacks += plan != nullptr;
+    scheme->store(*group, plain, access ? &access->plan : nullptr);
+    counters.writebacks += access != nullptr;
     return true;
 }
 
 void
-Guard::write(Extent extent, const uint8_t *bytes, Plan *plan)
+Guard::write(Extent extent, const uint8_t *bytes, Access *access)
 {
-    begin(plan);
+    begin(access);
     bool charged = false;
     forEachPiece(extent, [&](Extent piece, size_t offset) {
-        charged |= update(piece, true, plan, [&](uint8_t *place) {
+        charged |= update(piece, true, access, [&](uint8_t *place) {
             std::memcpy(place, bytes + offset, piece.size.count);
         });
     });
-    if (plan)
-        finish(extent, *plan, charged);
+    if (access)
+        finish(extent, *access, charged);
     else
         counters.functionalWrites++;
 }
 
 void
-Guard::modify(Extent extent, Plan *plan,
+Guard::modify(Extent extent, Access *access,
               const std::function<void(uint8_t *)> &change)
 {
-    begin(plan);
-    const bool charged = update(extent, false, plan, change);
-    if (plan)
-        finish(extent, *plan, charged);
+    begin(access);
+    const bool charged = update(extent, false, access, change);
+    if (access)
+        finish(extent, *access, charged);
     else
         counters.functionalWrites++;
 }
 
 void
-Guard::passWrite(Extent extent, Plan &plan)
+Guard::passWrite(Extent extent, Access &access)
 {
-    finish(extent, plan, false);
+    finish(extent, access, false);
 }
 
 void
-Guard::finish(Extent extent, Plan &plan, bool charged)
+Guard::finish(Extent extent, Access &access, bool charged)
 {
     const Bytes group_size = scheme->layout.groupSize;
     const Address first = extent.address.alignedDown(group_size);
-    plan.span = {first, std::max(group_size, extent.end() - first)};
+    access.extent = extent;
+    access.span = {first, std::max(group_size, extent.end() - first)};
 
+    Plan &plan = access.plan;
     if (charged) {
         scheme->settle(plan);
         if (attacker) {
             if (const std::optional<Group> group = scheme->layout.find(first))
-                attacker->afterAccess(*group, !plan.isRead, plan.arrival);
+                attacker->afterAccess(*group, !access.isRead, access.arrival);
         }
     }
-    if (!charged || baselineTraffic) {
-        plan.reads.clear();
-        plan.writes.clear();
-        plan.readsBeforeEarly = 0;
-        (plan.isRead ? plan.reads : plan.writes)
-            .push_back({extent, Traffic::Data});
+    if (!charged || baselineTraffic)
+        plan.keepOnly(access.isRead ? Op::Read : Op::Write, extent);
+    if (plan.goOn() == NoStep && (access.isRead || access.tamperedAt != Never))
+        plan.deliver(plan.afterAll());
+    for (const Step &step : plan.steps()) {
+        if (isTransfer(step.op))
+            count(step);
     }
-    if (!config.overlap) {
-        plan.late += plan.early;
-        plan.early = {};
-    }
-    plan.wanted = extent.size;
-
-    for (const Transfer &transfer : plan.reads)
-        count(transfer, true);
-    for (const Transfer &transfer : plan.writes)
-        count(transfer, false);
-    counters.engineBusyCycles +=
-        (plan.early.interval + plan.late.interval).count;
 }
 
 void
-Guard::count(const Transfer &transfer, bool is_read)
+Guard::count(const Step &step)
 {
     auto add = [&](uint64_t &reads, uint64_t &writes, uint64_t &bytes) {
-        (is_read ? reads : writes)++;
-        bytes += transfer.extent.size.count;
+        (step.op == Op::Read ? reads : writes)++;
+        bytes += step.extent.size.count;
     };
     Counters &c = counters;
-    switch (transfer.kind) {
+    switch (step.traffic) {
     case Traffic::Data:
         return add(c.dataReads, c.dataWrites, c.dataBytes);
     case Traffic::Tag:

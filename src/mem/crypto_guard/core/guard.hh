@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <memory>
 
+#include "mem/crypto_guard/core/access.hh"
 #include "mem/crypto_guard/core/attacker.hh"
 #include "mem/crypto_guard/core/scheme.hh"
 
@@ -13,10 +14,10 @@ namespace cryptoguard
 
 /**
  * The data side of the guard. An access takes effect at once, and leaves its
- * cost in a plan for a Sequencer to time. Accesses therefore see each other in
+ * cost in a plan for a Scheduler to time. Accesses therefore see each other in
  * the order of their arrival, whatever the memory below reorders.
  *
- * An access with no plan is functional. Any access may throw Halt.
+ * A call with no Access is functional. Any may throw Halt.
  */
 class Guard
 {
@@ -24,16 +25,18 @@ class Guard
     /** @throws ConfigError */
     Guard(const Config &config, Memory &memory);
 
-    void read(Extent extent, uint8_t *bytes, Plan *plan,
+    void read(Extent extent, uint8_t *bytes, Access *access,
               bool instruction = false);
-    void write(Extent extent, const uint8_t *bytes, Plan *plan);
+    void write(Extent extent, const uint8_t *bytes, Access *access);
 
     /** Read, change and write back bytes that lie in one line. */
-    void modify(Extent extent, Plan *plan,
+    void modify(Extent extent, Access *access,
                 const std::function<void(uint8_t *)> &change);
 
     /** Plan a write that memory will drop: that of a clean line. */
-    void passWrite(Extent extent, Plan &plan);
+    void passWrite(Extent extent, Access &access);
+
+    Scheme &protection() const { return *scheme; }
 
     void flush() { scheme->flush(); }
 
@@ -54,14 +57,14 @@ class Guard
     void forEachPiece(Extent extent, Visit visit);
 
     template <typename Change>
-    bool update(Extent piece, bool overwrites, Plan *plan, Change change);
-    void load(Group group, uint8_t *plain, Plan *plan, bool charged);
-    void begin(Plan *plan);
-    void finish(Extent extent, Plan &plan, bool charged);
-    void count(const Transfer &transfer, bool is_read);
+    bool update(Extent piece, bool overwrites, Access *access, Change change);
+    void load(Group group, uint8_t *plain, Access *access, bool charged);
+    void begin(Access *access);
+    void finish(Extent extent, Access &access, bool charged);
+    void count(const Step &step);
 
     Memory &memory;
-    const bool baselineTraffic, protectCode;
+    const bool costsNothing, baselineTraffic, protectCode;
     std::unique_ptr<Attacker> attacker;
     std::unique_ptr<Scheme> scheme;
 };

@@ -1,10 +1,12 @@
 // The two stored forms of a guard: the memory dump and the checkpoint.
 
+#include <algorithm>
 #include <ostream>
 
 #include "mem/crypto_guard/core/archive.hh"
 #include "mem/crypto_guard/core/crypto/keys.hh"
 #include "mem/crypto_guard/core/guard.hh"
+#include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard
 {
@@ -12,7 +14,9 @@ namespace cryptoguard
 namespace
 {
 
-constexpr uint64_t CheckpointFormat = 1;
+constexpr uint64_t CheckpointFormat = 2;
+
+using Identity = std::map<std::string, std::string>;
 
 /** What gives stored bytes their meaning, so that a restore must keep it. */
 std::vector<std::pair<std::string, std::string>>
@@ -23,17 +27,51 @@ identityOf(const Config &config)
     for (auto [start, end] : config.protected_ranges)
         ranges += (ranges.empty() ? "" : "+") + toString(Address(start)) +
                   ":" + toString(Address(end));
-    const bool tree = config.scheme == "tree";
-    return {
+    std::vector<std::pair<std::string, std::string>> identity{
         {"scheme", config.scheme},
         {"key, by its check value", toHex({check.data(), 8})},
         {"group size", std::to_string(config.group_bytes)},
         {"protected range", ranges},
-        {"tag zone", toString(Address(config.metadata_base))},
-        {"timestamp width", tree ? "" : std::to_string(config.timestamp_bits)},
-        {"tree arity", tree ? std::to_string(config.tree_arity) : ""},
-        {"MAC size", tree ? std::to_string(config.mac_bytes) : ""},
-        {"kind of counter", tree ? config.counters : ""}};
+        {"tag zone", toString(Address(config.metadata_base))}};
+    for (const Parameter &parameter : schemeType(config.scheme).parameters) {
+        if (parameter.isStored)
+            identity.emplace_back(parameter.name,
+                                  toString(config.option(parameter.name)));
+    }
+    return identity;
+}
+
+std::string
+getLine(std::istream &in)
+{
+    std::string line;
+    require(std::getline(in, line) && !in.eof(),
+            "the guard's checkpoint is truncated");
+    return line;
+}
+
+/** Format 1 has nine values with no names. Format 2 has any number, named. */
+Identity
+readIdentity(std::istream &in)
+{
+    Identity identity;
+    const uint64_t format = getWord(in);
+    if (format == 1) {
+        for (const char *name :
+             {"scheme", "key, by its check value", "group size",
+              "protected range", "tag zone", "timestamp_bits", "tree_arity",
+              "mac_bytes", "counters"})
+            identity[name] = getLine(in);
+        return identity;
+    }
+    require(format == CheckpointFormat,
+            "the guard's checkpoint has format " + std::to_string(format) +
+                ", which this version does not know");
+    for (uint64_t entries = getWord(in); entries; entries--) {
+        const std::string name = getLine(in);
+        identity[name] = getLine(in);
+    }
+    return identity;
 }
 
 } // anonymous namespace
@@ -61,26 +99,25 @@ Guard::dump(std::ostream &out)
 void
 Guard::save(std::ostream &out) const
 {
+    const auto identity = identityOf(config);
     putWord(out, CheckpointFormat);
-    for (const auto &entry : identityOf(config))
-        out << entry.second << '\n';
+    putWord(out, identity.size());
+    for (const auto &[name, value] : identity)
+        out << name << '\n' << value << '\n';
     scheme->save(out);
 }
 
 void
 Guard::restore(std::istream &in)
 {
-    const uint64_t format = getWord(in);
-    require(format == CheckpointFormat,
-            "the guard's checkpoint has format " + std::to_string(format) +
-                ", which this version does not know");
+    Identity saved = readIdentity(in);
+    // A parameter that is newer than the checkpoint had its default then.
+    for (const Parameter &parameter : schemeType(config.scheme).parameters)
+        saved.emplace(parameter.name, toString(parameter.fallback));
     for (const auto &[name, ours] : identityOf(config)) {
-        std::string saved;
-        require(bool(std::getline(in, saved)),
-                "the guard's checkpoint is truncated");
-        require(saved == ours, "the checkpoint was taken with another " +
-                                   name + ": " + saved +
-                                   ", where this guard has " + ours);
+        require(saved[name] == ours, "the checkpoint was taken with another " +
+                                         name + ": " + saved[name] +
+                                         ", where this guard has " + ours);
     }
     scheme->restore(in);
 }

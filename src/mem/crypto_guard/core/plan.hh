@@ -1,15 +1,16 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_PLAN_HH__
 #define __MEM_CRYPTO_GUARD_CORE_PLAN_HH__
 
+#include <initializer_list>
+#include <utility>
 #include <vector>
 
-#include "mem/crypto_guard/core/engine.hh"
 #include "mem/crypto_guard/core/units.hh"
 
 namespace cryptoguard
 {
 
-enum class Traffic
+enum class Traffic : uint8_t
 {
     Data,
     Tag,
@@ -18,82 +19,296 @@ enum class Traffic
     Reencryption
 };
 
-struct Transfer
+enum class Op : uint8_t
 {
-    Extent extent;
-    Traffic kind;
+    Read,
+    Write,
+    /** No work: it ends with the steps that it waits for. */
+    Join,
+    /** No work: it ends with a step of an older plan. */
+    Wait,
+
+    // The rest is the engine's.
+
+    /** The part of a message that needs no data, and the part that does. */
+    KeyStream,
+    Finish,
+    /** The hash of a block of metadata, and the AES of that hash. */
+    NodeHash,
+    NodeCipher,
+    Aes,
+    Hash,
+    /** Whole messages, one after another. */
+    Messages
+};
+
+constexpr size_t OpCount = size_t(Op::Messages) + 1;
+
+constexpr bool
+usesEngine(Op op)
+{
+    return op >= Op::KeyStream;
+}
+
+constexpr bool
+isTransfer(Op op)
+{
+    return op == Op::Read || op == Op::Write;
+}
+
+constexpr bool
+isFree(Op op)
+{
+    return op == Op::Join || op == Op::Wait;
+}
+
+/** Blocks of 16 bytes to encrypt or decrypt, and to authenticate. */
+struct Message
+{
+    uint32_t blocks;
+    /** Whether the tag's mask is an AES block of its own. */
+    bool masked = true;
+};
+
+/** A step, by its place in its plan. */
+using StepId = uint32_t;
+/** Waiting for this is waiting for nothing. */
+constexpr StepId NoStep = ~StepId(0);
+using After = std::initializer_list<StepId>;
+
+/** A step as later plans know it. */
+struct StepRef
+{
+    /** Whichever step its plan names as that which verifies the data. */
+    static constexpr StepId Verified = NoStep - 1;
+
+    uint64_t serial = 0;
+    StepId step = NoStep;
+};
+
+struct Step
+{
+    Op op;
+    Traffic traffic = Traffic::Data;
+    /** Whether it is a write's own encryption. */
+    bool seals = false;
+    /** Whether it is a key stream that is made during the memory access. */
+    bool early = false;
+    /** How many steps it waits for. */
+    uint32_t waits = 0;
+    /** The head of the list of those that wait for it. */
+    uint32_t firstEdge = NoStep;
+
+    Message message{0};
+    uint64_t count = 1;
+    Extent extent{};
+    StepRef older{};
 };
 
 /**
- * What one access costs, in the order that it happens: reads from memory,
- * engine work, writes to memory. The guard fills it in; a Sequencer times it.
+ * What one access has to do: a graph of steps, with no time in it. A scheme
+ * fills it in, and a Scheduler times it on some engines and some memory.
+ *
+ * A step starts when all that it was put after have ended. Steps that can
+ * start together do so in the order in which they were added.
  */
-struct Plan
+class Plan
 {
-    /** Rises with each plan of a guard, from 1. */
-    uint64_t serial = 0;
-    Ticks arrival;
-    /** The groups that the access touches. */
-    Extent span;
-    /** How much of them the requester asked for. */
-    Bytes wanted;
-    /** Whether the requester waits for data, and not just for a write. */
-    bool isRead = false;
-    /** Whether the requester waits until the writes are done. */
-    bool acknowledged = false;
-    /** Whether it stalls every later access until its writes are done. */
-    bool reencrypts = false;
-
-    std::vector<Transfer> reads, writes;
-
-    /** Needs only the first readsBeforeEarly reads. */
-    Work early;
-    size_t readsBeforeEarly = 0;
-    /** Needs every read, and the early work. */
-    Work late;
-    /** The tail of the late work that any write has: its own encryption. */
-    Cycles sealing;
-
-    /** A plan that is still checking metadata which this one uses. */
-    uint64_t after = 0;
-    /** When the change was made that this plan's check finds. */
-    Ticks tamperedAt = Never;
-
-    /** Start again, and keep the lists' capacity. */
-    void reset(uint64_t new_serial, Ticks new_arrival)
+  public:
+    StepId read(Extent extent, Traffic traffic, After after = {})
     {
-        serial = new_serial;
-        arrival = new_arrival;
-        isRead = acknowledged = reencrypts = false;
-        reads.clear();
-        writes.clear();
-        early = late = {};
-        sealing = {};
-        readsBeforeEarly = after = 0;
-        tamperedAt = Never;
+        return transfer(Op::Read, extent, traffic, after);
+    }
+    StepId write(Extent extent, Traffic traffic, After after = {})
+    {
+        return transfer(Op::Write, extent, traffic, after);
     }
 
-    /** A job on data that the plan reads. */
-    void open(const Job &job)
+    StepId aes(uint32_t blocks, After after = {})
     {
-        early += job.keyStream;
-        late += job.rest;
+        return work(Op::Aes, {blocks}, after);
+    }
+    StepId hash(uint32_t blocks, After after = {})
+    {
+        return work(Op::Hash, {blocks}, after);
+    }
+    /** The MAC of a block of metadata. */
+    StepId node(uint32_t blocks, After after = {})
+    {
+        return work(Op::NodeCipher, {blocks},
+                    {work(Op::NodeHash, {blocks}, after)});
     }
 
-    /** A job on data that the plan was given. */
-    void seal(const Job &job)
+    /**
+     * The first part of opening a message. It waits for the data too, unless
+     * the guard has `overlap`.
+     */
+    StepId keyStream(Message message, StepId counter, After data)
     {
-        late += job.whole();
-        sealing += job.whole().latency;
+        const StepId step =
+            work(Op::KeyStream, message, overlap ? After{} : data);
+        order(counter, step);
+        all[step].early = overlap;
+        return step;
+    }
+    /** The rest: when it ends, the message is decrypted and checked. */
+    StepId finish(Message message, StepId key_stream, After data)
+    {
+        const StepId step = work(Op::Finish, message, data);
+        order(key_stream, step);
+        return step;
+    }
+    StepId open(Message message, StepId counter, After data)
+    {
+        const StepId key_stream = keyStream(message, counter, data);
+        return finish(message, key_stream, overlap ? data : After{});
+    }
+    /** Encrypt and authenticate what the requester wrote. */
+    StepId seal(Message message, After after = {})
+    {
+        const StepId first = work(Op::KeyStream, message, after);
+        const StepId last = work(Op::Finish, message, {first});
+        all[first].seals = all[last].seals = true;
+        return last;
+    }
+    /**
+     * Open groups and seal them again, because a counter ran out. Every later
+     * access waits until this plan is over.
+     */
+    StepId reencrypt(Message message, uint64_t groups, After after = {});
+
+    StepId join(After after) { return add(Op::Join, after); }
+    StepId join(const std::vector<StepId> &after);
+
+    StepRef refer(StepId step) const { return {number, step}; }
+    /**
+     * A step that ends with one of an older plan, or NoStep if that plan is
+     * over. Within this plan, it is the step itself.
+     */
+    StepId waitFor(StepRef ref)
+    {
+        if (ref.serial == number)
+            return ref.step == StepRef::Verified ? NoStep : ref.step;
+        if (ref.serial < oldest || ref.step == NoStep)
+            return NoStep;
+        const StepId step = add(Op::Wait, {});
+        all[step].older = ref;
+        return step;
     }
 
-    /** Decrypt a group and encrypt it again, because a counter ran out. */
-    void reencrypt(const Job &job)
+    /**
+     * Say that a load's requester may go on after one step, and that its data
+     * is verified after another.
+     */
+    void deliver(StepId go_on, StepId verified)
     {
-        reencrypts = true;
-        late += job.whole();
-        late += job.whole();
+        const bool same = go_on == verified && goOnStep == verifiedStep;
+        goOnStep = both(goOnStep, go_on);
+        verifiedStep = same ? goOnStep : both(verifiedStep, verified);
     }
+    void deliver(StepId step) { deliver(step, step); }
+    StepId goOn() const { return goOnStep; }
+    /** What a store must wait for, if its access had to load the group. */
+    StepId verified() const { return verifiedStep; }
+
+    /**
+     * Order the steps that were added so far as a simple controller would:
+     * all reads, then one engine job after another, then all writes. The last
+     * job delivers.
+     */
+    void runInStages();
+
+    // The rest is for the guard and the scheduler.
+
+    /**
+     * Start again, and keep the lists' capacity.
+     *
+     * @param serial Rises with each plan of a guard, from 1.
+     * @param oldest_serial No earlier plan is still in flight.
+     */
+    void reset(uint64_t serial, uint64_t oldest_serial)
+    {
+        number = serial;
+        oldest = oldest_serial;
+        all.clear();
+        edges.clear();
+        goOnStep = verifiedStep = NoStep;
+        stalls = false;
+    }
+    /** Make every transfer free but one: the baseline's. */
+    void keepOnly(Op op, Extent extent);
+    /** A step after every other that is no write. */
+    StepId afterAll();
+
+    /** Whether two plans differ only in their addresses. */
+    bool hasShapeOf(const Plan &other) const;
+
+    uint64_t serial() const { return number; }
+    bool reencrypts() const { return stalls; }
+    const std::vector<Step> &steps() const { return all; }
+
+    /** Calls visit(step) for each step that waits for this one. */
+    template <typename Visit>
+    void forEachWaiter(StepId step, Visit visit) const
+    {
+        for (uint32_t at = all[step].firstEdge; at != NoStep;
+             at = edges[at].next)
+            visit(edges[at].waiter);
+    }
+
+    bool overlap = false;
+
+  private:
+    struct Edge
+    {
+        StepId waiter;
+        uint32_t next;
+    };
+
+    /** Private, since a step that waits only for earlier ones cannot hang. */
+    void order(StepId first, StepId then)
+    {
+        if (first == NoStep)
+            return;
+        Step &step = all.at(first);
+        const uint32_t place = edges.size();
+        Edge &edge = edges.emplace_back();
+        edge.waiter = then;
+        edge.next = std::exchange(step.firstEdge, place);
+        all[then].waits++;
+    }
+
+    StepId add(Op op, After after)
+    {
+        const StepId step = all.size();
+        all.emplace_back().op = op;
+        for (StepId first : after)
+            order(first, step);
+        return step;
+    }
+
+    StepId transfer(Op op, Extent extent, Traffic traffic, After after)
+    {
+        const StepId step = add(op, after);
+        all[step].extent = extent;
+        all[step].traffic = traffic;
+        return step;
+    }
+
+    StepId work(Op op, Message message, After after)
+    {
+        const StepId step = add(op, after);
+        all[step].message = message;
+        return step;
+    }
+
+    StepId both(StepId a, StepId b) { return a == NoStep ? b : join({a, b}); }
+
+    std::vector<Step> all;
+    std::vector<Edge> edges;
+    uint64_t number = 0, oldest = 0;
+    StepId goOnStep = NoStep, verifiedStep = NoStep;
+    bool stalls = false;
 };
 
 } // namespace cryptoguard

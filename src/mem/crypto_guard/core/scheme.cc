@@ -1,7 +1,5 @@
 #include "mem/crypto_guard/core/scheme.hh"
 
-#include <algorithm>
-
 #include "mem/crypto_guard/core/archive.hh"
 #include "mem/crypto_guard/core/errors.hh"
 
@@ -12,13 +10,6 @@ namespace
 {
 
 constexpr uint64_t EndOfGroups = ~uint64_t(0);
-
-std::vector<SchemeType> &
-registry()
-{
-    static std::vector<SchemeType> types;
-    return types;
-}
 
 } // anonymous namespace
 
@@ -53,38 +44,6 @@ Scheme::restore(std::istream &in)
         require(index < layout.groups(), "the guard's checkpoint is damaged");
         states.at(index) = {uint32_t(getWord(in)), true};
     }
-}
-
-bool
-registerScheme(SchemeType type)
-{
-    // Sorted, so that the order does not depend on the linker.
-    auto &types = registry();
-    auto place =
-        std::find_if(types.begin(), types.end(), [&](const SchemeType &other) {
-            return other.name > type.name;
-        });
-    types.insert(place, std::move(type));
-    return true;
-}
-
-const std::vector<SchemeType> &
-schemeTypes()
-{
-    return registry();
-}
-
-const SchemeType &
-schemeType(const std::string &name)
-{
-    std::string names;
-    for (const SchemeType &type : registry()) {
-        if (type.name == name)
-            return type;
-        names += (names.empty() ? "" : ", ") + type.name;
-    }
-    throw ConfigError("there is no scheme '" + name + "'; choose from " +
-                      names);
 }
 
 } // namespace cryptoguard

@@ -9,7 +9,6 @@
 
 #include "mem/crypto_guard/core/config.hh"
 #include "mem/crypto_guard/core/counters.hh"
-#include "mem/crypto_guard/core/engine.hh"
 #include "mem/crypto_guard/core/layout.hh"
 #include "mem/crypto_guard/core/memory.hh"
 #include "mem/crypto_guard/core/plan.hh"
@@ -26,6 +25,9 @@ struct Footprint
 
 /**
  * What is stored and checked for a group, and which transfers that takes.
+ *
+ * A load adds its reads and its engine work to the plan, and names the step
+ * that delivers. A store puts its steps after `plan->verified()`.
  *
  * An access with no plan is functional. It changes no timestamp that is in
  * use and nothing that would alter the timing of a later access.
@@ -52,6 +54,11 @@ class Scheme
     virtual void settle(Plan &plan) {}
     /** Write to memory whatever is cached on chip. */
     virtual void flush() {}
+    /**
+     * Put in memory, and drop, what is cached on chip of a group's footprint.
+     * An attacker can bring that about by using other memory.
+     */
+    virtual void evict(Group group) {}
 
     virtual Footprint footprint(Group group) const
     {
@@ -86,7 +93,7 @@ class Scheme
     {
         return {group.address, layout.groupSize};
     }
-    uint64_t groupBlocks() const { return layout.groupSize.count / 16; }
+    uint32_t groupBlocks() const { return layout.groupSize.count / 16; }
 
     const Config &config;
     Memory &memory;
@@ -105,29 +112,50 @@ struct Storage
     Bytes offChip;
 };
 
+/** The attacks that a scheme claims to detect. */
+struct Catches
+{
+    bool spoof = false, relocate = false, replay = false;
+};
+
+/** All that the rest of CryptoGuard knows of a scheme. */
 struct SchemeType
 {
     std::string name;
-    std::string engineMode;
-    std::string defaultEngine;
+    /** One line, for `cryptoguard schemes`. */
+    std::string summary;
+    std::string engineMode = "gcm";
+    std::string defaultEngine = "zhang-4p";
     /** Why nobody should build it, if that is not its purpose. */
     std::string warning;
     /** Whether it has tags, and so any use for groups larger than a line. */
     bool authenticates = false;
+    /** The conformance check holds it to these two. */
+    bool encrypts = true;
+    Catches catches;
+
+    /** Two schemes may share one, if they declare it alike. */
+    std::vector<Parameter> parameters;
+    std::vector<Counter> counters;
 
     std::function<std::unique_ptr<Scheme>(const Scheme::Context &)> make;
     std::function<Storage(const Config &)> storage = [](const Config &) {
         return Storage();
     };
-    /** @throws ConfigError */
+    /** What the parameters' own ranges do not cover. @throws ConfigError */
     std::function<void(const Config &)> check = [](const Config &) {};
 };
 
-/** Each file under schemes/ calls this to initialise a static of its own. */
+/** For SchemeType::make. */
+template <typename S>
+std::unique_ptr<Scheme>
+makeScheme(const Scheme::Context &context)
+{
+    return std::make_unique<S>(context);
+}
+
+/** A scheme's file calls this to initialise a static of its own. */
 bool registerScheme(SchemeType type);
-const std::vector<SchemeType> &schemeTypes();
-/** @throws ConfigError */
-const SchemeType &schemeType(const std::string &name);
 
 } // namespace cryptoguard
 

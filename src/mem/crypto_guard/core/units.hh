@@ -3,9 +3,28 @@
 
 #include <cstdint>
 #include <limits>
+#include <stdexcept>
+#include <type_traits>
 
 namespace cryptoguard
 {
+
+/** Simulated time has 64 bits, as in gem5, and must not wrap. */
+struct OutOfTime : std::runtime_error
+{
+    OutOfTime()
+        : std::runtime_error("simulated time ran past 2^64 ticks, which is "
+                             "213 days at a picosecond each; use a faster "
+                             "clock or a shorter run")
+    {}
+};
+
+struct BytesTag
+{};
+struct TimeTag
+{};
+struct CyclesTag : TimeTag
+{};
 
 /** An amount that adds to and compares with its own kind only. */
 template <typename Tag>
@@ -16,14 +35,12 @@ struct Quantity
     constexpr Quantity() = default;
     constexpr explicit Quantity(uint64_t n) : count(n) {}
 
-    constexpr Quantity &operator+=(Quantity other)
-    {
-        count += other.count;
-        return *this;
-    }
+    constexpr Quantity &operator+=(Quantity o) { return *this = *this + o; }
     constexpr Quantity operator+(Quantity o) const
     {
-        return Quantity(count + o.count);
+        Quantity sum;
+        check(__builtin_add_overflow(count, o.count, &sum.count), sum);
+        return sum;
     }
     constexpr Quantity operator-(Quantity o) const
     {
@@ -31,7 +48,9 @@ struct Quantity
     }
     constexpr Quantity operator*(uint64_t n) const
     {
-        return Quantity(count * n);
+        Quantity product;
+        check(__builtin_mul_overflow(count, n, &product.count), product);
+        return product;
     }
     constexpr uint64_t operator/(Quantity o) const { return count / o.count; }
     constexpr bool operator==(Quantity o) const { return count == o.count; }
@@ -40,13 +59,21 @@ struct Quantity
     constexpr bool operator<=(Quantity o) const { return count <= o.count; }
     constexpr bool operator>(Quantity o) const { return count > o.count; }
     constexpr bool operator>=(Quantity o) const { return count >= o.count; }
+
+  private:
+    /** The largest time is kept for Never. */
+    static constexpr void check(bool wrapped, const Quantity &result)
+    {
+        if (std::is_base_of_v<TimeTag, Tag> && (wrapped || !~result.count))
+            throw OutOfTime();
+    }
 };
 
-using Bytes = Quantity<struct BytesTag>;
+using Bytes = Quantity<BytesTag>;
 /** Cycles of the engine's own clock, unless a name says otherwise. */
-using Cycles = Quantity<struct CyclesTag>;
+using Cycles = Quantity<CyclesTag>;
 /** The host's simulated time. */
-using Ticks = Quantity<struct TicksTag>;
+using Ticks = Quantity<TimeTag>;
 
 constexpr Ticks Never{std::numeric_limits<uint64_t>::max()};
 

@@ -67,8 +67,10 @@ class AmpMpCipher : public Cipher
 };
 
 const bool registered = [] {
-    SchemeType type =
-        TimestampedScheme::type<AmpMpCipher>("amp-mp", "amp-mp", "amp-mp");
+    SchemeType type = TimestampedScheme::type<AmpMpCipher>(
+        "amp-mp", "The matrix-compressed CCM of Pammu et al. 2019");
+    type.engineMode = type.defaultEngine = "amp-mp";
+    type.catches.spoof = false;
     type.warning = "the amp-mp scheme is insecure: its matrix compression has "
                    "easy collisions";
     return registerScheme(type);

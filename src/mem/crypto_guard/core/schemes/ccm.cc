@@ -25,8 +25,13 @@ class CcmCipher : public Cipher
     const Aes aes;
 };
 
-const bool registered = registerScheme(
-    TimestampedScheme::type<CcmCipher>("ccm", "ccm", "compact-ccm"));
+const bool registered = [] {
+    SchemeType type = TimestampedScheme::type<CcmCipher>(
+        "ccm", "AES-CCM, with a timestamp on chip for each group");
+    type.engineMode = "ccm";
+    type.defaultEngine = "compact-ccm";
+    return registerScheme(type);
+}();
 
 } // anonymous namespace
 

@@ -21,8 +21,8 @@ class GcmCipher : public Cipher
     const Gcm gcm;
 };
 
-const bool registered = registerScheme(
-    TimestampedScheme::type<GcmCipher>("gcm", "gcm", "zhang-4p"));
+const bool registered = registerScheme(TimestampedScheme::type<GcmCipher>(
+    "gcm", "AES-GCM, with a timestamp on chip for each group"));
 
 } // anonymous namespace
 

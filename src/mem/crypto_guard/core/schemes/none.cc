@@ -32,9 +32,9 @@ class NoProtection : public Scheme
 const bool registered = [] {
     SchemeType type;
     type.name = type.engineMode = type.defaultEngine = "none";
-    type.make = [](const Scheme::Context &context) {
-        return std::make_unique<NoProtection>(context);
-    };
+    type.summary = "The control: plaintext, and the baseline's timing";
+    type.encrypts = false;
+    type.make = makeScheme<NoProtection>;
     return registerScheme(type);
 }();
 

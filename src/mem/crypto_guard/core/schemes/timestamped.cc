@@ -12,8 +12,8 @@ namespace cryptoguard
 TimestampedScheme::TimestampedScheme(const Context &context,
                                      CipherType cipher_type)
     : Scheme(context), cipherType(cipher_type),
-      job(Engine(config).message(groupBlocks(), cipher_type.masked)),
-      lastTimestamp((uint64_t(1) << config.timestamp_bits) - 1),
+      message{groupBlocks(), cipher_type.masked},
+      lastTimestamp((uint64_t(1) << config[TimestampBits]) - 1),
       key(parseKey(config.key)), cipher(cipher_type.make(key))
 {}
 
@@ -21,7 +21,7 @@ Storage
 TimestampedScheme::storage(const Config &config)
 {
     const uint64_t groups = Layout(config).groups();
-    const Bytes timestamps(divideUp(groups * config.timestamp_bits, 8));
+    const Bytes timestamps(divideUp(groups * config[TimestampBits], 8));
     const Bytes written_bits(divideUp(groups, 8));
     return {timestamps, timestamps + written_bits, TagSize * groups,
             TagSize * groups};
@@ -30,11 +30,15 @@ TimestampedScheme::storage(const Config &config)
 void
 TimestampedScheme::check(const Config &config)
 {
-    require(config.timestamp_bits >= 1 && config.timestamp_bits <= 32,
-            "a timestamp has 1 to 32 bits");
-    require(!config.fixed_key || config.on_overflow != "rekey",
+    require(!config.fixed_key || config[OnOverflow] != "rekey",
             "a key-synthesized engine cannot change its key, so it cannot "
             "rekey; choose halt or wrap on overflow");
+}
+
+Nonce
+TimestampedScheme::nonceOf(Group group, uint32_t timestamp)
+{
+    return {group.address.value, timestamp};
 }
 
 void
@@ -44,8 +48,7 @@ TimestampedScheme::open(const Cipher &with, Group group, uint32_t timestamp,
     Block stored;
     memory.read(dataOf(group), plain);
     memory.read(tagOf(group), stored.data());
-    if (stored != with.apply(Direction::Decrypt,
-                             {group.address.value, timestamp},
+    if (stored != with.apply(Direction::Decrypt, nonceOf(group, timestamp),
                              {plain, layout.groupSize.count}, plain)) {
         throw Violation(
             group.address,
@@ -59,7 +62,7 @@ TimestampedScheme::seal(Group group, uint32_t timestamp, const uint8_t *plain)
 {
     uint8_t sealed[MaxGroup.count];
     const Block tag =
-        cipher->apply(Direction::Encrypt, {group.address.value, timestamp},
+        cipher->apply(Direction::Encrypt, nonceOf(group, timestamp),
                       {plain, layout.groupSize.count}, sealed);
     memory.write(dataOf(group), sealed);
     memory.write(tagOf(group), tag.data());
@@ -70,9 +73,9 @@ void
 TimestampedScheme::load(Group group, uint8_t *plain, Plan *plan)
 {
     if (plan) {
-        plan->reads.push_back({dataOf(group), Traffic::Data});
-        plan->reads.push_back({tagOf(group), Traffic::Tag});
-        plan->open(job);
+        const StepId data = plan->read(dataOf(group), Traffic::Data);
+        const StepId tag = plan->read(tagOf(group), Traffic::Tag);
+        plan->deliver(plan->open(message, NoStep, {data, tag}));
     }
     const GroupState state = states.get(group.index);
     if (state.written)
@@ -85,27 +88,40 @@ void
 TimestampedScheme::store(Group group, const uint8_t *plain, Plan *plan)
 {
     if (plan) {
-        advance(group, *plan);
-        plan->seal(job);
-        plan->writes.push_back({dataOf(group), Traffic::Data});
-        plan->writes.push_back({tagOf(group), Traffic::Tag});
+        const std::vector<Extent> rewritten = advance(group);
+        StepId ready = plan->verified();
+        if (!rewritten.empty()) {
+            std::vector<StepId> reads;
+            for (Extent extent : rewritten)
+                reads.push_back(
+                    plan->read(extent, Traffic::Reencryption, {ready}));
+            ready = plan->reencrypt(message, rewritten.size() / 2,
+                                    {plan->join(reads)});
+        }
+        const StepId sealed = plan->seal(message, {ready});
+        for (Extent extent : rewritten)
+            plan->write(extent, Traffic::Reencryption, {sealed});
+        plan->write(dataOf(group), Traffic::Data, {sealed});
+        plan->write(tagOf(group), Traffic::Tag, {sealed});
     }
     seal(group, states.get(group.index).timestamp, plain);
 }
 
-void
-TimestampedScheme::advance(Group group, Plan &plan)
+std::vector<Extent>
+TimestampedScheme::advance(Group group)
 {
+    std::vector<Extent> rewritten;
     if (states.get(group.index).timestamp == lastTimestamp) {
-        if (config.on_overflow == "halt")
-            throw Overflow(group.address, config.timestamp_bits);
-        if (config.on_overflow == "wrap")
-            counters.timestampWraps++;
+        if (config[OnOverflow] == "halt")
+            throw Overflow(group.address, config[TimestampBits]);
+        if (config[OnOverflow] == "wrap")
+            counters[TimestampWraps]++;
         else
-            rekey(plan);
+            rewritten = rekey();
     }
     uint32_t &timestamp = states.at(group.index).timestamp;
     timestamp = (timestamp + 1) & lastTimestamp;
+    return rewritten;
 }
 
 void
@@ -119,22 +135,20 @@ TimestampedScheme::nextKey()
     keyEpoch++;
 }
 
-void
-TimestampedScheme::rekey(Plan &plan)
+std::vector<Extent>
+TimestampedScheme::rekey()
 {
     const std::unique_ptr<Cipher> old = std::move(cipher);
     nextKey();
-    counters.rekeys++;
+    counters[Rekeys]++;
+    std::vector<Extent> rewritten;
     forEachWritten([&](Group group) {
         uint8_t plain[MaxGroup.count];
         open(*old, group, states.get(group.index).timestamp, plain);
         seal(group, 0, plain);
-        for (Extent extent : {dataOf(group), tagOf(group)}) {
-            plan.reads.push_back({extent, Traffic::Reencryption});
-            plan.writes.push_back({extent, Traffic::Reencryption});
-        }
-        plan.reencrypt(job);
+        rewritten.insert(rewritten.end(), {dataOf(group), tagOf(group)});
     });
+    return rewritten;
 }
 
 void

@@ -10,6 +10,21 @@
 namespace cryptoguard
 {
 
+inline const Count TimestampBits =
+    Count("timestamp_bits", 32, "Width of an on-chip timestamp")
+        .between(1, 32)
+        .stored();
+inline const Word OnOverflow =
+    Word("on_overflow", "rekey",
+         "What a timestamp does at its limit; wrap is insecure")
+        .oneOf({"rekey", "halt", "wrap"});
+
+inline const Counter Rekeys{
+    "rekeys", "Times that memory was encrypted under a new key", "rekeys"};
+inline const Counter TimestampWraps{"timestampWraps",
+                                    "Timestamps that started again from zero",
+                                    "timestamp_wraps"};
+
 /** Authenticated encryption of one group under one key. */
 class Cipher
 {
@@ -34,21 +49,27 @@ class Cipher
 class TimestampedScheme : public Scheme
 {
   public:
-    /** All but the warning of the type whose groups a Cipher of class C seals.
-     */
+    /** The type whose groups a Cipher of class C seals. */
     template <typename C>
-    static SchemeType type(const std::string &name,
-                           const std::string &engine_mode,
-                           const std::string &engine)
+    static SchemeType type(const std::string &name, const std::string &summary)
     {
         auto make_cipher = [](const Key &key) -> std::unique_ptr<Cipher> {
             return std::make_unique<C>(key);
         };
         const CipherType cipher_type{make_cipher, C::adjust, C::Masked};
-        auto make = [cipher_type](const Context &context) {
+        SchemeType type;
+        type.name = name;
+        type.summary = summary;
+        type.authenticates = true;
+        type.catches = {true, true, true};
+        type.parameters = {TimestampBits, OnOverflow};
+        type.counters = {Rekeys, TimestampWraps};
+        type.make = [cipher_type](const Context &context) {
             return std::make_unique<TimestampedScheme>(context, cipher_type);
         };
-        return {name, engine_mode, engine, "", true, make, storage, check};
+        type.storage = storage;
+        type.check = check;
+        return type;
     }
 
     struct CipherType
@@ -82,15 +103,17 @@ class TimestampedScheme : public Scheme
                 TagSize};
     }
 
+    static Nonce nonceOf(Group group, uint32_t timestamp);
     void open(const Cipher &with, Group group, uint32_t timestamp,
               uint8_t *plain);
     void seal(Group group, uint32_t timestamp, const uint8_t *plain);
-    void advance(Group group, Plan &plan);
-    void rekey(Plan &plan);
+    /** Returns the extents that a change of key has rewritten. */
+    std::vector<Extent> advance(Group group);
+    std::vector<Extent> rekey();
     void nextKey();
 
     const CipherType cipherType;
-    const Job job;
+    const Message message;
     const uint32_t lastTimestamp;
     Key key, previousKey;
     uint64_t keyEpoch = 0;

@@ -19,14 +19,14 @@ class XtsScheme : public Scheme
         : Scheme(context),
           xts(parseKey(config.key),
               deriveKey(parseKey(config.key), KeyUse::XtsTweak)),
-          job(Engine(config).message(groupBlocks()))
+          message{groupBlocks()}
     {}
 
     void load(Group group, uint8_t *plain, Plan *plan) override
     {
         if (plan) {
-            plan->reads.push_back({dataOf(group), Traffic::Data});
-            plan->open(job);
+            const StepId data = plan->read(dataOf(group), Traffic::Data);
+            plan->deliver(plan->open(message, NoStep, {data}));
         }
         if (!isWritten(group)) {
             std::fill_n(plain, layout.groupSize.count, 0);
@@ -40,8 +40,8 @@ class XtsScheme : public Scheme
     void store(Group group, const uint8_t *plain, Plan *plan) override
     {
         if (plan) {
-            plan->seal(job);
-            plan->writes.push_back({dataOf(group), Traffic::Data});
+            const StepId sealed = plan->seal(message, {plan->verified()});
+            plan->write(dataOf(group), Traffic::Data, {sealed});
         }
         uint8_t cipher[MaxGroup.count];
         xts.apply(Direction::Encrypt, tweakOf(group),
@@ -60,16 +60,15 @@ class XtsScheme : public Scheme
     }
 
     const Xts xts;
-    const Job job;
+    const Message message;
 };
 
 const bool registered = [] {
     SchemeType type;
     type.name = type.engineMode = "xts";
     type.defaultEngine = "xts-4p";
-    type.make = [](const Scheme::Context &context) {
-        return std::make_unique<XtsScheme>(context);
-    };
+    type.summary = "AES-XTS, with no tag";
+    type.make = makeScheme<XtsScheme>;
     return registerScheme(type);
 }();
 

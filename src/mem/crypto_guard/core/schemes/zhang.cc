@@ -46,8 +46,8 @@ class ZhangCipher : public Cipher
 };
 
 const bool registered = [] {
-    SchemeType type =
-        TimestampedScheme::type<ZhangCipher>("zhang", "gcm", "zhang-4p");
+    SchemeType type = TimestampedScheme::type<ZhangCipher>(
+        "zhang", "The scheme of Zhang et al. 2021, as published");
     type.warning = "the zhang scheme is insecure: known plaintext lets an "
                    "attacker forge its tags";
     type.check = [](const Config &config) {

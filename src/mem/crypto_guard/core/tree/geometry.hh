@@ -27,10 +27,9 @@ struct BlockId
 class Geometry
 {
   public:
-    explicit Geometry(const Config &config)
-        : arity(config.tree_arity), macSize(config.mac_bytes),
-          hashSize(std::min<uint64_t>(16, BlockSize.count / arity)),
-          groupsPerBlock(config.counters == "split" ? 64 : 8),
+    Geometry(const Config &config, uint64_t groups_per_block, uint64_t arity,
+             Bytes mac_size)
+        : arity(arity), groupsPerBlock(groups_per_block), macSize(mac_size),
           base(config.metadata_base)
     {
         const uint64_t groups = Layout(config).groups();
@@ -68,6 +67,7 @@ class Geometry
     {
         return {0, group.index / groupsPerBlock};
     }
+    unsigned slotOf(Group group) const { return group.index % groupsPerBlock; }
 
     bool isUnderRoot(BlockId id) const
     {
@@ -77,15 +77,9 @@ class Geometry
     {
         return {id.level + 1, id.index / arity};
     }
-    /** Where a block's hash lies in its parent. */
-    size_t hashOffsetOf(BlockId id) const
-    {
-        return id.index % arity * hashSize.count;
-    }
 
-    const uint64_t arity;
-    const Bytes macSize, hashSize;
-    const uint64_t groupsPerBlock;
+    const uint64_t arity, groupsPerBlock;
+    const Bytes macSize;
     Bytes macZone, total;
 
   private:

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "mem/crypto_guard/core/plan.hh"
 #include "mem/crypto_guard/core/tree/geometry.hh"
 
 namespace cryptoguard::tree
@@ -24,8 +25,10 @@ class MetadataCache
         Address address;
         BlockBytes bytes{};
         bool dirty = false;
-        /** The serial of the plan that brought it in. */
-        uint64_t fetchedBy = 0;
+        /** The read that brought it in. */
+        StepRef fetch{};
+        /** The serial of the last plan that looked it up. */
+        uint64_t lastPlan = 0;
         /** Zero while the line is empty. */
         uint64_t lastUse = 0;
     };
@@ -43,6 +46,14 @@ class MetadataCache
     {
         return search(buffer.data(), buffer.size(), address);
     }
+
+    Line *find(Address address)
+    {
+        Line *line = inCache(address);
+        return line ? line : inBuffer(address);
+    }
+
+    void drop(Line &line) { line = {}; }
 
     void touch(Line &line) { line.lastUse = ++uses; }
 
@@ -83,6 +94,7 @@ class MetadataCache
     }
 
     std::vector<Line> &cached() { return lines; }
+    const std::vector<Line> &cached() const { return lines; }
 
   private:
     Line *setOf(Address address)

@@ -1,0 +1,63 @@
+"""What the core and the schemes declare: their parameters and their counters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from cryptoguard.support import scheme_libraries, values
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.native import core
+
+scheme_libraries.libraries()
+
+SCHEMES: dict[str, dict[str, Any]] = core.schemes()
+#: By their names in the SimObject.
+PARAMETERS = {parameter.name: parameter for parameter in core.parameters()}
+#: Those that are settings, by their keys.
+SETTINGS = {f"guard.{each.setting}": each for each in PARAMETERS.values() if each.setting}
+
+
+def column_of(counter: Any) -> str:
+    return str(counter.column or "scheme." + re.sub("([A-Z])", r"_\1", counter.name).lower())
+
+
+#: The statistic behind each column that a scheme adds to results.
+COUNTERS = {column_of(counter): counter.name for counter in core.counters()}
+
+
+def parser_of(parameter: Any) -> Callable[[Any], Any]:
+    kind = type(parameter.default)
+    if kind is bool:
+        return values.boolean
+    if kind is str:
+        return values.choice(*parameter.choices) if parameter.choices else values.text
+    if kind is int:
+        return values.bounded(
+            values.size if parameter.is_size else values.count,
+            parameter.low,
+            parameter.high,
+            power_of_two=parameter.only_powers_of_two,
+        )
+
+    def real(value: object) -> float:
+        if not parameter.low <= values.number(value) <= parameter.high:
+            raise InputError(f"'{value}' is not from {parameter.low} to {parameter.high}")
+        return values.number(value)
+
+    return real
+
+
+def range_of(parameter: Any) -> str:
+    """The values that a parameter takes, in words."""
+    kind = type(parameter.default)
+    if kind is bool:
+        return "true, false"
+    if kind is str:
+        return ", ".join(parameter.choices) or "text"
+    show = values.show_size if parameter.is_size else str
+    top = f"to {show(parameter.high)}" if parameter.high < 2**63 else "or more"
+    return f"{show(parameter.low)} {top}" + (
+        ", a power of two" if parameter.only_powers_of_two else ""
+    )

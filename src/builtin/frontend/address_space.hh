@@ -1,0 +1,115 @@
+#ifndef __BUILTIN_FRONTEND_ADDRESS_SPACE_HH__
+#define __BUILTIN_FRONTEND_ADDRESS_SPACE_HH__
+
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "builtin/frontend/frame_pool.hh"
+#include "builtin/memory/host_memory.hh"
+
+namespace cryptoguard::builtin
+{
+
+constexpr uint64_t PageSize = 4096;
+
+constexpr uint64_t
+pageOf(uint64_t address)
+{
+    return address & ~(PageSize - 1);
+}
+
+constexpr uint64_t
+wholePages(uint64_t size)
+{
+    return pageOf(size + PageSize - 1);
+}
+
+/** The guest used a virtual address that nothing is mapped at. */
+struct BadAddress
+{
+    uint64_t address;
+};
+
+/**
+ * A process's virtual memory, laid out and given frames as in gem5. Virtual
+ * addresses are plain integers here, and physical ones are Addresses.
+ */
+class AddressSpace
+{
+  public:
+    static constexpr uint64_t StackBase = 0x7fffffffffffffff;
+
+    /** @param written Told of each write that is not an instruction's. */
+    AddressSpace(HostMemory &memory, std::function<void(Extent)> written);
+
+    /**
+     * @param faults Rises by one if this is the first touch of the page.
+     * @throws BadAddress
+     */
+    Address translate(uint64_t address, unsigned &faults)
+    {
+        const Recent &entry = recent[address / PageSize % recent.size()];
+        if (entry.page != pageOf(address))
+            faults += remember(pageOf(address));
+        return entry.frame + Bytes(address % PageSize);
+    }
+
+    /** Accesses by the loader and system calls. They throw BadAddress. */
+    std::string read(uint64_t address, uint64_t size);
+    std::string readString(uint64_t address);
+    void write(uint64_t address, const std::string &bytes);
+
+    /** Map a segment, and write its bytes and then zeros up to its size. */
+    void load(uint64_t address, const std::string &bytes, uint64_t size);
+    /** Pages above this come one by one; those below, all the way down. */
+    void setStackTop(uint64_t address) { stackBottom = pageOf(address); }
+
+    /** These return what the system calls do. */
+    uint64_t brk(uint64_t wanted);
+    int64_t mmap(uint64_t start, uint64_t length, bool fixed,
+                 std::string contents);
+    int64_t mremap(uint64_t start, uint64_t old_length, uint64_t new_length,
+                   bool may_move);
+    void unmap(uint64_t start, uint64_t length);
+
+    /** Set when a translation has gone, until the owner clears it. */
+    bool shrank = false;
+    HostMemory &memory;
+
+  private:
+    struct Region
+    {
+        uint64_t end;
+        /** What a file puts there, and the address of its first byte. */
+        std::shared_ptr<const std::string> contents;
+        uint64_t origin = 0;
+    };
+
+    struct Recent
+    {
+        uint64_t page = 1;
+        Address frame;
+    };
+
+    bool remember(uint64_t page);
+    void fault(uint64_t page);
+    void allocate(uint64_t page, uint64_t count = 1);
+    bool isFree(uint64_t start, uint64_t length) const;
+    void splitRegionAt(uint64_t address);
+    void forgetRecent();
+
+    const std::function<void(Extent)> written;
+    FramePool frames;
+    std::map<uint64_t, Address> pages;
+    std::array<Recent, 1024> recent;
+    std::map<uint64_t, Region> regions;
+    uint64_t heapEnd = 0, mmapEnd = 0x4000000000000000,
+             stackBottom = pageOf(StackBase);
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_FRONTEND_ADDRESS_SPACE_HH__

@@ -1,0 +1,49 @@
+#ifndef __BUILTIN_FRONTEND_GUEST_HH__
+#define __BUILTIN_FRONTEND_GUEST_HH__
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "builtin/frontend/address_space.hh"
+
+namespace cryptoguard::builtin
+{
+
+struct Segment
+{
+    uint64_t address;
+    std::string bytes;
+    /** In memory, where zeros follow the bytes. */
+    uint64_t size;
+};
+
+/** A static program, and the process to run it in. */
+struct Guest
+{
+    std::vector<Segment> segments;
+    uint64_t entry, header_table, header_size, header_count;
+
+    std::vector<std::string> arguments;
+    /** The only part of the host's file system that the guest can reach. */
+    std::string directory;
+    /** What the guest is told in its place, so that no host path shows. */
+    std::string shown_directory;
+    std::string stdin_path, stdout_path, stderr_path;
+
+    uint64_t memory_bytes;
+    uint64_t warmup = 0;
+    /** Zero means no limit. */
+    uint64_t max_instructions = 0;
+};
+
+/** Little-endian 64-bit words, as the guest's structures have them. */
+std::string words(const std::vector<uint64_t> &values);
+uint64_t wordAt(const std::string &bytes, size_t index);
+
+/** Load the program and lay out its stack as gem5 does. Returns sp. */
+uint64_t startProcess(const Guest &guest, AddressSpace &space);
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_FRONTEND_GUEST_HH__

@@ -1,0 +1,89 @@
+#ifndef __BUILTIN_FRONTEND_MEMORY_OPERAND_HH__
+#define __BUILTIN_FRONTEND_MEMORY_OPERAND_HH__
+
+#include <cstdint>
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * Where an RV64GC instruction reads or writes memory, if it does. Unicorn
+ * executes it; knowing its address beforehand spares a memory hook, which
+ * would put every load and store on Unicorn's slow path.
+ */
+struct MemoryOperand
+{
+    enum Kind : uint8_t
+    {
+        None,
+        Load,
+        Store,
+        LoadReserved,
+        StoreConditional
+    };
+
+    Kind kind = None;
+    uint8_t base = 0;
+    uint8_t size = 0;
+    int32_t offset = 0;
+};
+
+constexpr uint32_t
+bitsOf(uint32_t word, unsigned high, unsigned low)
+{
+    return word >> low & ((1u << (high - low + 1)) - 1);
+}
+
+inline MemoryOperand
+compressedOperand(uint32_t word)
+{
+    // Quadrants 0 and 2 have them, at each function but 0 and 4.
+    const unsigned function = bitsOf(word, 15, 13);
+    if (word & 1 || function % 4 == 0)
+        return {};
+    const bool store = function > 4, single = function % 4 == 2;
+    unsigned base = 2, offset;
+    if (!(word & 2)) {
+        base = 8 + bitsOf(word, 9, 7);
+        offset = bitsOf(word, 12, 10) << 3 | bitsOf(word, 5, 5) << 6 |
+                 bitsOf(word, 6, 6) << (single ? 2 : 7);
+    } else if (store) {
+        offset = single ? bitsOf(word, 12, 9) << 2 | bitsOf(word, 8, 7) << 6
+                        : bitsOf(word, 12, 10) << 3 | bitsOf(word, 9, 7) << 6;
+    } else {
+        offset = bitsOf(word, 12, 12) << 5 |
+                 (single ? bitsOf(word, 6, 4) << 2 | bitsOf(word, 3, 2) << 6
+                         : bitsOf(word, 6, 5) << 3 | bitsOf(word, 4, 2) << 6);
+    }
+    return {store ? MemoryOperand::Store : MemoryOperand::Load, uint8_t(base),
+            uint8_t(single ? 4 : 8), int32_t(offset)};
+}
+
+inline MemoryOperand
+memoryOperand(uint32_t word)
+{
+    if ((word & 3) != 3)
+        return compressedOperand(word);
+    const uint8_t base = bitsOf(word, 19, 15),
+                  size = 1 << bitsOf(word, 13, 12);
+    switch (word & 0x7f) {
+    case 0x03: // LOAD
+    case 0x07: // LOAD-FP
+        return {MemoryOperand::Load, base, size, int32_t(word) >> 20};
+    case 0x23: // STORE
+    case 0x27: // STORE-FP
+        return {MemoryOperand::Store, base, size,
+                (int32_t(word) >> 25) * 32 + int32_t(bitsOf(word, 11, 7))};
+    case 0x2f: // AMO: one access, which needs the line as a store does.
+        return {word >> 27 == 2   ? MemoryOperand::LoadReserved
+                : word >> 27 == 3 ? MemoryOperand::StoreConditional
+                                  : MemoryOperand::Store,
+                base, size, 0};
+    default:
+        return {};
+    }
+}
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_FRONTEND_MEMORY_OPERAND_HH__

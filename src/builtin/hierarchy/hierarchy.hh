@@ -1,0 +1,64 @@
+#ifndef __BUILTIN_HIERARCHY_HIERARCHY_HH__
+#define __BUILTIN_HIERARCHY_HIERARCHY_HH__
+
+#include <deque>
+#include <vector>
+
+#include "builtin/hierarchy/cache_bank.hh"
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * The caches of every machine at once, and what a front end talks to. An
+ * address is physical. A cycle is the one that the core would have reached
+ * with no miss at all.
+ */
+class Hierarchy
+{
+  public:
+    Hierarchy(const std::vector<MachineSpec> &specs, const HostMemory &guest);
+
+    /** Of an aligned word. */
+    void fetch(uint64_t cycle, Address address)
+    {
+        if ((address.value & shortestLine) != lastFetch) {
+            lastFetch = address.value & shortestLine;
+            for (CacheBank &bank : banks)
+                bank.fetch(cycle, address);
+        }
+    }
+
+    /** The two addresses are those of the first and the last byte. */
+    void access(uint64_t cycle, Address first, Address last, bool write)
+    {
+        for (CacheBank &bank : banks)
+            bank.access(cycle, first, last, write);
+        accesses[write]++;
+    }
+
+    void functionalWrite(Extent extent);
+
+    void startCounting(uint64_t cycle);
+    /**
+     * The figures of each machine, or why it has none.
+     *
+     * @param common The front end's own figures.
+     */
+    std::vector<Measurement> measure(uint64_t cycle, const Figures &common);
+
+    uint64_t dataAccesses() const { return accesses[0] + accesses[1]; }
+
+  private:
+    std::deque<Machine> machines;
+    std::vector<CacheBank> banks;
+
+    /** Loads, and stores. */
+    uint64_t accesses[2] = {};
+    /** A mask, and the last line of that size that was fetched. */
+    uint64_t shortestLine = 0, lastFetch = 1;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_HIERARCHY_HIERARCHY_HH__

@@ -1,0 +1,128 @@
+#include "builtin/hierarchy/machine.hh"
+
+namespace cryptoguard::builtin
+{
+
+Machine::Machine(const MachineSpec &spec, const HostMemory &guest)
+    : spec(spec), period(spec.cycle_ticks), memory(spec, guest)
+{}
+
+/** A machine that fails drops out, and the others go on. */
+template <typename Action>
+void
+Machine::guarded(Action action)
+{
+    if (failure)
+        return;
+    try {
+        action();
+    } catch (const Violation &error) {
+        failure = Failure("integrity-violation", error.what());
+    } catch (const Overflow &error) {
+        failure = Failure("timestamp-overflow", error.what());
+    } catch (const Halt &error) {
+        failure = Failure("halted", error.what());
+    } catch (const OutOfTime &error) {
+        failure = Failure("time-overflow", error.what());
+    } catch (const ConfigError &error) {
+        failure = Failure("error", error.what());
+    } catch (const Failure &error) {
+        failure = error;
+    }
+}
+
+Ticks
+Machine::awaitFill()
+{
+    // The crossbar's tick costs the rest of a cycle; then the cache's own.
+    return memory.awaitFill() + period * 2;
+}
+
+void
+Machine::writeBack(Ticks sent, Address line)
+{
+    // A line takes one cycle to cross the crossbar.
+    memory.writeBack(sent + period, line);
+}
+
+void
+Machine::fetchMiss(uint64_t cycle, Address line, bool compare)
+{
+    guarded([&] {
+        memory.requestFill(timeOf(cycle + 1), line, true, compare);
+        resumeAt(cycle + 1, awaitFill());
+    });
+}
+
+void
+Machine::dataMiss(uint64_t cycle, Address line, std::optional<Address> victim)
+{
+    guarded([&] {
+        memory.requestFill(timeOf(cycle + 1), line, false, true);
+        const Ticks done = awaitFill();
+        resumeAt(cycle + 1, done);
+        if (victim)
+            writeBack(done, *victim);
+    });
+}
+
+void
+Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
+                     const Cache::Outcome (&outcomes)[2])
+{
+    if (!outcomes[0].hit && !outcomes[1].hit) {
+        guarded([&] {
+            memory.requestFill(timeOf(cycle + 1), lines[0], false, true);
+            const Ticks first_done = awaitFill();
+            // The second miss goes ahead of the first's victim, unless it is
+            // that line.
+            const std::optional<Address> victim = outcomes[0].victim;
+            if (victim == lines[1])
+                writeBack(first_done, *victim);
+            memory.requestFill(first_done + period * (victim == lines[1]),
+                               lines[1], false, true);
+            if (victim && victim != lines[1])
+                writeBack(first_done + period, *victim);
+            const Ticks done = awaitFill();
+            resumeAt(cycle + 1, done);
+            if (outcomes[1].victim)
+                writeBack(done, *outcomes[1].victim);
+        });
+    } else if (!outcomes[1].hit) {
+        dataMiss(cycle, lines[1], outcomes[1].victim);
+    } else {
+        if (!outcomes[0].hit)
+            dataMiss(cycle, lines[0], outcomes[0].victim);
+        // The core takes one answer in each cycle.
+        stall++;
+    }
+}
+
+void
+Machine::functionalWrite(Extent extent)
+{
+    guarded([&] { memory.functionalWrite(extent); });
+}
+
+void
+Machine::startCounting(uint64_t cycle)
+{
+    uncounted = cycle + stall;
+    memory.startCounting();
+}
+
+Measurement
+Machine::finish(uint64_t cycle, Figures figures)
+{
+    guarded([&] {
+        figures["cycles"] = timeOf(cycle) / period - uncounted;
+        memory.addFigures(figures);
+        if (!spec.dump_path.empty())
+            memory.dump(spec.dump_path);
+    });
+    if (failure)
+        return {failure->status, failure->what(), 0, {}};
+    return {"ok", "", 0, std::move(figures)};
+}
+
+} // namespace cryptoguard::builtin

@@ -1,0 +1,62 @@
+#ifndef __BUILTIN_HIERARCHY_MACHINE_HH__
+#define __BUILTIN_HIERARCHY_MACHINE_HH__
+
+#include <optional>
+
+#include "builtin/hierarchy/cache.hh"
+#include "builtin/memory/memory_system.hh"
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * The misses of one configuration, and how long the core has waited for
+ * them. A cycle passed in is the one that the core would have reached
+ * with no stall at all.
+ *
+ * The delays are those of gem5's classic cache with one-cycle latencies, on a
+ * crossbar with none; docs/timing.md lists them.
+ */
+class Machine
+{
+  public:
+    Machine(const MachineSpec &spec, const HostMemory &guest);
+
+    /** @param compare False if the D-cache has newer bytes than memory. */
+    void fetchMiss(uint64_t cycle, Address line, bool compare);
+    void dataMiss(uint64_t cycle, Address line, std::optional<Address> victim);
+    /** An access that spans two lines. */
+    void splitAccess(uint64_t cycle, const Address (&lines)[2],
+                     const Cache::Outcome (&outcomes)[2]);
+
+    /** The loader or a system call changed bytes, cached or not. */
+    void functionalWrite(Extent extent);
+
+    void startCounting(uint64_t cycle);
+    /** Add this machine's figures to those of its caches. */
+    Measurement finish(uint64_t cycle, Figures figures);
+
+    const MachineSpec spec;
+
+  private:
+    template <typename Action>
+    void guarded(Action action);
+    Ticks timeOf(uint64_t cycle) const { return period * (cycle + stall); }
+    void resumeAt(uint64_t cycle, Ticks when)
+    {
+        stall = when / period - cycle;
+    }
+
+    /** Returns when the cache answers the core. */
+    Ticks awaitFill();
+    void writeBack(Ticks sent, Address line);
+
+    const Ticks period;
+    MemorySystem memory;
+    std::optional<Failure> failure;
+    uint64_t stall = 0, uncounted = 0;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_HIERARCHY_MACHINE_HH__

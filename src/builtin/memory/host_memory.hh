@@ -1,0 +1,65 @@
+#ifndef __BUILTIN_MEMORY_HOST_MEMORY_HH__
+#define __BUILTIN_MEMORY_HOST_MEMORY_HH__
+
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "builtin/failure.hh"
+#include "mem/crypto_guard/core/memory.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** Zeros that cost the host nothing until they are touched. */
+class HostMemory final : public Memory
+{
+  public:
+    explicit HostMemory(Bytes size) : size(size)
+    {
+        void *mapped =
+            mmap(nullptr, size.count, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (mapped == MAP_FAILED) {
+            throw Failure("error", "the host cannot reserve " +
+                                       std::to_string(size.count) +
+                                       " bytes; lower memory.size");
+        }
+        bytes = static_cast<uint8_t *>(mapped);
+    }
+    HostMemory(const HostMemory &) = delete;
+    HostMemory &operator=(const HostMemory &) = delete;
+    ~HostMemory() override { munmap(bytes, size.count); }
+
+    uint8_t *at(Address address) const { return bytes + address.value; }
+
+    void read(Extent extent, uint8_t *out) override
+    {
+        copy(out, at(extent.address), extent.size.count);
+    }
+
+    void write(Extent extent, const uint8_t *in) override
+    {
+        copy(at(extent.address), in, extent.size.count);
+    }
+
+    const Bytes size;
+
+  private:
+    /** Lines and tags are whole blocks, and too short to repay a call. */
+    static void copy(uint8_t *to, const uint8_t *from, size_t count)
+    {
+        if (count == 16)
+            std::memcpy(to, from, 16);
+        else if (count == 64)
+            std::memcpy(to, from, 64);
+        else
+            std::memcpy(to, from, count);
+    }
+
+    uint8_t *bytes;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_MEMORY_HOST_MEMORY_HH__

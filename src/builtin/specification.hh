@@ -1,0 +1,46 @@
+#ifndef __BUILTIN_SPECIFICATION_HH__
+#define __BUILTIN_SPECIFICATION_HH__
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "mem/crypto_guard/core/config.hh"
+
+namespace cryptoguard::builtin
+{
+
+struct CacheShape
+{
+    uint64_t bytes, ways;
+
+    bool operator==(const CacheShape &o) const
+    {
+        return bytes == o.bytes && ways == o.ways;
+    }
+};
+
+/** One configuration to measure. */
+struct MachineSpec
+{
+    CacheShape icache, dcache;
+    uint64_t line_bytes, cycle_ticks, setup_cycles, bus_bytes;
+    /** A baseline has none. */
+    std::optional<Config> guard;
+    std::string dump_path;
+};
+
+using Figures = std::map<std::string, double>;
+
+struct Measurement
+{
+    /** "ok", or the kind of failure. */
+    std::string status = "ok";
+    std::string message;
+    int exit_status = 0;
+    Figures figures;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_SPECIFICATION_HH__

@@ -1,0 +1,171 @@
+// That a scheme catches what it claims to.
+
+#include <algorithm>
+#include <set>
+
+#include "conformance/checks.hh"
+
+namespace cryptoguard::conformance
+{
+
+namespace
+{
+
+/** Enough to take a split counter round twice, and an 8-bit one once. */
+constexpr int LongLife = 300;
+
+Footprint
+exposed(Subject &subject, uint64_t address)
+{
+    Scheme &scheme = subject.guard.protection();
+    scheme.evict(subject.groupAt(address));
+    return scheme.footprint(subject.groupAt(address));
+}
+
+/** Whether a read fails while an extent holds other bytes. */
+bool
+isCaught(Subject &subject, uint64_t address,
+         const std::vector<std::pair<Extent, Data>> &forged)
+{
+    exposed(subject, address);
+    std::vector<std::pair<Extent, Data>> originals;
+    for (const auto &[extent, bytes] : forged) {
+        originals.emplace_back(extent, subject.stored(extent));
+        std::copy(bytes.begin(), bytes.end(), subject.memory.at(extent));
+    }
+    bool caught = false;
+    try {
+        uint8_t byte;
+        subject.guard.read({Address(address), Bytes(1)}, &byte, nullptr);
+    } catch (const Violation &) {
+        caught = true;
+    }
+    for (const auto &[extent, bytes] : originals)
+        std::copy(bytes.begin(), bytes.end(), subject.memory.at(extent));
+    return caught;
+}
+
+std::vector<std::pair<Extent, Data>>
+copyOf(Subject &subject, uint64_t address)
+{
+    const Footprint parts = exposed(subject, address);
+    std::vector<std::pair<Extent, Data>> copy;
+    for (Extent extent : {parts.data, parts.tag, parts.counter})
+        copy.emplace_back(extent, subject.stored(extent));
+    return copy;
+}
+
+void
+overwrite(Subject &subject, uint64_t address)
+{
+    subject.perform(subject.line(address, true));
+}
+
+} // anonymous namespace
+
+void
+catchesSpoofs(const Config &config, uint64_t seed)
+{
+    Subject subject(config, seed);
+    subject.run(300);
+    overwrite(subject, HotLine);
+    const Footprint parts = exposed(subject, HotLine);
+    for (Extent extent : {parts.data, parts.tag}) {
+        for (uint64_t at = 0; at < extent.size.count; at++) {
+            Data bytes = subject.stored(extent);
+            bytes[at] ^= 1 << subject.random() % 8;
+            expect(isCaught(subject, HotLine, {{extent, bytes}}),
+                   "it accepted a flipped bit in a group or its tag");
+        }
+    }
+
+    // Nothing vouches for the bytes of what was never written.
+    Subject fresh(config, seed);
+    fresh.memory.bytes = randomData(fresh.random, fresh.memory.bytes.size());
+    try {
+        fresh.perform(fresh.line(HotLine, false));
+    } catch (const Violation &) {
+        throw Fault("it takes notice of memory that it has never written");
+    }
+
+    *subject.memory.at(parts.data) ^= 1;
+    try {
+        subject.write({Address(HotLine + 1), Bytes(1)}, {7}, subject.alone());
+    } catch (const Violation &) {
+        return;
+    }
+    throw Fault("a partial write sealed a changed group as if it were true");
+}
+
+void
+catchesRelocations(const Config &config, uint64_t seed)
+{
+    // Each is written once, so that only its address tells it from the rest.
+    Subject subject(config, seed);
+    std::vector<uint64_t> addresses;
+    for (uint64_t at = config.group_bytes; at < DataBytes; at *= 2) {
+        if (subject.guard.protection().layout.find(Address(at)))
+            addresses.push_back(at);
+    }
+    overwrite(subject, 0);
+    for (uint64_t address : addresses)
+        overwrite(subject, address);
+
+    for (uint64_t address : addresses) {
+        auto forged = copyOf(subject, 0);
+        const Footprint to = exposed(subject, address);
+        forged.pop_back();
+        forged[0].first = to.data;
+        forged[1].first = to.tag;
+        expect(isCaught(subject, address, forged),
+               "it accepted a group that was moved from another address");
+    }
+}
+
+void
+catchesReplays(const Config &config, uint64_t seed)
+{
+    Subject subject(config, seed);
+    subject.run(300);
+    overwrite(subject, HotLine);
+    const auto first = copyOf(subject, HotLine);
+    for (int age = 1; age <= LongLife; age++) {
+        const auto last = copyOf(subject, HotLine);
+        overwrite(subject, HotLine);
+        expect(isCaught(subject, HotLine, last),
+               "it accepted a group from before its last write");
+        expect(isCaught(subject, HotLine, first),
+               "it accepted a group from many writes ago");
+    }
+
+    // A restored guard has nothing cached, so only its root can object.
+    subject.guard.flush();
+    const Extent all{Address(0), Bytes(subject.memory.bytes.size())};
+    const Data old = subject.stored(all);
+    overwrite(subject, HotLine);
+    Subject restored(config, seed);
+    restored.restoreFrom(subject);
+    expect(isCaught(restored, HotLine, {{all, old}}),
+           "it accepted an old copy of the whole memory");
+}
+
+void
+neverRepeatsAPad(const Config &config, uint64_t seed)
+{
+    const Extent group{Address(HotLine), Bytes(config.group_bytes)};
+    const Data zeros(group.size.count);
+    std::set<Data> seen;
+    auto write_often = [&](Subject &subject) {
+        for (int i = 0; i < LongLife; i++) {
+            subject.write(group, zeros, subject.alone());
+            expect(seen.insert(subject.stored(group)).second,
+                   "two writes of equal data gave equal ciphertext");
+        }
+    };
+    Subject subject(config, seed), restored(config, seed);
+    write_often(subject);
+    restored.restoreFrom(subject);
+    write_often(restored);
+}
+
+} // namespace cryptoguard::conformance

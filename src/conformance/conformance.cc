@@ -1,0 +1,51 @@
+#include "conformance/conformance.hh"
+
+#include "conformance/checks.hh"
+#include "mem/crypto_guard/core/registry.hh"
+
+namespace cryptoguard::conformance
+{
+
+std::vector<Verdict>
+check(Config config, uint64_t seed)
+{
+    // A gap, so that a group's index is not its address over its size.
+    config.protected_ranges = {{0, 8192}, {12288, DataBytes}};
+    config.metadata_base = DataBytes;
+    config.attack = "";
+    config = checked(config);
+
+    std::vector<Verdict> verdicts;
+    auto run = [&](const char *name, void (*test)(const Config &, uint64_t)) {
+        verdicts.push_back({name, ""});
+        try {
+            test(config, seed);
+        } catch (const Violation &alarm) {
+            verdicts.back().fault =
+                std::string("it raised a false alarm: ") + alarm.what();
+        } catch (const std::exception &error) {
+            verdicts.back().fault = error.what();
+        }
+    };
+
+    const SchemeType &type = schemeType(config.scheme);
+    run("round trips", roundTrips);
+    if (type.encrypts)
+        run("secrecy", hidesPlaintext);
+    run("checkpoints", survivesCheckpoints);
+    if (config.engine_mode != "none")
+        run("traffic", chargesItsTraffic);
+    run("functional accesses", keepsFunctionalAccessesFree);
+    run("order under load", keepsOrderUnderLoad);
+    if (type.catches.spoof)
+        run("spoofing", catchesSpoofs);
+    if (type.catches.relocate)
+        run("relocation", catchesRelocations);
+    if (type.catches.replay)
+        run("replay", catchesReplays);
+    if (type.catches.replay && type.encrypts)
+        run("fresh pads", neverRepeatsAPad);
+    return verdicts;
+}
+
+} // namespace cryptoguard::conformance

@@ -1,0 +1,123 @@
+// That a scheme keeps what it is given, and shows it to nobody.
+
+#include <algorithm>
+#include <sstream>
+
+#include "conformance/checks.hh"
+#include "mem/crypto_guard/core/registry.hh"
+
+namespace cryptoguard::conformance
+{
+
+namespace
+{
+
+/** Some values of a parameter besides the one that it has. */
+std::vector<Value>
+alternatives(const Parameter &parameter, const Value &value)
+{
+    if (const bool *flag = std::get_if<bool>(&value))
+        return {!*flag};
+    if (const uint64_t *count = std::get_if<uint64_t>(&value))
+        return {*count / 2, *count * 2};
+    if (const double *real = std::get_if<double>(&value))
+        return {*real / 2, *real * 2};
+    return {parameter.choices.begin(), parameter.choices.end()};
+}
+
+bool
+isUsable(const Config &config)
+{
+    try {
+        checked(config);
+        return true;
+    } catch (const ConfigError &) {
+        return false;
+    }
+}
+
+void
+readAll(Subject &subject)
+{
+    for (uint64_t at = 0; at < BusyBytes;
+         at += subject.guard.config.line_bytes)
+        subject.perform(subject.line(at, false));
+}
+
+void
+refusesDamage(const Config &config, Subject &source)
+{
+    std::stringstream saved;
+    source.guard.flush();
+    source.guard.save(saved);
+    const std::string whole = saved.str();
+    for (size_t size : {size_t(0), whole.size() / 2, whole.size() - 1}) {
+        std::stringstream state(whole.substr(0, size));
+        try {
+            Subject(config, 0).guard.restore(state);
+        } catch (const ConfigError &) {
+            continue;
+        }
+        throw Fault("it restored from a checkpoint that was cut short");
+    }
+}
+
+} // anonymous namespace
+
+void
+roundTrips(const Config &config, uint64_t seed)
+{
+    Subject subject(config, seed);
+    subject.run(2500);
+    readAll(subject);
+}
+
+void
+hidesPlaintext(const Config &config, uint64_t seed)
+{
+    Subject subject(config, seed);
+    const Bytes size(config.group_bytes);
+    const Extent first{Address(0), size}, second{Address(HotLine), size};
+    const Data secret(size.count, 'S');
+    subject.write(first, secret, subject.alone());
+    subject.write(second, secret, subject.alone());
+    subject.write({Address(4 * HotLine), size}, secret, nullptr);
+    subject.guard.flush();
+
+    const Data &all = subject.memory.bytes;
+    expect(std::search_n(all.begin(), all.end(), 8, 'S') == all.end(),
+           "it leaves plaintext in memory");
+    expect(subject.stored(first) != subject.stored(second),
+           "equal data at two addresses has equal ciphertext");
+}
+
+void
+survivesCheckpoints(const Config &config, uint64_t seed)
+{
+    Subject before(config, seed), after(config, seed + 1);
+    before.run(1200);
+    after.restoreFrom(before);
+    readAll(after);
+    after.run(600);
+    refusesDamage(config, before);
+
+    for (const Parameter &parameter : schemeType(config.scheme).parameters) {
+        const Value &value = config.option(parameter.name);
+        for (const Value &other : alternatives(parameter, value)) {
+            Config changed = config;
+            changed.options[parameter.name] = other;
+            if (parameter.isStored || other == value || !isUsable(changed))
+                continue;
+            try {
+                Subject restored(changed, seed);
+                restored.restoreFrom(before);
+                readAll(restored);
+            } catch (const std::exception &) {
+                throw Fault("a checkpoint is unreadable under another " +
+                            parameter.name + ", so declare it stored()");
+            }
+        }
+    }
+}
+
+} // namespace cryptoguard::conformance

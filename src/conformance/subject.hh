@@ -1,0 +1,93 @@
+#ifndef __CONFORMANCE_SUBJECT_HH__
+#define __CONFORMANCE_SUBJECT_HH__
+
+#include <functional>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "mem/crypto_guard/core/guard.hh"
+
+namespace cryptoguard::conformance
+{
+
+using Data = std::vector<uint8_t>;
+using Random = std::mt19937_64;
+
+/** The memory that the program sees, and the part that traffic goes to. */
+constexpr uint64_t DataBytes = 256 << 10, BusyBytes = 32 << 10;
+/** It is written often, so that its counter overflows. */
+constexpr uint64_t HotLine = 4096;
+
+/** What a check throws. */
+struct Fault : std::runtime_error
+{
+    using std::runtime_error::runtime_error;
+};
+
+inline void
+expect(bool condition, const char *otherwise)
+{
+    if (!condition)
+        throw Fault(otherwise);
+}
+
+Data randomData(Random &random, size_t size);
+
+/** Exactly the data and the tag zone that the scheme asked for. */
+class WatchedMemory : public Memory
+{
+  public:
+    explicit WatchedMemory(const Config &config);
+
+    void read(Extent extent, uint8_t *out) override;
+    void write(Extent extent, const uint8_t *in) override;
+    /** @throws Fault unless the extent is inside. */
+    uint8_t *at(Extent extent);
+
+    Data bytes;
+    /** Since the last timed access began. */
+    std::vector<Extent> reads, writes;
+};
+
+struct Request
+{
+    Extent extent;
+    bool isWrite, isTimed;
+};
+
+/** A guard under test, with a plain copy of what it should hold. */
+struct Subject
+{
+    Subject(const Config &config, uint64_t seed);
+
+    /** Lines or parts of one, and functional accesses of any length. */
+    Request draw();
+    Request line(uint64_t address, bool is_write) const;
+
+    /**
+     * Write random bytes, or read and compare with the copy.
+     *
+     * @param into Takes the plan, in place of `access`.
+     */
+    void perform(const Request &request, Access *into = nullptr);
+    void write(Extent extent, const Data &data, Access *into);
+    void run(int requests);
+
+    /** A timed access with nothing else in flight. */
+    Access *alone();
+    Group groupAt(uint64_t address) const;
+    Data stored(Extent extent);
+    /** Make this one's memory and on-chip state those of another. */
+    void restoreFrom(Subject &other);
+
+    WatchedMemory memory;
+    Guard guard;
+    Data shadow;
+    Random random;
+    Access access;
+};
+
+} // namespace cryptoguard::conformance
+
+#endif // __CONFORMANCE_SUBJECT_HH__

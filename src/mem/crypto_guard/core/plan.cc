@@ -1,0 +1,104 @@
+#include "mem/crypto_guard/core/plan.hh"
+
+#include <algorithm>
+
+namespace cryptoguard
+{
+
+StepId
+Plan::reencrypt(Message message, uint64_t groups, After after)
+{
+    if (!groups)
+        return join(after);
+    stalls = true;
+    const StepId step = work(Op::Messages, message, after);
+    all[step].count = 2 * groups;
+    return step;
+}
+
+StepId
+Plan::join(const std::vector<StepId> &after)
+{
+    const StepId step = add(Op::Join, {});
+    for (StepId first : after)
+        order(first, step);
+    return step;
+}
+
+void
+Plan::runInStages()
+{
+    StepId first = NoStep, last = NoStep;
+    for (StepId id = 0; id < all.size(); id++) {
+        if (!usesEngine(all[id].op) || all[id].early)
+            continue;
+        order(last, id);
+        first = std::min(first, id);
+        last = id;
+    }
+    if (first == NoStep)
+        return;
+
+    // A step that waits for the engine, or is waited for, has its own place.
+    auto is_input = [](const Step &step) {
+        return step.op == Op::Wait || (step.op == Op::Read && !step.waits);
+    };
+    for (StepId id = 0; id < all.size(); id++) {
+        if (is_input(all[id]))
+            order(id, first);
+        else if (all[id].op == Op::Write && all[id].firstEdge == NoStep)
+            order(last, id);
+    }
+    goOnStep = verifiedStep = last;
+}
+
+void
+Plan::keepOnly(Op op, Extent extent)
+{
+    bool kept = false;
+    for (Step &step : all) {
+        if (!kept && step.op == op && step.traffic == Traffic::Data) {
+            step.extent = extent;
+            kept = true;
+        } else if (isTransfer(step.op)) {
+            step.op = Op::Join;
+        }
+    }
+    if (!kept) {
+        const StepId step = transfer(op, extent, Traffic::Data, {});
+        if (op == Op::Read)
+            deliver(step);
+    }
+}
+
+bool
+Plan::hasShapeOf(const Plan &other) const
+{
+    auto same_step = [](const Step &a, const Step &b) {
+        return a.op == b.op && a.traffic == b.traffic &&
+               a.firstEdge == b.firstEdge && a.extent.size == b.extent.size &&
+               a.message.blocks == b.message.blocks &&
+               a.message.masked == b.message.masked && a.count == b.count;
+    };
+    auto same_edge = [](const Edge &a, const Edge &b) {
+        return a.waiter == b.waiter && a.next == b.next;
+    };
+    return goOnStep == other.goOnStep && verifiedStep == other.verifiedStep &&
+           std::equal(all.begin(), all.end(), other.all.begin(),
+                      other.all.end(), same_step) &&
+           std::equal(edges.begin(), edges.end(), other.edges.begin(),
+                      other.edges.end(), same_edge);
+}
+
+StepId
+Plan::afterAll()
+{
+    const StepId last = add(Op::Join, {});
+    for (StepId id = 0; id < last; id++) {
+        if (all[id].op != Op::Write)
+            order(id, last);
+    }
+    return last;
+}
+
+} // namespace cryptoguard

@@ -1,0 +1,226 @@
+#include "mem/crypto_guard/core/timing/engine.hh"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cryptoguard
+{
+
+namespace
+{
+
+Cycles
+wholeCycles(double cycles)
+{
+    return Cycles(std::ceil(cycles - 1e-9));
+}
+
+} // anonymous namespace
+
+std::string
+Engine::hardwareFor(const std::string &mode)
+{
+    if (mode == "gcm")
+        return "AES in counter mode with a GHASH multiplier";
+    if (mode == "ccm")
+        return "AES in counter mode with a CBC-MAC chain";
+    if (mode == "amp-mp")
+        return "AES-CCM behind a matrix compressor";
+    if (mode == "xts")
+        return "AES with its inverse cipher and no authenticator";
+    return "no cryptographic hardware";
+}
+
+double
+Engine::aes(uint64_t blocks, uint64_t cores) const
+{
+    return config.aes_cycles +
+           (divideUp(blocks, cores) - 1) * config.aes_interval;
+}
+
+double
+Engine::aesOccupancy(uint64_t blocks) const
+{
+    return divideUp(blocks, config.lanes) * config.aes_interval;
+}
+
+/** What merging the lanes adds: Mozaffari-Kermani's Table 3. */
+double
+Engine::ghashTail() const
+{
+    uint64_t steps = 0;
+    if (config.ghash_schedule == "logarithmic")
+        steps = log2Of(config.lanes);
+    else if (config.ghash_schedule == "linear")
+        steps = config.lanes - 1;
+    return steps * config.multiply_cycles + config.drain_cycles;
+}
+
+double
+Engine::ghash(uint64_t blocks) const
+{
+    auto batch = [this](uint64_t n) {
+        return n ? divideUp(n, config.lanes) * config.multiply_cycles +
+                       ghashTail()
+                 : 0;
+    };
+    const uint64_t limit = config.batch_blocks;
+    return limit ? blocks / limit * batch(limit) + batch(blocks % limit)
+                 : batch(blocks);
+}
+
+/** Zhang's section 6.4, extended to cores that are not pipelined. */
+Engine::Timing
+Engine::galoisCounterMode(uint64_t blocks, bool masked) const
+{
+    const double all_pads = aes(blocks + masked, config.lanes);
+    const double hashing = ghash(blocks);
+    if (config.shared_core)
+        return {config.timestamp_cycles + all_pads + hashing, hashing,
+                all_pads + hashing};
+
+    // The hash follows the key stream, so the slower of the two sets the pace.
+    const double hash_bound = config.aes_cycles + hashing;
+    const double aes_bound = aes(blocks, config.lanes) + ghash(1);
+    return {config.timestamp_cycles +
+                std::max({all_pads, hash_bound, aes_bound}),
+            hashing, std::max(aesOccupancy(blocks + masked), hashing)};
+}
+
+/** Abdellatif's Eq. 2, plus CCM's first block and its tag mask. */
+Engine::Timing
+Engine::counterWithCbcMac(uint64_t blocks) const
+{
+    const double chain = double(blocks + 1) * config.aes_cycles;
+    const double both =
+        config.lanes == 1 ? chain + aesOccupancy(blocks + 1)
+                          : std::max(chain, aes(blocks + 1, config.lanes - 1) +
+                                                config.aes_cycles);
+    return {config.timestamp_cycles + both, chain - config.aes_cycles, both};
+}
+
+/** Pammu's two stages run side by side, on sets of 16 blocks. */
+Engine::Timing
+Engine::matrixCompressedCcm(uint64_t blocks) const
+{
+    const uint64_t sets = divideUp(blocks, 16);
+    const double authenticate = sets * config.multiply_cycles;
+    const double handover = sets * config.drain_cycles;
+    const double both =
+        std::max(aes(blocks, config.lanes), authenticate) + handover;
+    return {config.timestamp_cycles + both, authenticate + handover, both};
+}
+
+/** Only the tweak can be encrypted before the data is there. */
+Engine::Timing
+Engine::xts(uint64_t blocks) const
+{
+    const double data = aes(blocks, config.lanes);
+    return {config.aes_cycles + data, data, aesOccupancy(blocks + 1)};
+}
+
+Cycles
+Engine::interval(Cycles latency, double busiest_unit) const
+{
+    if (config.issue_cycles)
+        return Cycles(config.issue_cycles);
+    return std::max(Cycles(1),
+                    config.pipelined ? wholeCycles(busiest_unit) : latency);
+}
+
+/** CBC-MAC and XTS run on the AES cores, and software has one core for all. */
+Unit
+Engine::hashUnit() const
+{
+    const bool own = config.engine_mode == "amp-mp" ||
+                     (config.engine_mode == "gcm" && !config.shared_core);
+    return own ? Unit::Hash : Unit::Aes;
+}
+
+/**
+ * A job's first unit admits jobs at the engine's issue interval, and its
+ * second is taken only for its own part. Two parts on one unit share it.
+ */
+Job
+Engine::chain(Cost first, Cost second, double busiest_unit) const
+{
+    const Cycles whole =
+        interval(first.latency + second.latency, busiest_unit);
+    first.busy = whole;
+    if (!second.latency.count) {
+        first.interval = whole;
+    } else if (!first.latency.count) {
+        second.interval = whole;
+    } else if (first.unit != second.unit) {
+        first.interval = whole;
+        second.interval = std::min(whole, second.latency);
+    } else {
+        first.interval =
+            std::clamp(whole - Cycles(1), Cycles(1), first.latency);
+        second.interval = std::max(Cycles(1), whole - first.interval);
+    }
+    return {first, second};
+}
+
+Job
+Engine::message(Message message) const
+{
+    const std::string &mode = config.engine_mode;
+    const uint64_t blocks = message.blocks;
+    if (mode == "none")
+        return {};
+    const Timing timing = mode == "gcm"
+                              ? galoisCounterMode(blocks, message.masked)
+                          : mode == "ccm" ? counterWithCbcMac(blocks)
+                          : mode == "xts" ? xts(blocks)
+                                          : matrixCompressedCcm(blocks);
+    const Cycles after_data = wholeCycles(timing.afterData);
+    return chain({Unit::Aes, wholeCycles(timing.total) - after_data, {}, {}},
+                 {hashUnit(), after_data, {}, {}}, timing.busiestUnit);
+}
+
+Job
+Engine::node(uint64_t blocks) const
+{
+    return chain({hashUnit(), wholeCycles(ghash(blocks)), {}, {}},
+                 {Unit::Aes, Cycles(config.aes_cycles), {}, {}},
+                 std::max(ghash(blocks), aesOccupancy(1)));
+}
+
+Cost
+Engine::alone(Unit unit, double latency, double occupancy) const
+{
+    return chain({unit, wholeCycles(latency), {}, {}}, {}, occupancy).first;
+}
+
+Cost
+Engine::costOf(const Step &step) const
+{
+    const uint64_t blocks = step.message.blocks;
+    if (!blocks || config.engine_mode == "none")
+        return {};
+    switch (step.op) {
+    case Op::KeyStream:
+        return message(step.message).first;
+    case Op::Finish:
+        return message(step.message).second;
+    case Op::NodeHash:
+        return node(blocks).first;
+    case Op::NodeCipher:
+        return node(blocks).second;
+    case Op::Aes:
+        return alone(Unit::Aes, aes(blocks, config.lanes),
+                     aesOccupancy(blocks));
+    case Op::Hash:
+        return alone(hashUnit(), ghash(blocks), ghash(blocks));
+    default:
+        const Job job = message(step.message);
+        const Cycles busy = job.interval() * step.count;
+        return {Unit::Aes,
+                std::max(job.latency(), job.interval()) * (step.count - 1) +
+                    job.latency(),
+                busy, busy};
+    }
+}
+
+} // namespace cryptoguard

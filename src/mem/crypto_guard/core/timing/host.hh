@@ -1,0 +1,35 @@
+#ifndef __MEM_CRYPTO_GUARD_CORE_TIMING_HOST_HH__
+#define __MEM_CRYPTO_GUARD_CORE_TIMING_HOST_HH__
+
+#include "mem/crypto_guard/core/timing/transaction.hh"
+
+namespace cryptoguard
+{
+
+/** What a Scheduler needs of the simulator around it. */
+class Host
+{
+  public:
+    virtual ~Host() = default;
+
+    /**
+     * Start a read or a write. Returns when it ends; or Never, and tells
+     * Scheduler::completed() once that is known.
+     */
+    virtual Ticks issue(Transaction &t, StepId step, Ticks now) = 0;
+    /** The requester may go on. */
+    virtual void respond(Transaction &t, Ticks now) = 0;
+    /** Every step has ended, and the transaction is about to be reused. */
+    virtual void retire(const Transaction &t) {}
+
+    virtual unsigned channelOf(Address address) const { return 0; }
+    /**
+     * For how long a transfer keeps later ones out of its channel, if that
+     * serves them in order. It is zero for a controller that reorders.
+     */
+    virtual Ticks turnOf(Extent extent) const = 0;
+};
+
+} // namespace cryptoguard
+
+#endif // __MEM_CRYPTO_GUARD_CORE_TIMING_HOST_HH__

@@ -1,0 +1,41 @@
+#ifndef __MEM_CRYPTO_GUARD_CORE_TREE_INTEGRITY_TREE_HH__
+#define __MEM_CRYPTO_GUARD_CORE_TREE_INTEGRITY_TREE_HH__
+
+#include <iosfwd>
+
+#include "mem/crypto_guard/core/plan.hh"
+#include "mem/crypto_guard/core/tree/geometry.hh"
+
+namespace cryptoguard::tree
+{
+
+class MetadataStore;
+
+/**
+ * Ties the counter blocks and nodes in memory to a root on chip. It reaches a
+ * block's parent through the store, and so through the cache.
+ */
+class IntegrityTree
+{
+  public:
+    virtual ~IntegrityTree() = default;
+
+    /**
+     * Check a block that came from memory. One that was never written is made
+     * all zeros, so that nothing needs to be built at start-up.
+     *
+     * @throws Violation
+     */
+    virtual void admit(BlockId id, BlockBytes &bytes, MetadataStore &store,
+                       Plan *plan) = 0;
+    /** Vouch for a changed block that is about to go to memory. */
+    virtual void release(BlockId id, BlockBytes &bytes, MetadataStore &store,
+                         Plan *plan) = 0;
+
+    virtual void save(std::ostream &out) const = 0;
+    virtual void restore(std::istream &in) = 0;
+};
+
+} // namespace cryptoguard::tree
+
+#endif // __MEM_CRYPTO_GUARD_CORE_TREE_INTEGRITY_TREE_HH__
