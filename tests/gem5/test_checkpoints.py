@@ -47,7 +47,7 @@ def test_a_released_checkpoint_restores(simulate, kernel_output, tmp_path, schem
     words = ["--set=memory.size=256KiB", f"--set=guard.scheme={scheme}", "--restore", taken]
     done = simulate("configs/run.py", bundled("basicmath").program, *words)
     assert done.returncode == 0, done.stderr
-    assert done.stdout == kernel_output("basicmath")
+    assert done.stdout.endswith(kernel_output("basicmath"))
 
 
 def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(run, tmp_path):

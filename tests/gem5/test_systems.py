@@ -38,12 +38,13 @@ def test_other_cpus_and_memories_give_the_baselines_output(row, guest, gem5, set
 )
 def test_the_guard_adds_nothing_of_its_own(row, guest, gem5, settings):
     result = row(guest("heap", "glibc"), settings | {"guard.scheme": "none"}, backend="gem5")
-    assert result["overhead_pct"] == pytest.approx(0, abs=0.05)
+    assert result["overhead_pct"] == 0
 
 
-def test_the_guard_adds_nothing_on_two_cores_and_two_channels(row, gem5):
+@pytest.mark.parametrize("more", [{}, {"platform": "modern", "l2.size": "16KiB"}], ids=str)
+def test_the_guard_adds_nothing_on_two_cores_and_two_channels(row, gem5, more):
     settings = {"cores": 2, "memory": "ddr4", "memory.channels": 2, "guard.scheme": "none"}
-    result = row("quicksort", settings, backend="gem5")
+    result = row("quicksort", settings | more, backend="gem5")
     assert result["protected_cycles"] == result["baseline_cycles"]
 
 
@@ -128,7 +129,7 @@ def test_the_statistics_and_the_debug_flag(simulate, guest):
 
 def test_the_simobjects_defaults_are_the_default_settings(simulate):
     defaults = json.loads(simulate("tests/gem5/scripts/defaults.py").stdout)
-    ours = resolve().guard
+    ours = {**resolve().guard, "engines": str(resolve()["guard.engines"])}
     differing = {name for name in ours.keys() & defaults.keys() if ours[name] != defaults[name]}
     # The SimObject leaves these to the system around it and to the scheme.
     assert differing == {"group_bytes", "bus_bytes", "engine_mode"}

@@ -104,6 +104,13 @@ def test_a_file_that_is_no_scheme_is_named(cli, own, tmp_path, name, text, messa
         assert message in done.stderr
 
 
+def test_a_parameter_that_it_forgot_to_list_fails_the_run(cli, own, tmp_path):
+    (tmp_path / "mine.cc").write_text(EXAMPLE.read_text().replace("TagBytes, Early}", "TagBytes}"))
+    done = cli("run", "ecc", EARLY, env={**own, "CRYPTOGUARD_SCHEMES": "mine.cc"}, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "uses early_release, but does not list that parameter" in done.stderr
+
+
 def test_a_library_of_another_version_is_refused(cli, own, tmp_path):
     (tmp_path / "old.cc").write_text('extern "C" const char *cryptoguardFingerprint(){return "";}')
     subprocess.run(["c++", "-shared", "-fPIC", "old.cc", "-o", "old.so"], cwd=tmp_path, check=True)

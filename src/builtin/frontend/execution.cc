@@ -280,6 +280,9 @@ execute(const Guest &guest, const std::vector<MachineSpec> &specs,
     } catch (const Failure &failure) {
         return std::vector<Measurement>(
             specs.size(), {failure.status, failure.what(), 0, {}});
+    } catch (const ConfigError &error) {
+        return std::vector<Measurement>(specs.size(),
+                                        {"error", error.what(), 0, {}});
     }
 }
 

@@ -24,7 +24,7 @@ Machine::guarded(Action action)
         failure = Failure("halted", error.what());
     } catch (const OutOfTime &error) {
         failure = Failure("time-overflow", error.what());
-    } catch (const ConfigError &error) {
+    } catch (const std::logic_error &error) {
         failure = Failure("error", error.what());
     } catch (const Failure &error) {
         failure = error;

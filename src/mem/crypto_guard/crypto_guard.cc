@@ -62,6 +62,7 @@ CryptoGuard::CryptoGuard(const Params &p)
                   [this](cg::Extent extent, bool is_read) {
                       return cg::Ticks(memorySide.sendAtomic(extent, is_read));
                   }),
+      prompt(guard->config.engine_mode == "none"),
       timestampWraps(guard->counters[cg::TimestampWraps]),
       // After the tick's arrivals, so that their order in the queue is moot.
       advanceEvent([this] { advance(); }, name() + ".advance", false,
@@ -132,7 +133,7 @@ CryptoGuard::guarded(Action action)
         halt(reason);
     } catch (const cg::OutOfTime &reason) {
         halt(reason);
-    } catch (const cg::ConfigError &error) {
+    } catch (const std::logic_error &error) {
         fatal("%s: %s", name(), error.what());
     }
     return false;
@@ -227,9 +228,9 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
     }
 
     return guarded([&] {
-        cg::Access &access =
-            scheduler.open(cg::Ticks(curTick()) + cg::Ticks(pkt->headerDelay) +
-                           cg::Ticks(pkt->payloadDelay));
+        const uint32_t delay = pkt->headerDelay + pkt->payloadDelay;
+        cg::Access &access = scheduler.open(cg::Ticks(curTick()) +
+                                            cg::Ticks(prompt ? 0 : delay));
         accessData(pkt, &access);
         scheduler.submit();
         pkt->headerDelay = pkt->payloadDelay = 0;
@@ -240,6 +241,12 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
             pendingDelete.reset(pkt);
         }
         wakeAt(scheduler.next().count);
+        if (prompt) {
+            crossbarDelay = delay;
+            catchUp();
+            crossbarDelay = 0;
+            memorySide.send();
+        }
     });
 }
 
@@ -251,10 +258,15 @@ CryptoGuard::issue(cg::Transaction &t, cg::StepId id, cg::Ticks)
     DPRINTF(CryptoGuard, "access %d %s %d bytes at %#x\n", t.serial(),
             is_read ? "reads" : "writes", step.extent.size.count,
             step.extent.address.value);
-    memorySide.queue(step.extent, is_read, [this, &t, id](Tick end) {
-        scheduler.completed(t, id, cg::Ticks(end));
-        wakeAt(scheduler.next().count);
-    });
+    const bool posted = prompt && !is_read && !t.access.acknowledged &&
+                        step.extent.size.count == guard->config.line_bytes;
+    memorySide.queue(step.extent, is_read, {crossbarDelay, posted},
+                     [this, &t, id, posted](Tick end) {
+                         scheduler.completed(t, id, cg::Ticks(end));
+                         wakeAt(scheduler.next().count);
+                         if (prompt && !posted && catchUp())
+                             cpuSide.send();
+                     });
     return cg::Never;
 }
 
@@ -278,14 +290,19 @@ CryptoGuard::wakeAt(Tick when)
         reschedule(advanceEvent, when, true);
 }
 
-void
-CryptoGuard::advance()
+bool
+CryptoGuard::catchUp()
 {
-    const bool going = guarded([&] {
+    return guarded([&] {
         while (scheduler.step(cg::Ticks(curTick()))) {
         }
     });
-    if (!going)
+}
+
+void
+CryptoGuard::advance()
+{
+    if (!catchUp())
         return;
     memorySide.send();
     cpuSide.send();

@@ -66,6 +66,8 @@ class CryptoGuard : public ClockedObject,
     void halt(const std::exception &reason);
     void accessData(PacketPtr pkt, cryptoguard::Access *access);
 
+    /** Do what the scheduler has due. Returns false if that halted it. */
+    bool catchUp();
     void advance();
     void wakeAt(Tick when);
     size_t occupancy() const { return scheduler.size() + cpuSide.waiting(); }
@@ -83,6 +85,15 @@ class CryptoGuard : public ClockedObject,
     std::unordered_map<uint64_t, std::pair<PacketPtr, CpuSide::Port *>> held;
     /** The sender may still look at a packet that needs no response. */
     std::unique_ptr<Packet> pendingDelete;
+
+    /**
+     * With no engine there is nothing to wait for, so a packet goes on within
+     * the call that brought it, in the manner in which it came. The events of
+     * the system then keep the baseline's order.
+     */
+    const bool prompt;
+    /** That of the request that is being taken promptly. */
+    uint32_t crossbarDelay = 0;
 
     const uint64_t &timestampWraps;
     bool halted = false;

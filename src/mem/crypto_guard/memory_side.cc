@@ -67,10 +67,9 @@ MemorySide::requestFor(cg::Extent extent) const
 }
 
 PacketPtr
-MemorySide::packetFor(cg::Extent extent, bool is_read) const
+MemorySide::packetFor(cg::Extent extent, MemCmd command) const
 {
-    PacketPtr pkt = new Packet(requestFor(extent),
-                               is_read ? MemCmd::ReadReq : MemCmd::WriteReq);
+    PacketPtr pkt = new Packet(requestFor(extent), command);
     pkt->allocate();
     return pkt;
 }
@@ -109,7 +108,8 @@ MemorySide::sendAtomic(cg::Extent extent, bool is_read)
 {
     Tick latency = 0;
     route(extent, [&](Channel &channel, cg::Extent part) {
-        const std::unique_ptr<Packet> pkt(packetFor(part, is_read));
+        const std::unique_ptr<Packet> pkt(
+            packetFor(part, is_read ? MemCmd::ReadReq : MemCmd::WriteReq));
         refresh(pkt.get());
         latency += channel.sendAtomic(pkt.get());
     });
@@ -167,8 +167,11 @@ MemorySide::wideBurstAt(Addr at) const
 }
 
 void
-MemorySide::queue(cg::Extent extent, bool is_read, Done done)
+MemorySide::queue(cg::Extent extent, bool is_read, Manner manner, Done done)
 {
+    const MemCmd command = is_read         ? MemCmd::ReadReq
+                           : manner.posted ? MemCmd::WritebackDirty
+                                           : MemCmd::WriteReq;
     auto progress = std::make_shared<Progress>(Progress{std::move(done)});
     const Addr line = system.cacheLineSize();
     route(extent, [&](Channel &channel, cg::Extent part) {
@@ -180,11 +183,15 @@ MemorySide::queue(cg::Extent extent, bool is_read, Done done)
         for (ChunkGenerator gen(at, size, burst); !gen.done(); gen.next()) {
             const cg::Extent piece{cg::Address(gen.addr()),
                                    cg::Bytes(std::min(most, gen.size()))};
-            auto *state = new PacketState;
-            state->progress = progress;
+            PacketPtr pkt = packetFor(piece, command);
+            pkt->payloadDelay = manner.delay;
+            if (pkt->needsResponse()) {
+                auto *state = new PacketState;
+                state->progress = progress;
+                pkt->pushSenderState(state);
+            }
             progress->packets++;
-            channel.waiting.push_back(packetFor(piece, is_read));
-            channel.waiting.back()->pushSenderState(state);
+            channel.waiting.emplace_back(pkt, progress);
         }
     });
 }
@@ -200,10 +207,15 @@ void
 MemorySide::Channel::send()
 {
     while (!refused && !waiting.empty()) {
-        side.refresh(waiting.front());
-        refused = !sendTimingReq(waiting.front());
-        if (!refused)
-            waiting.pop_front();
+        const auto [pkt, progress] = waiting.front();
+        const bool posted = !pkt->needsResponse();
+        side.refresh(pkt);
+        refused = !sendTimingReq(pkt);
+        if (refused)
+            return;
+        waiting.pop_front();
+        if (posted)
+            progress->packetEnded(curTick());
     }
 }
 
@@ -222,11 +234,8 @@ MemorySide::Channel::recvTimingResp(PacketPtr pkt)
         safe_cast<PacketState *>(pkt->popSenderState()));
     fatal_if(pkt->isError(), "%s: memory answered %s with an error", name(),
              pkt->print());
-    Progress &progress = *state->progress;
-    progress.end = std::max(progress.end,
-                            curTick() + pkt->headerDelay + pkt->payloadDelay);
-    if (--progress.packets == 0)
-        progress.done(progress.end);
+    state->progress->packetEnded(curTick() + pkt->headerDelay +
+                                 pkt->payloadDelay);
     return true;
 }
 

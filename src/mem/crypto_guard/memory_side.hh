@@ -42,8 +42,18 @@ class MemorySide : public cryptoguard::Memory
     /** As cryptoguard::Host::turnOf. */
     Tick turnOf(cryptoguard::Extent extent) const;
 
+    /** What a packet keeps of the request that it stands for. */
+    struct Manner
+    {
+        /** Time on the crossbar that nobody has waited for yet. */
+        uint32_t delay = 0;
+        /** A write that has no response, and is done once memory takes it. */
+        bool posted = false;
+    };
+
     /** Queue a transfer behind the earlier ones of its channel. */
-    void queue(cryptoguard::Extent extent, bool is_read, Done done);
+    void queue(cryptoguard::Extent extent, bool is_read, Manner manner,
+               Done done);
     /** Send what memory will take. */
     void send();
     Tick sendAtomic(cryptoguard::Extent extent, bool is_read);
@@ -55,6 +65,13 @@ class MemorySide : public cryptoguard::Memory
         Done done;
         Tick end = 0;
         unsigned packets = 0;
+
+        void packetEnded(Tick when)
+        {
+            end = std::max(end, when);
+            if (--packets == 0)
+                done(end);
+        }
     };
 
     struct PacketState : public Packet::SenderState
@@ -72,7 +89,7 @@ class MemorySide : public cryptoguard::Memory
         void send();
 
         AddrRangeList ranges;
-        std::deque<PacketPtr> waiting;
+        std::deque<std::pair<PacketPtr, std::shared_ptr<Progress>>> waiting;
 
       protected:
         bool recvTimingResp(PacketPtr pkt) override;
@@ -88,7 +105,7 @@ class MemorySide : public cryptoguard::Memory
     template <typename Visit>
     void route(cryptoguard::Extent extent, Visit visit);
     RequestPtr requestFor(cryptoguard::Extent extent) const;
-    PacketPtr packetFor(cryptoguard::Extent extent, bool is_read) const;
+    PacketPtr packetFor(cryptoguard::Extent extent, MemCmd command) const;
     void refresh(PacketPtr pkt);
     /** The memory that holds an address, or is in front of it. */
     const memory::AbstractMemory *memoryAt(Addr at) const;

@@ -161,7 +161,8 @@ Guard::finish(Extent extent, Access &access, bool charged)
     }
     if (!charged || baselineTraffic)
         plan.keepOnly(access.isRead ? Op::Read : Op::Write, extent);
-    if (plan.goOn() == NoStep && (access.isRead || access.tamperedAt != Never))
+    if (plan.goOn() == NoStep &&
+        (access.isRead || access.tamperedAt != Never || plan.steps().empty()))
         plan.deliver(plan.afterAll());
     for (const Step &step : plan.steps()) {
         if (isTransfer(step.op))

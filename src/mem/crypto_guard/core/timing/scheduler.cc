@@ -292,9 +292,10 @@ Scheduler::ready(Transaction &t, StepId step)
 void
 Scheduler::verify(const Transaction &t, Ticks now)
 {
-    const Ticks used = t.steps[t.plan().goOn()].end.tick;
-    if (t.access.isRead && used < now)
-        counters.unverifiedCycles += now - used;
+    if (t.access.isRead) {
+        const Ticks used = t.steps[t.plan().goOn()].end.tick;
+        counters.unverifiedCycles += now - std::min(now, used);
+    }
     if (t.access.tamperedAt != Never) {
         const Ticks delay = now - t.access.tamperedAt;
         counters.detectionCycles += delay;
