@@ -99,9 +99,56 @@ def test_what_cannot_be_compared_is_named(compare, baseline, message):
         compare(baseline)
 
 
-def test_runs_of_different_work_are_pointed_out(compare):
-    with pytest.warns(cryptoguard.CryptoGuardWarning, match="differ in instructions"):
+def dump(*lines):
+    return "\n".join([BEGIN, "simFreq 1000000000000", *lines, END, ""])
+
+
+def test_runs_of_different_work_give_no_figure(compare):
+    with pytest.raises(cryptoguard.InputError, match="the runs differ in instructions"):
         compare(stats(1000, instructions=400))
+    with pytest.raises(cryptoguard.InputError, match="stopped by the clock, and differ in instr"):
+        compare(stats(1100, instructions=600))
+    with pytest.raises(cryptoguard.InputError, match="stopped by the clock, and count no"):
+        compare(dump("simTicks 1000"), dump("simTicks 1000"))
+
+
+@pytest.mark.parametrize("counter", ["system.gen.bytesRead", "system.cpu.numPackets"])
+def test_generators_that_the_clock_stopped_are_compared_by_their_traffic(compare, counter):
+    runs = [
+        dump("simTicks 1000000", "simInsts 0", f"{counter} {n}", "system.dram.bytesRead 6400")
+        for n in (6400, 3200)
+    ]
+    with pytest.warns(cryptoguard.CryptoGuardWarning, match="stopped by the clock"):
+        result = compare(*runs)
+    assert (result["overhead_pct"], result["basis"]) == (100, "traffic")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cores"),
+    [
+        ("system.cpu", "system.switch_cpus", [""]),
+        ("system.cpu", "system.detailed", ["0", "1"]),
+        ("board.processor.start", "board.processor.switch", ["0.core", "1.core"]),
+    ],
+)
+def test_a_cpu_that_takes_over_is_the_same_core(compare, first, second, cores):
+    def run(cycles):
+        lines = [f"simTicks {1000 * (900 + cycles)}", "simInsts 950"]
+        for core in cores:
+            lines += [f"{first}{core}.numCycles 900", f"{second}{core}.numCycles {cycles}"]
+        return dump(*lines)
+
+    result = compare(run(100), run(150))
+    assert (result["baseline_cycles"], result["protected_cycles"]) == (1000, 1050)
+    assert result["baseline_cores"] == len(cores)
+
+
+def test_output_directories_and_short_runs(cli, tmp_path):
+    for name, cycles in (("a", 2_000_000), ("b", 2_000_100)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "stats.txt").write_text(stats(cycles))
+    words = cli("compare", tmp_path / "a", tmp_path / "b").stdout.split()
+    assert {"0.001", "0.00100005"} <= set(words)
 
 
 @pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")

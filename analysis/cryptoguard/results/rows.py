@@ -13,6 +13,11 @@ from cryptoguard.settings import KEYS, Point, declared
 
 FORMAT_VERSION = 1
 
+#: The share by which the work of two runs may differ.
+WORK_TOLERANCE = 0.001
+#: Printing another time takes a few instructions more or fewer, however short the program.
+_PRINTING_SLACK = 500
+
 CAUSES = {
     "added_engine_cycles": "addedEngineCycles",
     "added_transfer_cycles": "addedTransferCycles",
@@ -79,13 +84,24 @@ def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
     )
 
 
-def _failure(workload: Workload, base: Measurement, guarded: Measurement) -> tuple[str, str] | None:
+def _failure(
+    workload: Workload, point: Point, base: Measurement, guarded: Measurement
+) -> tuple[str, str] | None:
     if failure := failure_of(workload, base) or failure_of(workload, guarded):
         return failure
     if base.output != guarded.output:
         return "output-differs", (
             "the protected run's output differs from the baseline's; if the program prints "
             "times, name those lines in its manifest's ignore_lines"
+        )
+    before, after = (round(run.figures["instructions"]) for run in (base, guarded))
+    # Only the first core's warm-up is a count of instructions; the others are wherever they are.
+    tolerance = WORK_TOLERANCE * (10 if point["warmup"] and point["cores"] > 1 else 1)
+    if abs(after - before) > max(tolerance * before, _PRINTING_SLACK):
+        return "work-differs", (
+            f"the protected run executed {after:,} instructions and the baseline {before:,}, so "
+            "their times cannot be compared; if the program works until its clock says stop, "
+            "give it a fixed amount of work, or use the built-in back end"
         )
     return None
 
@@ -136,7 +152,7 @@ def _figures(point: Point, base: Mapping[str, float], run: Mapping[str, float]) 
 def make_row(
     backend: Simulator, workload: Workload, point: Point, base: Measurement, guarded: Measurement
 ) -> dict[str, Any]:
-    failure = _failure(workload, base, guarded)
+    failure = _failure(workload, point, base, guarded)
     status, message = failure or ("ok", "")
     return {
         "workload": workload.name,
