@@ -41,7 +41,8 @@ file(GLOB builtin_sources CONFIGURE_DEPENDS
 add_library(builtin OBJECT ${builtin_sources})
 target_include_directories(builtin PUBLIC src)
 target_include_directories(builtin SYSTEM PRIVATE ${unicorn}/include)
-target_link_libraries(builtin PUBLIC ${unicorn_library})
+find_package(Threads REQUIRED)
+target_link_libraries(builtin PUBLIC ${unicorn_library} Threads::Threads)
 
 if(CRYPTOGUARD_TESTS)
   add_subdirectory(tests/cpp)

@@ -25,7 +25,7 @@ from cryptoguard.settings.keys import scheme_settings
         ("guard.engine", ["satoh-8p", "Satoh_8P"]),
         ("guard.engines", ["per-channel", "Per_Channel"]),
         ("guard.engines", [2, "2", 2.0]),
-        ("warmup", [1_500_000, "1.5M", "1500k", "1.5e6"]),
+        ("warmup", [1_500_000, "1.5M", "1500k", "1 500 000", "1.5e6"]),
         ("guard.key", ["ab" * 16, "0x" + "AB" * 16, " ".join(["ab"] * 16)]),
     ],
 )
@@ -58,6 +58,7 @@ def test_keys_are_found_in_any_case_and_with_any_separator():
         ("guard.ranges=0:1GiB", "goes past the 256MiB"),
         ("guard.ranges=0:100", "whole groups"),
         ("guard.ranges=0:8k+4k:12k", "overlaps"),
+        ("guard.lanes=1 6", "not a whole number"),
         ("guard.engines=0", "from 1 to 256"),
         ("memory.channels=2", "ssram has one channel"),
     ],

@@ -74,16 +74,27 @@ def test_the_same_command_goes_on_after_an_interruption(cli, undisturbed, tmp_pa
     assert (tmp_path / "results.csv").read_text() == undisturbed
 
 
-def test_ctrl_c_stops_an_endless_guest(cli, guest, backend, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_an_endless_guest_and_leaves_nothing(
+    cli, guest, backend, tmp_path, monkeypatch, stop
+):
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     (tmp_path / "w.toml").write_text(f'program = "{guest("misbehave")}"\nargs = ["loop"]')
     with cli.start(
         "sweep", "-w", tmp_path / "w.toml", "--backend", backend, "--out", tmp_path
     ) as process:
         assert "runs to do" in process.stderr.readline()
         time.sleep(1)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         assert process.communicate(timeout=60)[1].startswith("cryptoguard: interrupted")
-    assert process.returncode == 130
+    assert process.returncode == 128 + stop
+    assert list((tmp_path / "scratch").glob("cryptoguard-*")) == []
+
+
+def test_a_timeout_is_heeded_while_the_guard_is_rekeying(row, guest):
+    result = row(guest("rekey"), {"guard.timestamp_bits": 1}, timeout=1)
+    assert result["status"] == "timeout"
 
 
 def test_a_disk_that_fills_loses_nothing(cli, undisturbed, tmp_path):
@@ -91,11 +102,12 @@ def test_a_disk_that_fills_loses_nothing(cli, undisturbed, tmp_path):
         # Room for a program and a measurement, but not for the results.
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    (tmp_path / "results.csv").write_text("from before")
+    before = "format_version,workload\n1,from before\n"
+    (tmp_path / "results.csv").write_text(before)
     full = cli("sweep", *LONG, "--out", tmp_path, preexec_fn=small_disk)
     assert full.returncode == 1
     assert "results.csv: File too large" in full.stderr
-    assert (tmp_path / "results.csv").read_text() == "from before"
+    assert (tmp_path / "results.csv").read_text() == before
     assert " 0 runs to do" in cli("sweep", *LONG, "--out", tmp_path).stderr
     assert (tmp_path / "results.csv").read_text() == undisturbed
 

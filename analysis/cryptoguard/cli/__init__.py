@@ -7,13 +7,30 @@ import logging
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cryptoguard.cli.parser import parse
 from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning
 
 INTERRUPTED = 130
+
+
+class _Stopped(KeyboardInterrupt):
+    """A signal that should end the command as Ctrl-C does. Its argument is the number."""
+
+
+def _stop(number: int, _frame: object) -> None:
+    raise _Stopped(number)
+
+
+def _stop_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # nohup asks for a hang-up to be ignored.
+        if threading.current_thread() is threading.main_thread() and not signal.getsignal(number):
+            signal.signal(number, _stop)
 
 
 def _say(message: str) -> None:
@@ -27,6 +44,7 @@ def main(words: Sequence[str] | None = None) -> int:
     log = logging.getLogger("cryptoguard")
     log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
     command = None
+    _stop_on_signals()
     try:
         options = parse(list(sys.argv[1:] if words is None else words))
         command = options.command
@@ -48,7 +66,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         resumable = command in ("sweep", "reproduce")
-        _say("interrupted" + ("; run the same command to go on" if resumable else ""))
-        return INTERRUPTED
+        # After a hang-up, there may be no terminal to tell.
+        with suppress(OSError):
+            _say("interrupted" + ("; run the same command to go on" if resumable else ""))
+        return 128 + int(stop.args[0]) if isinstance(stop, _Stopped) else INTERRUPTED

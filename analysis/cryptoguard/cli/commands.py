@@ -13,12 +13,13 @@ from typing import Any
 import pandas as pd
 
 import cryptoguard
+from cryptoguard.programs.standard_input import INHERITED
 from cryptoguard.reports.tables import Table, format_cell, one_line
 from cryptoguard.results import summary
 from cryptoguard.results.rows import CAUSE_NAMES
 from cryptoguard.settings import assignments
 from cryptoguard.settings.keys import scheme_settings
-from cryptoguard.support.errors import exit_status_of
+from cryptoguard.support.errors import exit_status_of, warn
 
 _MAX_LINES = 60
 _MAX_FAILURES = 10
@@ -84,9 +85,13 @@ def _simulation(options: Namespace) -> dict[str, Any]:
 
 
 def run(options: Namespace) -> int:
+    if (options.dump_memory or "").lstrip("-").isdigit():
+        warn(f"--dump-memory writes a file named {options.dump_memory}; --dump N is for compare")
     results = cryptoguard.run(
         options.workload,
         args=options.args,
+        mibench=options.mibench,
+        stdin=options.stdin or INHERITED,
         stdout=options.stdout,
         dump_memory=options.dump_memory,
         **_simulation(options),
@@ -147,13 +152,15 @@ def compare(options: Namespace) -> int:
     if options.json:
         _print_json(row)
     else:
-        _print_fields(row)
+        seconds = {key: f"{row[key]:.9g}" for key in row if key.endswith("_seconds") and row[key]}
+        _print_fields(row | seconds)
     return 0
 
 
 def attack(options: Namespace) -> int:
     names = ("trials", "seed", "address", "cycle", "keep", "args")
     given = {name: getattr(options, name) for name in names}
+    given["stdin"] = options.stdin or INHERITED
     if options.kind:
         given["kinds"] = ",".join(options.kind)
     frame = cryptoguard.attack(options.workload, **given, **_simulation(options))

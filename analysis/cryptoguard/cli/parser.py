@@ -17,6 +17,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--max-instructions": {"metavar": "N", "help": "fail a run that goes on for longer"},
     "--timeout": {"metavar": "SECONDS", "help": "fail a run that takes more host time"},
     "--mibench": {"metavar": "DIR", "help": "a MiBench tree, already compiled"},
+    "--stdin": {"metavar": "FILE", "help": "the program's input; - reads a pipe"},
     "--out": {"metavar": "DIR", "required": True, "help": "where the results go"},
     "--jobs": {"type": int, "metavar": "N", "help": "runs at a time (default: one for each core)"},
 }
@@ -55,9 +56,13 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(*(["-j"] if option == "--jobs" else []), option, **_OPTIONS[option])
         return sub
 
-    run = command("run", "run one workload with the guard and without", *_SIMULATION, "--json")
+    purpose = "run one workload with the guard and without"
+    run = command("run", purpose, *_SIMULATION, "--stdin", "--mibench", "--json")
     run.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
     run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
+    # Abbreviations that later options would otherwise have made ambiguous.
+    run.add_argument("--st", "--std", dest="stdout", help=argparse.SUPPRESS)
+    run.add_argument("--m", dest="max_instructions", help=argparse.SUPPRESS)
     run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
 
     purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
@@ -71,14 +76,19 @@ def _parser() -> argparse.ArgumentParser:
 
     command("report", "write a sweep's report again").add_argument("directory")
 
-    compare = command("compare", "the overhead between two gem5 stats.txt files", "--json")
+    compare = command(
+        "compare",
+        "the overhead between two gem5 runs, from their statistics",
+        "--json",
+    )
     compare.add_argument("baseline")
     compare.add_argument("protected")
     compare.add_argument(
         "--dump", type=int, metavar="N", help="which dump: from 1, or -1 for the last"
     )
 
-    attack = command("attack", "change off-chip memory while a guest runs", *_SIMULATION, "--json")
+    purpose = "change off-chip memory while a guest runs"
+    attack = command("attack", purpose, *_SIMULATION, "--stdin", "--json")
     attack.add_argument("workload", help=_WORKLOAD)
     attack.add_argument("--kind", action="append", help="spoof, relocate or replay (default: all)")
     attack.add_argument("--trials", default="100", metavar="N", help="of each kind (default: 100)")

@@ -11,6 +11,7 @@ from cryptoguard.backends import choose_backend
 from cryptoguard.execution.campaigns import KINDS, Target, campaign, inject
 from cryptoguard.execution.planning import Planner, checked, limits_from
 from cryptoguard.programs.catalog import find_workload
+from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.settings import Point, resolve
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
@@ -50,6 +51,7 @@ def attack(
     cycle: int | str | None = None,
     keep: bool = False,
     args: Sequence[str] = (),
+    stdin: PathLike | object | None = None,
     backend: str | None = None,
     gem5: PathLike | None = None,
     max_instructions: int | str | None = None,
@@ -76,6 +78,7 @@ def attack(
     script = _script(point, address, cycle, seed, keep) if is_scripted else None
 
     host = choose_backend(backend, gem5)
-    (found,) = checked(host, [find_workload(workload, args)], [point])
-    target = Target(Planner(host, limits_from(max_instructions, timeout)), found, point)
-    return inject(target, chosen, script) if script else campaign(target, chosen, count, seed)
+    with with_stdin(find_workload(workload, args), stdin) as found:
+        (ready,) = checked(host, [found], [point])
+        target = Target(Planner(host, limits_from(max_instructions, timeout)), ready, point)
+        return inject(target, chosen, script) if script else campaign(target, chosen, count, seed)

@@ -14,9 +14,11 @@ from cryptoguard.execution.local import Threads, measure_all
 from cryptoguard.execution.planning import Planner, checked, limits_from
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.standard_input import with_stdin
+from cryptoguard.results.cautions import cautions
 from cryptoguard.results.rows import make_frame, make_row
 from cryptoguard.settings import resolve
-from cryptoguard.support.errors import InputError
+from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike
 
 
@@ -36,6 +38,8 @@ def run(
     settings: Mapping[str, Any] | None = None,
     *,
     args: Sequence[str] = (),
+    mibench: PathLike | None = None,
+    stdin: PathLike | object | None = None,
     backend: str | None = None,
     gem5: PathLike | None = None,
     stdout: PathLike | None = None,
@@ -43,17 +47,22 @@ def run(
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
 ) -> pd.DataFrame:
-    """One row of results. A failed run is a row too: look at its `status`."""
-    point = resolve(settings)
-    found = find_workload(workload, args)
-    limits = limits_from(max_instructions, timeout)
-    protected = Machine(
-        point.platform, point.guard, _destination(stdout, found), _destination(dump_memory, found)
-    )
-    host = choose_backend(backend, gem5)
-    (found,) = checked(host, [found], [point])
+    """One row of results. A failed run is a row too: look at its `status`.
 
-    planner = Planner(host, limits)
-    runs = [planner.run(found, machine) for machine in (Machine(point.platform, None), protected)]
-    results = measure_all(planner, runs, Threads())
-    return make_frame([make_row(host, found, point, *(results[each.key] for each in runs))])
+    `stdin` is a file for the program to read, or "-" for this process's own standard input.
+    """
+    point = resolve(settings)
+    limits = limits_from(max_instructions, timeout)
+    with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
+        saved = _destination(stdout, found), _destination(dump_memory, found)
+        machines = Machine(point.platform, None), Machine(point.platform, point.guard, *saved)
+        host = choose_backend(backend, gem5)
+        (ready,) = checked(host, [found], [point])
+
+        planner = Planner(host, limits)
+        runs = [planner.run(ready, machine) for machine in machines]
+        results = measure_all(planner, runs, Threads())
+    frame = make_frame([make_row(host, ready, point, *(results[each.key] for each in runs))])
+    for caution in cautions(frame):
+        warn(caution)
+    return frame

@@ -15,7 +15,8 @@ from cryptoguard.execution.planning import Planner, checked, limits_from
 from cryptoguard.execution.points import choose_executor, measure_points
 from cryptoguard.execution.store import locked
 from cryptoguard.reports.sweep_page import write_report
-from cryptoguard.results.files import ATTACKS, RESULTS, write_csv
+from cryptoguard.results.files import ATTACKS, RESULTS
+from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.support.files import PathLike
 
 
@@ -55,10 +56,11 @@ def sweep(
 
     directory = Path(out).expanduser()
     with locked(directory):
+        folder = Folder(directory)
+        folder.require_free([RESULTS, PAGE, *([ATTACKS] if plan.attacks else [])])
         results = measure_points(Planner(host, limits), executor, found, points, directory)
-        (directory / ATTACKS).unlink(missing_ok=True)
-        write_csv(results, directory / RESULTS)
-        if plan.attacks:
-            write_csv(attacks_on_schemes(points, **plan.attacks), directory / ATTACKS)
+        folder.write_rows(RESULTS, results)
+        attacks = attacks_on_schemes(points, **plan.attacks) if plan.attacks else None
+        folder.write_rows(ATTACKS, attacks)
         write_report(directory, results)
     return results

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cryptoguard.programs.manifest import Workload, read_manifest
+from cryptoguard.programs.manifest import PROGRAM_NAME, Workload, read_manifest
 from cryptoguard.support.errors import InputError, unknown, warn
 from cryptoguard.support.files import PathLike, path_from
 from cryptoguard.support.paths import WORKLOADS, compiled_kernels
@@ -40,7 +40,9 @@ def bundled(name: str) -> Workload:
     if not folder.is_dir():
         raise InputError(f"the bundled kernel '{name}' is compiled only in an installed package")
     compiler = (folder / "compiler.txt").read_text().strip()
-    return Workload(name, folder / f"{name}.elf", compiler=compiler)
+    kernel = Workload(name, folder / f"{name}.elf", compiler=compiler, reads_stdin=False)
+    # The name under which every published figure was measured.
+    return replace(kernel, command=f"./{PROGRAM_NAME}")
 
 
 def _locate(given: str, base: Path) -> Workload:
@@ -49,16 +51,27 @@ def _locate(given: str, base: Path) -> Workload:
     path = path_from(base, given)
     if path.suffix.lower() == ".toml":
         return read_manifest(path)
+    if path.is_file() and path.resolve().parent == compiled_kernels().resolve():
+        return bundled(path.stem)
     if path.exists() or "/" in given or path.suffix:
         return Workload(path.name.removesuffix(".elf") or given, path.absolute())
     raise unknown("workload", given, bundled_names())
 
 
 def find_workload(
-    given: PathLike, arguments: Sequence[str] = (), base: Path | None = None
+    given: PathLike,
+    arguments: Sequence[str] = (),
+    base: Path | None = None,
+    mibench: PathLike | None = None,
 ) -> Workload:
-    """A bundled name, a manifest or a static ELF. Arguments replace a manifest's."""
-    workload = _locate(str(given), base or Path())
+    """A bundled name, a manifest or a static ELF. Arguments replace a manifest's.
+
+    With a MiBench tree, its programs' names mean them, and not the bundled kernels.
+    """
+    if mibench and (name := mibench_name(str(given))):
+        (workload,) = mibench_workloads(Path(mibench), [name])
+    else:
+        workload = _locate(str(given), base or Path())
     return (workload.with_arguments(arguments) if arguments else workload).hashed()
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -13,8 +15,10 @@ from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, check_format, fields, path_from, read_toml, sha256
 from cryptoguard.support.values import bounded, count, text, texts
 
-#: The program's name in its run directory. A name of another length would move the stack.
+#: The program's file in its run directory. A name of another length would move the heap.
 PROGRAM_NAME = "guest"
+#: A directory among the arguments is copied for each run.
+MAX_FILES = 10_000
 
 _KEYS = (
     "format",
@@ -22,6 +26,7 @@ _KEYS = (
     "description",
     "compiler",
     "program",
+    "command",
     "args",
     "inputs",
     "outputs",
@@ -45,6 +50,15 @@ class Workload:
     compiler: str = ""
     #: The SHA-256 of each file, once `hashed` has read them. Standard input is "-".
     hashes: dict[str, str] = field(default_factory=dict)
+    #: What it finds in argv[0], if that is not its file's name.
+    command: str = ""
+    #: Directories to make in the run directory.
+    folders: tuple[str, ...] = ()
+    #: False if it is known never to.
+    reads_stdin: bool = True
+
+    def arguments(self) -> list[str]:
+        return [self.command or f"./{self.program.name}", *self.args]
 
     def files(self) -> dict[str, Path]:
         return {
@@ -67,7 +81,7 @@ class Workload:
 
     def identity(self) -> list[Any]:
         """All that a measurement depends on."""
-        return [self.hashes, self.args, self.outputs, self.ignore_lines]
+        return [self.hashes, self.arguments(), self.folders, self.outputs, self.ignore_lines]
 
     def with_input(self, path: Path, name: str) -> Workload:
         path = path.absolute()
@@ -75,15 +89,47 @@ class Workload:
             raise InputError(f"the run directory already has a file named '{name}'")
         return replace(self, inputs={**self.inputs, name: path})
 
+    def with_folder(self, name: Path) -> Workload:
+        if name.parts[:1] == (PROGRAM_NAME,):
+            raise InputError(f"the run directory already has a file named '{PROGRAM_NAME}'")
+        return replace(self, folders=tuple(sorted({*self.folders, str(name)} - {"."})))
+
+    def with_tree(self, source: Path, name: Path) -> Workload:
+        """A directory with all that it holds."""
+        entries = list(itertools.islice(source.rglob("*"), MAX_FILES + 1))
+        if len(entries) > MAX_FILES:
+            raise InputError(f"{source} holds more than {MAX_FILES:,} files, which is the limit")
+        workload = self.with_folder(name)
+        for entry in sorted(entries):
+            inside = name / entry.relative_to(source)
+            if entry.is_dir():
+                workload = workload.with_folder(inside)
+            elif entry.is_file():
+                workload = workload.with_input(entry, str(inside))
+        return workload
+
+    def _bringing(self, word: str) -> tuple[Workload, str]:
+        """With whatever a word names, and the word as the program must then be given it."""
+        path = Path(word)
+        if not word or len(os.fsencode(word)) > 255 or word in self.inputs:
+            return self, word
+        if path.is_file():
+            return self.with_input(path, path.name), path.name
+        if _stays_inside(word) and path.parts:
+            if path.is_dir():
+                return self.with_tree(path, path), word
+            if path.parent.is_dir():
+                return self.with_folder(path.parent), word
+        return self, word
+
     def with_arguments(self, arguments: Sequence[str]) -> Workload:
-        """One that names a file brings it along, under its base name wherever it lay."""
+        """A file that one names, alone or after `=`, comes along under its base name."""
         workload, words = self, []
         for argument in arguments:
-            path = Path(argument)
-            is_file = len(argument) < 256 and argument not in self.inputs and path.is_file()
-            if is_file:
-                workload = workload.with_input(path, path.name)
-            words.append(path.name if is_file else argument)
+            option, equals, value = argument.partition("=")
+            whole = not equals or os.path.exists(argument)  # noqa: PTH110 - Path's may raise.
+            workload, word = workload._bringing(argument if whole else value)
+            words.append(word if whole else f"{option}={word}")
         return replace(workload, args=tuple(words))
 
 
@@ -115,14 +161,17 @@ def read_manifest(path: Path, root: Path | None = None) -> Workload:
             expected_exit=bounded(count, 0, 255)(table.get("expected_exit", 0)),
             ignore_lines=tuple(texts(table.get("ignore_lines", []))),
             compiler=text(table.get("compiler", "")),
+            command=text(table.get("command", "")),
         )
         for pattern in workload.ignore_lines:
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise InputError(f"ignore_lines: '{pattern}' is no pattern: {error}") from None
         if outside := [name for name in workload.outputs if not _stays_inside(name)]:
             raise InputError(f"the output '{outside[0]}' is outside the run directory")
+        for name in workload.outputs:
+            workload = workload.with_folder(Path(name).parent)
         return _with_inputs(workload, base, texts(table.get("inputs", [])))
 
 
@@ -130,9 +179,7 @@ def _with_inputs(workload: Workload, base: Path, inputs: list[str]) -> Workload:
     for given in inputs:
         source = path_from(base, given)
         if source.is_dir():
-            for file in sorted(each for each in source.rglob("*") if each.is_file()):
-                inside = Path(source.resolve().name) / file.relative_to(source)
-                workload = workload.with_input(file, str(inside))
+            workload = workload.with_tree(source, Path(source.resolve().name))
         else:
             workload = workload.with_input(source, source.name)
         # An argument may name an input as the manifest does.

@@ -46,7 +46,7 @@ class Stage:
     def description(self) -> dict[str, Any]:
         paths = ("program", "directory", "stdin", "stdout", "stderr")
         return {
-            "arguments": [f"./{PROGRAM_NAME}", *self.workload.args],
+            "arguments": self.workload.arguments(),
             **{name: str(getattr(self, name)) for name in paths},
         }
 
@@ -79,6 +79,8 @@ def staged(workload: Workload) -> Iterator[Stage]:
         stage = Stage(workload, root / ("g" * (DIRECTORY_LENGTH - len(str(root)) - 1)))
         for stream in (stage.stdin, stage.stdout, stage.stderr):
             stream.touch()
+        for folder in workload.folders:
+            (stage.directory / folder).mkdir(parents=True, exist_ok=True)
         for name, source in workload.files().items():
             copy = stage.stdin if name == "-" else stage.directory / name
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,7 @@ from cryptoguard.results import summary
 from cryptoguard.settings import show
 
 MAX_SERIES = 14
+_MAX_NAMED = 50
 
 
 def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
@@ -64,6 +65,24 @@ def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
         axes.set_ylim(bottom=0)
 
 
+def _series(results: pd.DataFrame, others: list[str]) -> list[tuple[str, pd.DataFrame]]:
+    """One for each combination of the other axes; with none, one for each workload."""
+    if others:
+        return [(", ".join(each.values()), rows) for each, rows in summary.groups(results, others)]
+    return [(str(label), rows) for label, rows in results.groupby("workload", sort=False)]
+
+
+def series_left_out(results: pd.DataFrame) -> list[str]:
+    labels = [label for label, _ in _series(results, summary.split_axes(results)[1])]
+    left = labels[MAX_SERIES:]
+    if not left:
+        return []
+    named = "; ".join(left[:_MAX_NAMED]) + ("; and the rest" * (len(left) > _MAX_NAMED))
+    return [
+        f"the plot leaves out {len(left)} of {len(labels)} series, which the table has: {named}"
+    ]
+
+
 def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     across, others = summary.split_axes(results)
     values = summary.values_of(results, across)
@@ -71,18 +90,16 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     in_a_sentence = axis_name if "-cache" in axis_name else axis_name[0].lower() + axis_name[1:]
     caption = f"Overhead against {in_a_sentence}"
 
-    mean, title = None, None
-    if others:
-        title = "Mean, for " + ", ".join(others)
-        parts = [
-            (", ".join(labels.values()), rows) for labels, rows in summary.groups(results, others)
-        ]
+    parts = _series(results, others)
+    title = "Mean, for " + ", ".join(others) if others else None
+    mean = _means(results, across, values) if len(parts) > 1 and not others else None
+    in_bars = len(values) > 1 and isinstance(values[0], str | bool | np.bool_)
+    only_the_mean = in_bars and mean and len(parts) > 4
+    if others or only_the_mean:
         caption += ": the arithmetic mean over the workloads."
     else:
-        parts = [(str(label), rows) for label, rows in results.groupby("workload", sort=False)]
-        mean = _means(results, across, values) if len(parts) > 1 else None
         caption += ", for each workload" + (" and for the mean." if mean else ".")
-    if len(parts) > MAX_SERIES:
+    if len(parts) > MAX_SERIES and not only_the_mean:
         caption += (
             f" Only the first {MAX_SERIES} of {len(parts)} series are drawn; the table has all."
         )
@@ -98,9 +115,10 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
             drawing.categories(axes, list(bars))
             axes.set_xlabel(f"Workload, at {across}={show(across, values[0])}")
         else:
-            if isinstance(values[0], str | bool | np.bool_):
-                many = mean and len(series) > 4
-                handles = _bars(axes, {summary.ARITHMETIC: mean} if mean and many else series)
+            if in_bars:
+                handles = _bars(
+                    axes, {summary.ARITHMETIC: mean} if mean and only_the_mean else series
+                )
             else:
                 handles = _lines(axes, series, mean)
             drawing.categories(axes, [show(across, value) for value in values])

@@ -11,11 +11,8 @@ import jinja2
 
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
-from cryptoguard.results.files import write_csv
-from cryptoguard.support.files import write_atomically
-
-PAGE = "report.html"
-_INDEX = ".report-files"
+from cryptoguard.results.files import csv_text
+from cryptoguard.results.folder import PAGE, Folder
 
 
 @dataclass(frozen=True)
@@ -25,33 +22,18 @@ class Section:
     parts: Sequence[str | Table | Plot]
 
 
-def _remove_outdated(directory: Path, current: list[str]) -> None:
-    """A figure of an earlier sweep must not pass for one of this. Other files are not ours."""
-    index = directory / _INDEX
-    earlier = set(index.read_text().split()) if index.is_file() else set()
-    for path in (*directory.glob("tables/*"), *directory.glob("figures/*")):
-        if f"{path.parent.name}/{path.name}" in earlier - set(current):
-            path.unlink()
-    write_atomically(index, "\n".join(current))
-
-
 def write_page(directory: Path, title: str, sections: Sequence[Section]) -> None:
-    images, written = {}, []
+    images: dict[str, str] = {}
+    texts: dict[str, str] = {}
+    files: dict[str, bytes] = {}
     for part in (part for section in sections for part in section.parts):
-        files: dict[str, str | bytes] = {}
         if isinstance(part, Table):
-            stem = f"tables/{part.name}"
-            files = {f"{stem}.md": part.markdown(), f"{stem}.tex": part.latex()}
-            write_csv(part.frame, directory / f"{stem}.csv")
-            written.append(f"{stem}.csv")
+            forms = {"csv": csv_text(part.frame), "md": part.markdown(), "tex": part.latex()}
+            texts |= {f"tables/{part.name}.{kind}": text for kind, text in forms.items()}
         elif isinstance(part, Plot):
             rendered = part.render()
-            files = {f"figures/{part.name}.{kind}": data for kind, data in rendered.items()}
+            files |= {f"figures/{part.name}.{kind}": data for kind, data in rendered.items()}
             images[part.name] = base64.b64encode(rendered["png"]).decode()
-        for name, content in files.items():
-            write_atomically(directory / name, content)
-            written.append(name)
-    _remove_outdated(directory, written)
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -60,4 +42,5 @@ def write_page(directory: Path, title: str, sections: Sequence[Section]) -> None
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(title=title, sections=sections, images=images)
-    write_atomically(directory / PAGE, page)
+    files |= {name: text.encode("utf-8", "replace") for name, text in {**texts, PAGE: page}.items()}
+    Folder(directory).write_report(files)

@@ -8,19 +8,25 @@ import pandas as pd
 
 from cryptoguard.reports.attack_table import attack_table
 from cryptoguard.reports.costs import cost_sections
-from cryptoguard.reports.overhead import overhead_plot, overhead_table
+from cryptoguard.reports.overhead import overhead_plot, overhead_table, series_left_out
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.provenance import provenance
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
+from cryptoguard.results.cautions import cautions
 from cryptoguard.results.files import ATTACKS
+from cryptoguard.results.folder import Folder
+from cryptoguard.support.errors import warn
 from cryptoguard.support.native import core
 
 
 def _warnings(results: pd.DataFrame) -> list[str]:
     known = core.schemes()
     found = [known[name]["warning"] for name in dict.fromkeys(results["scheme"]) if name in known]
-    return [f"Note that {warning}." for warning in found if warning]
+    doubts = [*cautions(results), *series_left_out(results)]
+    for each in doubts:
+        warn(each)
+    return [f"Warning: {warning}." for warning in (*found, *doubts) if warning]
 
 
 def write_report(directory: Path, results: pd.DataFrame) -> None:
@@ -33,6 +39,6 @@ def write_report(directory: Path, results: pd.DataFrame) -> None:
         caption = f"{len(failed)} of {len(results)} rows failed, and are in no mean."
         sections.append(Section("Failed runs", [Table("failures", caption, failed[columns])]))
     sections += cost_sections(results)
-    if (directory / ATTACKS).is_file():
+    if Folder(directory).holds(ATTACKS):
         sections.append(Section("Attacks", [attack_table(directory / ATTACKS)]))
     write_page(directory, "What memory encryption costs", [*sections, provenance(results)])

@@ -33,13 +33,17 @@ def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_ACTIVE) else cell
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def csv_text(frame: pd.DataFrame) -> str:
     safe = frame.astype(object).map(_as_text).rename(columns=_as_text)
     # map() would turn a column of integers with a gap into floats.
     for index, kind in enumerate(frame.dtypes):
         if pd.api.types.is_numeric_dtype(kind):
             safe.isetitem(index, frame.iloc[:, index].array)
-    write_atomically(path, safe.to_csv(index=False, lineterminator="\n"))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    write_atomically(path, csv_text(frame))
 
 
 def read_csv(path: Path, first_column: str) -> list[dict[str, str]]:
@@ -87,6 +91,8 @@ def _setting(name: str, cell: str) -> Any:
     if name not in FIRST_COLUMNS and not cell.strip():
         # The row is older than the setting, and a default is what the model did before it.
         return KEYS[name].default
+    if name == "guard.key" and cell.strip() == "0":
+        return "0" * 32  # A spreadsheet took the all-zero key for a number.
     try:
         return parse_value(name, cell)
     except InputError:

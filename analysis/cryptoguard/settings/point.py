@@ -49,6 +49,8 @@ class Point:
         found = [declared.SCHEMES[self.guard["scheme"]]["warning"]]
         if self["guard.on_overflow"] == "wrap":
             found.append("guard.on_overflow=wrap is insecure: pads repeat, and replays can pass")
+        if self.guard["scheme"] == "xts" and len(self["guard.key"]) == 48:
+            found.append("xts with a 192-bit key is outside NIST SP 800-38E, which has 128 and 256")
         return [each for each in found if each]
 
 

@@ -13,13 +13,17 @@ import tomllib
 import uuid
 import zlib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from cryptoguard.support.errors import InputError, unknown
 
 PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 1 << 30
+MAX_TOML_BYTES = 4 << 20
+MAX_NESTING = 16
 
 
 def _windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -30,30 +34,43 @@ def _windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("cryptoguard-1252", _windows_1252)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """Plain or gzipped, in a Unicode encoding, with any line ending.
 
     A byte that is not Unicode is Windows-1252's. That holds for the byte and never for the file,
     so a stray one cannot change the text around it.
     """
     try:
-        data = path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
+        with path.open("rb") as file:
+            packed = file.peek(2).startswith(b"\x1f\x8b")
+            data = (gzip.GzipFile(fileobj=file) if packed else file).read(limit + 1)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path} is a damaged or truncated gzip file") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise InputError(f"{path} has more than {limit >> 20:,} MiB of text, which is the limit")
     text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "cryptoguard-1252")
     return text.read().rstrip("\x1a")
 
 
+def _is_shallow(value: object, levels: int = MAX_NESTING) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_is_shallow(each, levels - 1) for each in inner)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    text = read_text(path, MAX_TOML_BYTES)
+    with suppress(RecursionError):
+        try:
+            table = tomllib.loads(text)
+        except ValueError as error:
+            raise InputError(f"{path} is not valid TOML: {error}") from None
+        if _is_shallow(table):
+            return table
+    raise InputError(f"{path} is nested more than {MAX_NESTING} deep, which is the limit")
 
 
 def squeeze(name: str) -> str:

@@ -23,12 +23,15 @@ _PERIODS = {"ps": 10**12, "ns": 10**9, "us": 10**6}
 
 
 def word(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 512:
+        raise InputError("the number is too large")
     return unicodedata.normalize("NFKC", str(value)).strip().lower()
 
 
 def _split(value: object, units: Collection[str], wanted: str) -> tuple[Fraction, str]:
-    text = re.sub(r"[\s_]", "", word(value))
-    if re.fullmatch(r"0x[0-9a-f]+", text):
+    # A space may set off a unit or thousands. Any other would join two numbers into one.
+    text = re.sub(r"_|\s+(?![\s\d.])|(?<=\d)\s(?=\d{3}(?!\d))", "", word(value))
+    if re.fullmatch(r"0x[0-9a-f]{1,30}", text):
         return Fraction(int(text, 16)), ""
     found = _NUMBER.fullmatch(text)
     if not found or found[3] not in units:

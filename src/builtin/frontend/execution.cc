@@ -2,10 +2,12 @@
 
 #include <unicorn/unicorn.h>
 
+#include <atomic>
 #include <exception>
 #include <unordered_set>
 #include <utility>
 
+#include "builtin/frontend/metronome.hh"
 #include "builtin/frontend/system_calls.hh"
 #include "builtin/frontend/timing_core.hh"
 
@@ -49,6 +51,9 @@ class Execution
     std::vector<Measurement> run()
     {
         start();
+        // By the host's clock, since one instruction may re-encrypt all
+        // memory.
+        const Metronome polls([this] { nextPause = 0; });
         const uc_err error = uc_emu_start(uc, guest.entry, 0, 0, 0);
         if (thrown)
             std::rethrow_exception(thrown);
@@ -69,8 +74,6 @@ class Execution
     }
 
   private:
-    static constexpr uint64_t PollInterval = 1 << 20;
-
     uint64_t get(int reg) const
     {
         uint64_t value = 0;
@@ -143,7 +146,7 @@ class Execution
     {
         auto &e = *static_cast<Execution *>(self);
         e.guarded([&] {
-            if (e.instructions >= e.nextPause)
+            if (e.instructions >= e.nextPause.load(std::memory_order_relaxed))
                 e.pause();
             e.instructions++;
             e.pc = pc;
@@ -200,11 +203,10 @@ class Execution
             if (guest.warmup)
                 core.startCounting();
         }
-        nextPause = instructions + PollInterval;
-        if (!counting)
-            nextPause = std::min(nextPause, guest.warmup);
+        uint64_t next = counting ? ~uint64_t(0) : guest.warmup;
         if (guest.max_instructions)
-            nextPause = std::min(nextPause, guest.max_instructions + 1);
+            next = std::min(next, guest.max_instructions + 1);
+        nextPause = next;
     }
 
     Failure illegalInstruction() const
@@ -231,11 +233,8 @@ class Execution
 
     void systemCall()
     {
-        // gem5 does not count an ecall. Calls are slow, so they bring a poll
-        // nearer.
+        // gem5 does not count an ecall.
         instructions--;
-        if (++systemCalls % 4096 == 0)
-            nextPause = instructions;
         SystemCalls::Arguments arguments;
         for (size_t i = 0; i < arguments.size(); i++)
             arguments[i] = get(UC_RISCV_REG_A0 + i);
@@ -258,7 +257,8 @@ class Execution
                                                                uc_close};
     uc_engine *uc = nullptr;
 
-    uint64_t instructions = 0, nextPause = 0, systemCalls = 0;
+    uint64_t instructions = 0;
+    std::atomic<uint64_t> nextPause = 0;
     bool counting = false;
     /** The instruction that is being executed. */
     uint64_t pc = 0;

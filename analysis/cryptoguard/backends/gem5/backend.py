@@ -112,7 +112,7 @@ class Gem5(Backend):
         return _identity(self.binary, status.st_mtime_ns, status.st_size)
 
     def check(self, point: Point, workload: Workload) -> None:
-        if unusable := [each for each in workload.args if not each.isascii()]:
+        if unusable := [each for each in workload.arguments() if not each.isascii()]:
             raise InputError(
                 f"{workload.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'"
             )

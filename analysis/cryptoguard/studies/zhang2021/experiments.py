@@ -18,7 +18,8 @@ from cryptoguard.execution.store import locked
 from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.manifest import Workload
-from cryptoguard.results.files import ATTACKS, RESULTS, write_csv
+from cryptoguard.results.files import ATTACKS, RESULTS
+from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import Point, resolve
 from cryptoguard.studies.zhang2021 import report
 from cryptoguard.support.errors import RunError
@@ -78,18 +79,20 @@ def run_experiments(
             points.append(point)
 
     with locked(directory):
+        folder = Folder(directory)
+        folder.require_free([RESULTS, PAGE, ATTACKS])
         results = measure_points(planner, executor, workloads, points, directory, "reproduce")
         frames = {name: _of_points(results, points, study) for name, study in studies.items()}
         sizes = frames.pop("sizes").reset_index(drop=True)
-        write_csv(sizes, directory / RESULTS)
+        folder.write_rows(RESULTS, sizes)
         for name, frame in frames.items():
-            write_csv(frame, report.study_file(directory, name))
+            folder.write_rows(report.study_file(Path(), name).as_posix(), frame)
         for row in results[results["status"] != "ok"].itertuples():
             raise RunError(str(row.status), f"{row.workload}: {row.message}; no report was made")
 
         victim = find_workload("blowfish")
         attacks = [attacks_on_schemes([resolve(each)], victim, n) for each, n in _ATTACKED]
-        write_csv(pd.concat(attacks), directory / ATTACKS)
+        folder.write_rows(ATTACKS, pd.concat(attacks))
         _record_bus(directory)
         report.write_reproduction_report(directory)
     return sizes

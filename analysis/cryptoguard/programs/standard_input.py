@@ -1,0 +1,65 @@
+"""Give a guest the standard input that the shell gave the command."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.support.errors import InputError, warn
+from cryptoguard.support.files import PathLike
+
+MAX_PIPED_BYTES = 1 << 30
+#: For the command line: whatever the shell has redirected, unless a manifest names an input.
+INHERITED = object()
+
+
+def _copy(source: BinaryIO, path: Path) -> None:
+    with path.open("wb") as out:
+        while chunk := source.read(1 << 20):
+            out.write(chunk)
+            if out.tell() > MAX_PIPED_BYTES:
+                raise InputError("standard input goes on past 1 GiB; give a file to --stdin")
+
+
+def _mode() -> int:
+    try:
+        return os.fstat(0).st_mode
+    except OSError:
+        return 0
+
+
+@contextmanager
+def with_stdin(workload: Workload, given: PathLike | object | None) -> Iterator[Workload]:
+    """`given` is a file, or "-" for our own standard input. Every run gets the same bytes."""
+    if given is INHERITED:
+        wanted = not workload.stdin and workload.reads_stdin
+        if wanted and stat.S_ISFIFO(_mode()):
+            warn("standard input is a pipe, and the program does not get it without --stdin -")
+        given = "-" if wanted and stat.S_ISREG(_mode()) else None
+    if given is None:
+        yield workload
+        return
+    path = Path(str(given)).expanduser()
+    if given != "-" and not (path.is_fifo() or path.is_char_device()):
+        yield replace(workload, stdin=path.absolute()).hashed()
+        return
+    with tempfile.TemporaryDirectory(prefix="cryptoguard-") as scratch:
+        copy = Path(scratch) / "stdin"
+        if given != "-":
+            with path.open("rb") as source:
+                _copy(source, copy)
+        else:
+            # A shell's loop may be reading the same file, so its place is kept.
+            place = os.lseek(0, 0, os.SEEK_CUR) if stat.S_ISREG(_mode()) else None
+            _copy(sys.stdin.buffer, copy)
+            if place is not None:
+                os.lseek(0, place, os.SEEK_SET)
+        yield replace(workload, stdin=copy).hashed()
