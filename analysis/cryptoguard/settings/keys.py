@@ -1,6 +1,6 @@
 """Every setting, with its parser and its default. docs/settings.md says what they mean.
 
-A declared parameter is listed here only if its spelling or its default is special.
+A declared parameter is listed here only if its spelling, its default or its place is special.
 """
 
 from __future__ import annotations
@@ -79,6 +79,10 @@ KEYS = {
     "guard.clock": Key(_engine_clock, None),
     "guard.group": _size(16, 4 * KIB, None),
     "guard.protect": replace(_declared("guard.protect"), default=None),
+    "guard.accounting": _declared("guard.accounting"),
+    "guard.overlap": _declared("guard.overlap"),
+    "guard.reorder": _declared("guard.reorder"),
+    "guard.timestamp_bits": _declared("guard.timestamp_bits"),
     "guard.on_overflow": replace(_declared("guard.on_overflow"), default=None),
     "guard.key": replace(_declared("guard.key"), parse=values.hex_key),
     "guard.engines": Key(_engines, 1),
