@@ -23,7 +23,6 @@ BOARD = "tests/gem5/scripts/board.py"
         {"cpu": "minor"},
         {"cpu": "o3", "line": 16, "guard.group": 64},
         {"platform": "modern", "guard.scheme": "tree"},
-        {"platform": "modern", "cores": 4, "l2.size": "16KiB", "guard.queue": 2},
     ],
     ids=str,
 )
@@ -31,6 +30,28 @@ def test_other_cpus_and_memories_give_the_baselines_output(row, guest, gem5, set
     result = row(guest("heap", "glibc"), settings, backend="gem5")
     assert result["status"] == "ok", result["message"]
     assert result["overhead_pct"] > 0
+
+
+def test_four_cores_behind_a_short_queue_give_the_baselines_output(row, gem5):
+    settings = {"platform": "modern", "cores": 4, "l2.size": "16KiB", "guard.queue": 2}
+    result = row("basicmath", settings, backend="gem5")
+    assert result["status"] == "ok", result["message"]
+    assert result["overhead_pct"] > 0
+
+
+@pytest.mark.parametrize(
+    ("first", "status"), [("tgkill(100, 100, 6)", "aborted"), ("exit_group(1)", "wrong-exit")]
+)
+def test_a_core_that_ends_badly_before_the_others_fails_the_run(tmp_path, first, status):
+    end = {"cause": "exiting with last active thread context", "code": 0, "warmed_up": True}
+    (tmp_path / "end.json").write_text(json.dumps(end))
+    calls = [(0, first), (1, "write(1, 0x10, 21)"), (1, "brk(0)"), (1, "exit_group(0)")]
+    (tmp_path / "syscalls.txt").write_text(
+        "".join(f"1: system.cpu{core}: T0 : syscall Calling {call}...\n" for core, call in calls)
+    )
+    result = outcome.read(tmp_path, Machine(resolve().platform, None), Limits())
+    assert result.status == status
+    assert "cpu0" in result.message
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload, read_manifest
 from cryptoguard.support.errors import InputError, unknown, warn
@@ -25,6 +26,8 @@ KERNELS = (
     "sha1",
 )
 MIBENCH_PREFIX = "mibench/"
+#: The command is the one under which every published figure was measured.
+_AS_A_KERNEL: dict[str, Any] = {"command": f"./{PROGRAM_NAME}", "reads_stdin": False}
 
 
 def _names(folder: str) -> list[str]:
@@ -40,9 +43,7 @@ def bundled(name: str) -> Workload:
     if not folder.is_dir():
         raise InputError(f"the bundled kernel '{name}' is compiled only in an installed package")
     compiler = (folder / "compiler.txt").read_text().strip()
-    kernel = Workload(name, folder / f"{name}.elf", compiler=compiler, reads_stdin=False)
-    # The name under which every published figure was measured.
-    return replace(kernel, command=f"./{PROGRAM_NAME}")
+    return Workload(name, folder / f"{name}.elf", compiler=compiler, **_AS_A_KERNEL)
 
 
 def _locate(given: str, base: Path) -> Workload:
@@ -51,8 +52,8 @@ def _locate(given: str, base: Path) -> Workload:
     path = path_from(base, given)
     if path.suffix.lower() == ".toml":
         return read_manifest(path)
-    if path.is_file() and path.resolve().parent == compiled_kernels().resolve():
-        return bundled(path.stem)
+    if path.parts[-4:-1] == ("cryptoguard", "workloads", "compiled"):
+        return Workload(path.stem, path.absolute(), **_AS_A_KERNEL)
     if path.exists() or "/" in given or path.suffix:
         return Workload(path.name.removesuffix(".elf") or given, path.absolute())
     raise unknown("workload", given, bundled_names())

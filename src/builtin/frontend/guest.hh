@@ -10,6 +10,9 @@
 namespace cryptoguard::builtin
 {
 
+/** The program lies in its directory under this name, whatever argv[0] is. */
+constexpr char ProgramFile[] = "guest";
+
 struct Segment
 {
     uint64_t address;

@@ -133,9 +133,7 @@ SystemCalls::readLink(const Arguments &a)
         files.status(a[0], path);
         return -EINVAL;
     }
-    // The first argument is "./" and the program's name.
-    const std::string program =
-        guest.shown_directory + guest.arguments.at(0).substr(1);
+    const std::string program = guest.shown_directory + "/" + ProgramFile;
     return fillBuffer(a[2], a[3], program.substr(0, a[3]));
 }
 

@@ -26,6 +26,7 @@ _HALTS = (
     ("simulated time", "time-overflow"),
     ("", "halted"),
 )
+_ENDING = re.compile(r"system\.(\w+): T\d+ : syscall Calling ((?:tgkill|exit|exit_group)\(.*?\))")
 _READS = "ReadReq|LoadLockedReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
@@ -63,6 +64,14 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
     return figures | {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
 
 
+def _last_calls(trace: Path) -> dict[str, str]:
+    """How each core's program ended. gem5 reports only the last to end, and abort() as 0."""
+    if not trace.is_file():
+        return {}
+    with trace.open(encoding="utf-8", errors="replace") as lines:
+        return {found[1]: found[2] for found in map(_ENDING.search, lines) if found}
+
+
 def read(outdir: Path, machine: Machine, limits: Limits) -> Measurement:
     try:
         end = json.loads((outdir / "end.json").read_text())
@@ -79,8 +88,13 @@ def read(outdir: Path, machine: Machine, limits: Limits) -> Measurement:
         return Measurement("instruction-limit", message)
     if "last active thread" not in cause:
         return _crash(outdir, f"gem5 stopped early ({cause})")
-    if b"tgkill" in b"".join(tail(outdir / "syscalls.txt", 4096).splitlines()[-2:]):
-        return Measurement("aborted", "the program aborted")
+    last_calls = _last_calls(outdir / "syscalls.txt")
+    if aborted := [core for core, call in last_calls.items() if call.startswith("tgkill")]:
+        where = f" on {aborted[0]}" if len(last_calls) > 1 else ""
+        return Measurement("aborted", f"the program aborted{where}")
+    if len(set(last_calls.values())) > 1:
+        ends = ", ".join(f"{core}: {call}" for core, call in last_calls.items())
+        return Measurement("wrong-exit", f"the cores' copies of the program ended unalike ({ends})")
     if not end["warmed_up"]:
         return Measurement("too-short", "the program ended within its warmup")
     try:
