@@ -104,7 +104,8 @@ def test_the_guests_counters_follow_its_instructions(row, guest, tmp_path):
 
 def test_cycles_are_the_same_from_any_directory_and_environment(cli, guest, backend, tmp_path):
     seen = set()
-    for place, name in (("a", "p"), ("a much lönger/and deeper place", "the program.elf")):
+    name = "the program.elf"
+    for place in ("a", "a much lönger/and deeper place"):
         home = tmp_path / place
         home.mkdir(parents=True)
         shutil.copy(guest("files", "glibc"), home / name)

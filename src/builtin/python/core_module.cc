@@ -195,10 +195,10 @@ PYBIND11_MODULE(_core, module)
     bindCrypto(module);
     py::register_exception<Halt>(module, "Halt");
 
-    module.def("engine_cycles", [](const Config &config, uint32_t blocks) {
+    module.def("engine_cycles", [](const Config &config, uint64_t blocks) {
         if (!blocks)
             throw std::invalid_argument("a message has at least one block");
-        const Job job = Engine(checked(config)).message({blocks});
+        const Job job = Engine(checked(config)).message(blocks);
         return std::tuple(job.latency().count, job.interval().count,
                           job.second.latency.count);
     });

@@ -163,14 +163,12 @@ Engine::chain(Cost first, Cost second, double busiest_unit) const
 }
 
 Job
-Engine::message(Message message) const
+Engine::message(uint64_t blocks, bool masked) const
 {
     const std::string &mode = config.engine_mode;
-    const uint64_t blocks = message.blocks;
     if (mode == "none")
         return {};
-    const Timing timing = mode == "gcm"
-                              ? galoisCounterMode(blocks, message.masked)
+    const Timing timing = mode == "gcm"   ? galoisCounterMode(blocks, masked)
                           : mode == "ccm" ? counterWithCbcMac(blocks)
                           : mode == "xts" ? xts(blocks)
                                           : matrixCompressedCcm(blocks);
@@ -201,9 +199,9 @@ Engine::costOf(const Step &step) const
         return {};
     switch (step.op) {
     case Op::KeyStream:
-        return message(step.message).first;
+        return message(blocks, step.message.masked).first;
     case Op::Finish:
-        return message(step.message).second;
+        return message(blocks, step.message.masked).second;
     case Op::NodeHash:
         return node(blocks).first;
     case Op::NodeCipher:
@@ -214,7 +212,7 @@ Engine::costOf(const Step &step) const
     case Op::Hash:
         return alone(hashUnit(), ghash(blocks), ghash(blocks));
     default:
-        const Job job = message(step.message);
+        const Job job = message(blocks, step.message.masked);
         const Cycles busy = job.interval() * step.count;
         return {Unit::Aes,
                 std::max(job.latency(), job.interval()) * (step.count - 1) +

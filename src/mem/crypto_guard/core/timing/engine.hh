@@ -48,7 +48,7 @@ class Engine
     static std::string hardwareFor(const std::string &mode);
 
     /** Split at the point where it needs the data. */
-    Job message(Message message) const;
+    Job message(uint64_t blocks, bool masked = true) const;
 
     /** Of a step that uses the engine. */
     Cost costOf(const Step &step) const;
