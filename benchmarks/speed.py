@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from cryptoguard.support.paths import CONFIGS
 
 SIZES = "dcache.size=2KiB,4KiB,8KiB,16KiB"
 PAIRS = 7
+_CYCLES = (("aes", 25), ("timestamp", 10))
 CRYPTOGUARD = (sys.executable, "-m", "cryptoguard")
 
 
@@ -120,6 +122,20 @@ def points(_: argparse.Namespace) -> None:
     compare({"100 points": words, "1,000 points": [*words, more]})
 
 
+def report(options: argparse.Namespace) -> None:
+    """The report of 5,000 points, in another installation and in this one."""
+    axes = ["dcache.size=1k,2k,4k,8k,16k", "guard.lanes=1,2,4,8"]
+    axes += [f"guard.{key}_cycles=" + ",".join(map(str, range(1, n + 1))) for key, n in _CYCLES]
+    with tempfile.TemporaryDirectory() as scratch:
+        out, copy = Path(scratch, "other"), Path(scratch, "this")
+        cost(
+            [options.other, "sweep", "-w", "basicmath", *(f"--set={a}" for a in axes), "--out", out]
+        )
+        copy.mkdir()
+        shutil.copy(out / "results.csv", copy)
+        compare({"other": [options.other, "report", out], "this": [*CRYPTOGUARD, "report", copy]})
+
+
 def absolute(text: str) -> Path:
     return Path(text).resolve()
 
@@ -127,14 +143,14 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, guard, versions, length, points):
+    for benchmark in (sweep, guard, versions, length, points, report):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
         if benchmark in (sweep, guard, versions):
             sub.add_argument("--mibench", type=absolute, required=True)
         if benchmark in (sweep, versions):
             sub.add_argument("-w", "--workload", action="append", default=[])
-        if benchmark is versions:
+        if benchmark in (versions, report):
             sub.add_argument("other", type=absolute, help="its cryptoguard command")
         if benchmark is sweep:
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")

@@ -18,7 +18,9 @@ board = SimpleBoard(
     clk_freq="3GHz",
     processor=SimpleProcessor(CPUTypes.O3, num_cores=1, isa=ISA.RISCV),
     cache_hierarchy=PrivateL1SharedL2CacheHierarchy("32KiB", "32KiB", "256KiB"),
-    memory=GuardedMemory(DualChannelDDR4_2400("1GiB"), scheme="tree", overlap=True, reorder=True),
+    memory=GuardedMemory(
+        DualChannelDDR4_2400("1GiB"), keep_size=True, scheme="tree", overlap=True, reorder=True
+    ),
 )
 board.set_se_binary_workload(BinaryResource(sys.argv[1]))
 Simulator(board).run()

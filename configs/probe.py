@@ -8,7 +8,11 @@ import m5.objects
 plugin = getattr(_m5, "crypto_guard", None)
 facts = {
     "version": _m5.core.gem5Version,
-    "riscv": hasattr(m5.objects, "RiscvTimingSimpleCPU"),
+    "isas": [
+        isa
+        for isa in ("Riscv", "X86", "Arm", "Power", "Sparc", "Mips")
+        if hasattr(m5.objects, f"{isa}TimingSimpleCPU")
+    ],
     "plugin": plugin and plugin.FINGERPRINT,
 }
 print("cryptoguard-probe", json.dumps(facts))

@@ -6,6 +6,7 @@ gem5.opt configs/run.py PROGRAM [--set KEY=VALUE]... [--baseline] [-- ARGS]
 from __future__ import annotations
 
 import argparse
+import configparser
 import importlib.util
 import shutil
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import m5
 
+import counting
 import simulation
 
 
@@ -31,9 +33,10 @@ def import_package() -> None:
 
 def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", help="a static RV64 program, or a manifest")
+    parser.add_argument("workload", help="a static program, or a manifest")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--baseline", action="store_true", help="leave the guard out")
+    parser.add_argument("--threaded", action="store_true", help="one program on all the cores")
     parser.add_argument("--dump-memory", metavar="FILE")
     parser.add_argument("--max-instructions", type=int, metavar="N")
     parser.add_argument("--fast-forward", type=int, metavar="N", help="run N in atomic mode first")
@@ -46,18 +49,33 @@ def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
         parser.error("--dump-memory needs the guard, which --baseline leaves out")
     if options.restore and not (Path(options.restore) / "m5.cpt").is_file():
         parser.error(f"{options.restore} holds no checkpoint")
+    options.metadata_apart = False
+    if options.restore:
+        saved = configparser.ConfigParser(interpolation=None, strict=False)
+        saved.read(Path(options.restore) / "m5.cpt", encoding="latin-1")
+        if options.baseline and "system.guard" in saved:
+            parser.error(f"{options.restore} holds ciphertext, which --baseline cannot read")
+        # An unguarded checkpoint has no room for tags in its memory.
+        options.metadata_apart = "system.guard" not in saved or saved.getboolean(
+            "system.guard", "metadata_apart", fallback=False
+        )
     return options, words[split + 1 :]
 
 
 def run(options: argparse.Namespace, arguments: list[str]) -> int:
     from cryptoguard import settings
     from cryptoguard.programs.catalog import find_workload
+    from cryptoguard.programs.markers import awaits_marker
     from cryptoguard.programs.staging import staged
+    from cryptoguard.support.errors import InputError
 
     point = settings.resolve(settings.assignments(options.set))
     workload = find_workload(options.workload, arguments)
+    if point["skip"] and (options.restore or options.fast_forward):
+        raise InputError("skip cannot go with --restore or --fast-forward; use warmup")
+    copies = 1 if options.threaded or workload.threaded else point["cores"]
     with ExitStack() as stack:
-        stages = [stack.enter_context(staged(workload)) for _ in range(point["cores"])]
+        stages = [stack.enter_context(staged(workload)) for _ in range(copies)]
         result = simulation.simulate(
             {
                 **vars(options),
@@ -65,6 +83,8 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
                 "guard": None if options.baseline else point.guard,
                 "guests": [stage.description() for stage in stages],
                 "dump": options.dump_memory,
+                "awaits_marker": not options.restore
+                and awaits_marker(workload.program, point.platform),
             }
         )
         for index, stage in enumerate(stages):
@@ -74,7 +94,9 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
             shutil.copytree(stage.directory, kept, dirs_exist_ok=True)
 
     print(f"{result['cause']}, at tick {m5.curTick()} with code {result['code']}", file=sys.stderr)
-    if result["cause"] == simulation.EXITED:
+    if result["cause"] == counting.FULL:
+        return 0
+    if result["cause"] in simulation.ENDINGS:
         return int(result["code"] != workload.expected_exit)
     return int(result["code"]) or 1
 

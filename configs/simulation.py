@@ -1,4 +1,4 @@
-"""Run one job in gem5: a platform, a guard or none, and a guest on each core."""
+"""Run one job in gem5: a platform, a guard or none, and its guests."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import m5
-from m5.objects import Process, Root, SEWorkload
+from m5.objects import Process, Root
 
+import core_builder
 import system_builder
+from counting import FULL, Counting, Event
 
 EXITED = "exiting with last active thread context"
-_REACHED = "reached the instruction count"
+#: The causes with which a program ends of its own accord, or as was asked.
+ENDINGS = (EXITED, "m5_exit instruction encountered", "m5_fail instruction encountered", FULL)
 
 
 def _process(index: int, guest: Mapping[str, Any]) -> Any:
@@ -28,54 +31,75 @@ def _process(index: int, guest: Mapping[str, Any]) -> Any:
     )
 
 
-def _run_for(core: Any, instructions: int) -> Any:
-    """Returns the exit event if the simulation ends first."""
-    core.scheduleInstStop(0, instructions, _REACHED)
-    event = m5.simulate()
-    return None if event.getCause() == _REACHED else event
-
-
 def _copy_guest_files(job: Mapping[str, Any], checkpoint: str, saving: bool) -> None:
     """A checkpoint has the guest's open files by name and offset, but not their bytes."""
     for index, guest in enumerate(job["guests"]):
         live, saved = Path(guest["directory"]).parent, Path(checkpoint) / f"guest{index}"
-        shutil.copytree(*((live, saved) if saving else (saved, live)), dirs_exist_ok=True)
+        if saving or saved.is_dir():
+            shutil.copytree(*((live, saved) if saving else (saved, live)), dirs_exist_ok=True)
+
+
+def _build(job: Mapping[str, Any]) -> tuple[Any, list[Any], list[Any]]:
+    """The system, the cores that start, and those that are measured."""
+    platform = job["platform"]
+    system = system_builder.base_system(platform, job["guard"], job.get("metadata_apart", False))
+    system.exit_on_work_items = True
+    processes = [_process(index, guest) for index, guest in enumerate(job["guests"])]
+    # With one guest on several cores, all but the first wait for its threads.
+    processes *= platform["cores"] // len(processes)
+    first, cores = core_builder.add_cores(system, platform, processes, job.get("fast_forward"))
+    if limit := job.get("max_instructions"):
+        for core in first:
+            core.max_insts_any_thread = limit + 1
+        for core in cores:
+            core.max_insts_any_thread = max(1, limit + 1 - platform["skip"])
+    return system, first, cores
 
 
 def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns why the simulation ended, its exit code, and whether the warm-up was over."""
+    """Returns why the simulation ended, its exit code, and how much of it was counted."""
     platform = job["platform"]
-    system = system_builder.base_system(platform, job["guard"])
-    system.workload = SEWorkload.init_compatible(job["guests"][0]["program"])
-    processes = [_process(index, guest) for index, guest in enumerate(job["guests"])]
-    system_builder.add_cores(system, platform, processes, bool(job.get("fast_forward")))
-    cores = system.detailed if job.get("fast_forward") else system.cpu
-    if job.get("max_instructions"):
-        for core in cores:
-            core.max_insts_any_thread = job["max_instructions"] + 1
-
+    system, first, cores = _build(job)
     Root(full_system=False, system=system)
     if job.get("restore"):
         _copy_guest_files(job, job["restore"], saving=False)
     m5.instantiate(job.get("restore"))
 
+    passed = job.get("fast_forward") or platform["skip"]
+    warm = not passed and not platform["warmup"]
+    counting = Counting(platform, cores[0], warm, job.get("awaits_marker", False))
     event = None
-    if job.get("fast_forward"):
-        event = _run_for(system.cpu[0], job["fast_forward"])
+    if passed:
+        guards = [system.guard] if job["guard"] and platform["skip"] else []
+        for guard in guards:
+            guard.setTimed(False)
+        event = (counting.skip if platform["skip"] else counting.run_for)(first[0], passed)
         if not event:
-            m5.switchCpus(system, list(zip(system.cpu, cores)), verbose=False)  # noqa: B905
+            m5.switchCpus(system, list(zip(first, cores)), verbose=False)  # noqa: B905
+        for guard in guards:
+            guard.setTimed(True)
+        if platform["skip"] and not event:
+            # The core that takes over starts a cycle later.
+            m5.simulate(platform["cycle_ticks"])
     if platform["warmup"] and not event:
-        event = _run_for(cores[0], platform["warmup"])
+        event = counting.run_for(cores[0], platform["warmup"])
     warmed_up = not event
-    if warmed_up and (platform["warmup"] or job.get("fast_forward")):
-        m5.stats.reset()
+    if warmed_up and not warm:
+        counting.on(Event.Warm)
     if job.get("checkpoint") and not event:
-        event = _run_for(cores[0], job["checkpoint_at"])
+        event = counting.run_for(cores[0], job["checkpoint_at"])
         if not event:
             m5.checkpoint(job["checkpoint"])
             _copy_guest_files(job, job["checkpoint"], saving=True)
-    event = event or m5.simulate()
+    event = event or counting.run()
+    counting.finish()
 
-    if job.get("dump") and event.getCause() == EXITED:
+    ended = event.getCause().startswith(ENDINGS)
+    if job.get("dump") and ended:
         system.guard.dumpMemory(job["dump"])
-    return {"cause": event.getCause(), "code": event.getCode(), "warmed_up": warmed_up}
+    return {
+        "cause": FULL if event.getCause().startswith(FULL) else event.getCause(),
+        "code": event.getCode(),
+        "warmed_up": warmed_up,
+        "regions": counting.regions,
+    }

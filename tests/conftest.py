@@ -22,6 +22,7 @@ ZIG = [
     "riscv64-linux-musl",
     "-mcpu=baseline_rv64",
 ]
+COMPILERS = {"glibc": "riscv64-linux-gnu-gcc", "x86": "x86_64-linux-gnu-gcc"}
 
 
 def tool(name):
@@ -47,16 +48,15 @@ def backend(request):
 
 @pytest.fixture(scope="session")
 def guest(tmp_path_factory):
-    """Compile a program of tests/guests, once, against musl or glibc."""
+    """Compile a program of tests/guests, once: for RV64 with musl or glibc, or for x86."""
     folder = tmp_path_factory.mktemp("guests")
 
     def build(name, libc="musl", flags=("-static",)):
         program = folder / "".join([name, libc, *flags])
+        source = GUESTS / (name if "." in name else f"{name}.c")
         if not program.exists():
-            compiler = ZIG if libc == "musl" else [tool("riscv64-linux-gnu-gcc")]
-            subprocess.run(
-                [*compiler, "-O2", *flags, GUESTS / f"{name}.c", "-o", program], check=True
-            )
+            compiler = ZIG if libc == "musl" else [tool(COMPILERS[libc])]
+            subprocess.run([*compiler, "-O2", *flags, source, "-o", program], check=True)
         return program
 
     return build

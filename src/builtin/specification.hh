@@ -28,6 +28,8 @@ struct MachineSpec
     /** A baseline has none. */
     std::optional<Config> guard;
     std::string dump_path;
+    /** If the guest touches more pages, it is left to another execution. */
+    uint64_t page_limit = ~uint64_t(0);
 };
 
 using Figures = std::map<std::string, double>;

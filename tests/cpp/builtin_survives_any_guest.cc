@@ -108,7 +108,7 @@ class Builtin : public testing::Test
                 root / "stdout",
                 root / "stderr",
                 DataBytes,
-                0,
+                {},
                 100000};
     }
 

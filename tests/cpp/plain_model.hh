@@ -103,8 +103,11 @@ class PlainModel
     }
     bool isBehindAWrite(size_t i) const
     {
-        return std::any_of(&all[oldest], &all[i], [](const Outcome &older) {
-            return hasToIssue(older, Op::Write);
+        return std::any_of(&all[oldest], &all[i], [&](const Outcome &older) {
+            const bool apart = config.enginesFollowChannels() &&
+                               channelOf(older.access.extent) !=
+                                   channelOf(all[i].access.extent);
+            return !apart && hasToIssue(older, Op::Write);
         });
     }
 

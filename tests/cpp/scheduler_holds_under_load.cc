@@ -133,7 +133,8 @@ void
 expectGroupsKeepTheirOrder(const Load &load)
 {
     std::map<Address, uint64_t> last_read, last_write;
-    uint64_t any_write = 0;
+    std::map<unsigned, uint64_t> queues;
+    const Config &config = load.bench.guard.config;
     for (auto [serial, id] : load.bench.issued) {
         const Transaction &t = load.bench.retired.at(serial);
         const Address group = t.access.span.address;
@@ -143,7 +144,9 @@ expectGroupsKeepTheirOrder(const Load &load)
             continue;
         }
         ASSERT_GE(serial, last_read[group]);
-        ASSERT_TRUE(load.bench.guard.config.reorder || serial >= any_write);
+        uint64_t &any_write =
+            queues[config.enginesFollowChannels() ? t.channel : 0];
+        ASSERT_TRUE(config.reorder || serial >= any_write);
         any_write = last_write[group] = serial;
     }
 }

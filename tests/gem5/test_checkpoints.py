@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+import cryptoguard
 from cryptoguard.programs.catalog import bundled
+from cryptoguard.settings import declared
 
 PROGRAM = bundled("quicksort").program
 #: Misses and write-backs are in flight at any moment.
@@ -50,13 +52,50 @@ def test_a_released_checkpoint_restores(simulate, kernel_output, tmp_path, schem
     assert done.stdout.endswith(kernel_output("basicmath"))
 
 
+@pytest.mark.parametrize("platform", [[], LOADED], ids=["serial", "ddr4"])
+def test_one_unguarded_checkpoint_restores_under_every_scheme(run, tmp_path, platform):
+    plain, again = tmp_path / "plain", tmp_path / "again"
+    whole = run([*platform, "skip=600k"], "--baseline", "--checkpoint", plain)
+    expected = whole.stdout.replace("Writing checkpoint\n", "")
+    assert expected.endswith(" ok\n")
+    baseline = run(platform, "--baseline", "--restore", plain)
+    for scheme in (*declared.SCHEMES, *declared.PRESETS):
+        done = run([*platform, f"guard.scheme={scheme}"], "--restore", plain)
+        assert (done.returncode, done.stdout) == (0, expected), done.stderr
+        overhead = cryptoguard.compare(baseline.outdir, done.outdir)["overhead_pct"][0]
+        assert overhead == pytest.approx(0, abs=0.5) if scheme == "none" else overhead > 1
+
+    # What was adopted is ciphertext, and goes into the next checkpoint with its metadata.
+    tree = [*platform, "guard.scheme=tree"]
+    run(tree, "--restore", plain, "--checkpoint", again)
+    for folder in (plain, again):
+        (store,) = folder.glob("*.pmem")
+        assert (b"quicksort" in gzip.decompress(store.read_bytes())) == (folder == plain)
+    assert run(tree, "--restore", again).stdout == expected
+
+
+def test_a_checkpoint_for_each_interval_gives_the_whole_runs_overhead(run, row, tmp_path):
+    """The manual's way from SimPoints, where every interval is a point of equal weight."""
+    interval, warmup, cycles = 150_000, 20_000, {"--baseline": 0, "--set=guard.scheme=gcm": 0}
+    for index in (1, 2, 3):
+        saved = tmp_path / str(index)
+        taking = [f"skip={index * interval - warmup - 1}", "measure=2"]
+        run(taking, "--baseline", "--checkpoint", saved)
+        for side in cycles:
+            done = run([f"warmup={warmup}", f"measure={interval}"], side, "--restore", saved)
+            assert done.stat("system.cpu.commitStats0.numInsts") == interval
+            cycles[side] += done.stat("system.cpu.numCycles")
+    whole = row(PROGRAM, {"warmup": interval, "measure": 3 * interval, "memory.size": "1MiB"})
+    before, after = cycles.values()
+    assert 100 * (after / before - 1) == pytest.approx(whole["overhead_pct"], rel=0.01)
+
+
 def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(run, tmp_path):
-    taken, plain = tmp_path / "taken", tmp_path / "plain"
+    taken = tmp_path / "taken"
     run([], "--checkpoint", taken, "--checkpoint-at", 1000, "--max-instructions", 2000)
-    run([], "--baseline", "--checkpoint", plain, "--max-instructions", 2000)
     assert "taken with another key" in run(["guard.key=" + "ab" * 16], "--restore", taken).stderr
     assert "taken with another scheme" in run(["guard.scheme=zhang"], "--restore", taken).stderr
-    assert run([], "--restore", plain).returncode != 0
+    assert "holds ciphertext" in run([], "--baseline", "--restore", taken).stderr
 
     # A checkpoint holds the backing store as it is, so this changes it behind the guard's back.
     (store,) = (

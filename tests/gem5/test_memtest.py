@@ -43,7 +43,8 @@ def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
     guard |= {"overlap": entries > 1, "reorder": entries > 1}
     done = memtest(memory="ddr4", channels=2, testers=4, caches=True, guard=guard)
     assert passed(done)
-    assert done.stat("system.guard.refusals") > 1000
+    # `none` has no queue of its own.
+    assert scheme == "none" or done.stat("system.guard.refusals") > 1000
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,8 @@ def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
         {"memory": "serial", "testers": 2, "guard": {"reorder": True, "queue_entries": 32}},
         {"memory": "ddr4", "channels": 2, "caches": True, "guard": {"group_bytes": "512B"}},
         {"memory": "ddr4", "channels": 2, "line": 16, "guard": {"scheme": "tree"}},
+        {"memory": "ddr4", "channels": 2, "memory_mib": 16, "guard": {"metadata_apart": True}},
+        {"memory_mib": 16, "line": 16, "guard": {"metadata_apart": True, "scheme": "sgx"}},
         {"caches": True, "protected": [[0x104000, 0x108000], [0x800000, 0x808000]]},
     ],
     ids=[
@@ -60,6 +63,8 @@ def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
         "a memory that pushes back",
         "groups across channels",
         "tree blocks wider than a line",
+        "metadata apart",
+        "more metadata than memory",
         "protected ranges",
     ],
 )

@@ -72,3 +72,14 @@ def test_the_released_abbreviations_still_work(cli, tmp_path):
     assert done.returncode == 0
     assert (tmp_path / "said").read_text().endswith("ok\n")
     assert "warning: --dump-memory writes a file named 1" in done.stderr
+
+
+def test_every_run_of_a_sweep_gets_the_same_input(cli, guest, row, tmp_path):
+    (tmp_path / "in").write_text("a word " * 999)
+    expected = row(guest("words"), stdin=tmp_path / "in")["instructions"]
+    words = ["sweep", "-w", guest("words"), "--set=line=32,64", "--out"]
+    with (tmp_path / "in").open() as file:
+        cli(*words, tmp_path / "redirected", stdin=file)
+    cli(*words, tmp_path / "piped", "--stdin=-", input="a word " * 999)
+    for name in ("redirected", "piped"):
+        assert set(cryptoguard.load_results(tmp_path / name)["instructions"]) == {expected}

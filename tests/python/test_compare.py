@@ -166,3 +166,12 @@ def test_a_damaged_file_is_refused_or_gives_finite_numbers(compare):
         except cryptoguard.InputError:
             refused += 1
     assert 100 < refused < 600
+
+
+def test_cpus_that_share_one_cores_caches_are_one_core(compare):
+    def run(ticks):
+        cpus = [f"system.cpu{n}.numCycles {ticks // 1000 - n}" for n in (0, 1)]
+        return dump(f"simTicks {ticks}", "simInsts 950", "system.cpu0.dcache.writebacks 1", *cpus)
+
+    result = compare(run(1_000_000), run(1_050_000))
+    assert (result["baseline_cores"], result["overhead_pct"]) == (1, pytest.approx(5))

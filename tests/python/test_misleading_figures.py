@@ -59,3 +59,20 @@ def test_the_series_that_a_plot_leaves_out_are_named(tmp_path):
     with warning("leaves out 2 of 16 series, which the table has: 24; 25"):
         cryptoguard.sweep(workloads="crc32", settings=settings, out=tmp_path)
     assert "24; 25" in (tmp_path / "report.html").read_text()
+
+
+def test_a_workload_or_a_point_given_twice_counts_once(guest, tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / f"{name}.toml").write_text(f'program = "{guest("heap")}"')
+    workloads = ["crc32", "CRC32", tmp_path / "one.toml", tmp_path / "two.toml"]
+    with warning("two is another name for one"):
+        results = cryptoguard.sweep(
+            workloads=workloads, settings={"dcache.size": ["2k", 2048]}, out=tmp_path
+        )
+    assert list(results["workload"]) == ["crc32", "one", "two"]
+
+    table = cryptoguard.report(tmp_path)
+    lines = (tmp_path / "results.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "results.csv").write_text("".join([*lines, lines[1]]))
+    with warning("1 row.s. repeat"):
+        pd.testing.assert_frame_equal(cryptoguard.report(tmp_path), table)

@@ -82,3 +82,21 @@ def test_a_pattern_that_overflows_is_refused(tmp_path):
     (tmp_path / "w.toml").write_text('program = "p"\nignore_lines = ["a{99999999999999999999}"]')
     with pytest.raises(cryptoguard.InputError, match="is no pattern"):
         cryptoguard.run(tmp_path / "w.toml")
+
+
+def test_a_blank_cell_is_read_or_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("cryptoguard.reports.drawing.Plot.render", lambda _: {"png": b""})
+    cells = pd.read_csv(RELEASED, dtype=str, keep_default_na=False)
+    refused = set()
+    for column in cells:
+        blanked = cells.copy()
+        blanked.loc[0, column] = ""
+        blanked.to_csv(tmp_path / "results.csv", index=False)
+        try:
+            assert len(cryptoguard.report(tmp_path))
+        except cryptoguard.InputError as error:
+            assert "row 1: " in str(error)
+            assert column in str(error)
+            refused.add(column)
+    assert {"baseline_cycles", "dcache.size", "status", "workload"} <= refused
+    assert "compiler" not in refused

@@ -12,13 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cryptoguard.programs.elf import RV64
 from cryptoguard.programs.manifest import Workload
-from cryptoguard.programs.staging import Stage
+from cryptoguard.programs.staging import MAX_PRINTED_BYTES, Stage
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import CryptoGuardError, RunError
 from cryptoguard.support.files import sha256
+from cryptoguard.support.values import show_size
 
+#: The status of a machine that did not fit in its batch, and must be run in another.
+DEFERRED = "deferred"
 _KEPT_BYTES = 1 << 20
 
 
@@ -52,10 +56,11 @@ class Batch:
     simulator: str
 
     def run(self, cancel: threading.Event | None = None) -> list[Measurement]:
-        deadline = time.monotonic() + (self.limits.timeout or float("inf"))
+        started = time.monotonic()
+        is_late = deadline_in(self.limits.timeout or float("inf"))
 
         def should_stop() -> bool:
-            return bool(cancel and cancel.is_set()) or time.monotonic() > deadline
+            return bool(cancel and cancel.is_set()) or is_late()
 
         try:
             if self.backend.identity() != self.simulator:
@@ -66,6 +71,7 @@ class Batch:
         except (CryptoGuardError, OSError, MemoryError) as error:
             return self.failed("error", str(error) or "the host ran out of memory")
         for result in results:
+            result.seconds = time.monotonic() - started
             if result.status == "stopped":
                 result.status = "timeout"
                 result.message = f"the run took more than {self.limits.timeout:g} s"
@@ -79,6 +85,8 @@ class Backend(ABC):
     name: str
     #: The most machines in a batch.
     batch_size: int
+    #: Of the programs that it runs.
+    isas: tuple[str, ...] = (RV64,)
 
     @abstractmethod
     def description(self) -> str: ...
@@ -96,7 +104,24 @@ class Backend(ABC):
 
     def execution_of(self, machine: Machine) -> Hashable:
         """Machines can share a batch if this is equal."""
-        return machine.platform["memory.size"], machine.platform["warmup"]
+        keys = ("memory.size", "skip", "warmup", "measure", "region")
+        return tuple(machine.platform[key] for key in keys)
+
+
+def deadline_in(seconds: float) -> Callable[[], bool]:
+    """A function that says whether that time is over."""
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() > deadline
+
+
+def watching(stages: Sequence[Stage], should_stop: Callable[[], bool]) -> Callable[[], bool]:
+    return lambda: should_stop() or any(stage.printed_too_much() for stage in stages)
+
+
+def check_printed(stages: Sequence[Stage]) -> None:
+    if any(stage.printed_too_much() for stage in stages):
+        limit = show_size(MAX_PRINTED_BYTES)
+        raise RunError("output-limit", f"the program printed more than {limit}, which is the limit")
 
 
 def digest_of(files: Iterable[Path]) -> str:

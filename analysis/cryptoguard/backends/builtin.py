@@ -12,13 +12,15 @@ from typing import Any
 # Importing it loads the shared library that _builtin is linked to.
 import unicorn
 
-from cryptoguard.backends import base
+from cryptoguard.backends import base, budget
 from cryptoguard.backends.base import Backend, Batch, Machine
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, show
+from cryptoguard.settings.keys import DRAMS
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError
@@ -38,7 +40,7 @@ def _identity() -> str:
     return base.digest_of([*binaries, *sources]) + f"-{unicorn.__version__}"
 
 
-def _spec(machine: Machine) -> Any:
+def _spec(machine: Machine, page_limit: int) -> Any:
     platform = machine.platform
     return native.MachineSpec(
         icache=native.CacheShape(platform["icache.size"], platform["icache.assoc"]),
@@ -49,6 +51,7 @@ def _spec(machine: Machine) -> Any:
         bus_bytes=platform["bus_bytes"],
         guard=machine.guard and core_config(platform, machine.guard),
         dump_path=os.fsencode(machine.dump or ""),
+        page_limit=page_limit,
     )
 
 
@@ -68,7 +71,11 @@ def _guest(stage: Stage, batch: Batch) -> Any:
         stdout_path=str(stage.stdout),
         stderr_path=str(stage.stderr),
         memory_bytes=platform["memory.size"],
-        warmup=platform["warmup"],
+        window=native.Window(
+            **{key: platform[key] for key in ("skip", "warmup", "measure")},
+            marked=platform["region"] == "marked",
+            awaits_marker=awaits_marker(stage.program, platform),
+        ),
         max_instructions=batch.limits.max_instructions,
     )
 
@@ -84,8 +91,9 @@ class Builtin(Backend):
         return _identity()
 
     def check(self, point: Point, workload: Workload) -> None:
+        budget.budget()
         beyond = [key for key in _ONLY_AT_DEFAULT if point[key] != KEYS[key].default]
-        if point["memory"] == "ddr4":
+        if point["memory"] in DRAMS:
             beyond.append("memory")
         if beyond:
             raise InputError(
@@ -94,25 +102,19 @@ class Builtin(Backend):
             )
 
     def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:
+        limits = budget.page_limits(batch.machines)
+        # Those with no room even for their caches come last, and are not started.
+        specs = [_spec(*each) for each in zip(batch.machines, limits, strict=True) if each[1]]
         with staged(batch.workload) as stage:
-            specs = [_spec(machine) for machine in batch.machines]
-            raw = native.execute(_guest(stage, batch), specs, should_stop)
-            expected = [
-                each.status == "ok" and each.exit_status == batch.workload.expected_exit
-                for each in raw
-            ]
-            output = stage.output_digest() if any(expected) else ""
+            raw = native.execute(_guest(stage, batch), specs, base.watching([stage], should_stop))
+            base.check_printed([stage])
+            results = [Measurement(r.status, r.message, r.exit_status, "", r.figures) for r in raw]
+            good = [each for each in results if each.ended_as(batch.workload.expected_exit)]
+            output = stage.output_digest(whole=not good[0].stopped_early) if good else ""
             for machine in batch.machines:
                 base.save_stdout([stage], machine.stdout)
             logs = base.guest_logs(stage)
-        return [
-            Measurement(
-                each.status,
-                each.message,
-                each.exit_status,
-                output,
-                each.figures,
-                {} if ok else logs,
-            )
-            for each, ok in zip(raw, expected, strict=True)
-        ]
+        for each in results:
+            each.output = output
+            each.logs = {} if each.ended_as(batch.workload.expected_exit) else logs
+        return results + [Measurement(base.DEFERRED) for _ in batch.machines[len(specs) :]]

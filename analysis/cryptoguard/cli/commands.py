@@ -94,6 +94,7 @@ def run(options: Namespace) -> int:
         stdin=options.stdin or INHERITED,
         stdout=options.stdout,
         dump_memory=options.dump_memory,
+        unequal_work=options.unequal_work,
         **_simulation(options),
     )
     (row,) = _records(results)
@@ -130,6 +131,10 @@ def sweep(options: Namespace) -> int:
         mibench=options.mibench,
         jobs=options.jobs,
         scheduler=options.scheduler,
+        stdin=options.stdin or INHERITED,
+        unequal_work=options.unequal_work,
+        config=options.config,
+        config_args=options.config_args,
         **_simulation(options),
     )
     return _print_sweep(results, options.out)

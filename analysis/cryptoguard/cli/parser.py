@@ -7,7 +7,7 @@ from typing import Any
 
 from cryptoguard.support.version import __version__
 
-_WORKLOAD = "a bundled name, a manifest, or a static RV64 program"
+_WORKLOAD = "a bundled name, a manifest, or a static program"
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--set": {"action": "append", "default": [], "metavar": "KEY=VALUE", "help": "a setting"},
@@ -16,6 +16,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--gem5": {"metavar": "PATH", "help": "the gem5 binary (default: $CRYPTOGUARD_GEM5)"},
     "--max-instructions": {"metavar": "N", "help": "fail a run that goes on for longer"},
     "--timeout": {"metavar": "SECONDS", "help": "fail a run that takes more host time"},
+    "--unequal-work": {"metavar": "PCT", "help": "how far the two runs' instructions may differ"},
     "--mibench": {"metavar": "DIR", "help": "a MiBench tree, already compiled"},
     "--stdin": {"metavar": "FILE", "help": "the program's input; - reads a pipe"},
     "--out": {"metavar": "DIR", "required": True, "help": "where the results go"},
@@ -57,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     purpose = "run one workload with the guard and without"
-    run = command("run", purpose, *_SIMULATION, "--stdin", "--mibench", "--json")
+    run = command("run", purpose, *_SIMULATION, "--stdin", "--unequal-work", "--mibench", "--json")
     run.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
     run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
     # Abbreviations that later options would otherwise have made ambiguous.
@@ -66,9 +67,14 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
 
     purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
-    sweep = command("sweep", purpose, *_SIMULATION, "--mibench", "--out", "--jobs")
+    sweep = command(
+        "sweep", purpose, *_SIMULATION, "--stdin", "--unequal-work", "--mibench", "--out", "--jobs"
+    )
     sweep.add_argument("experiment", nargs="?", help="an experiment file, or a bundled one's name")
     sweep.add_argument("-w", "--workload", action="append", default=[], help=_WORKLOAD)
+    sweep.add_argument(
+        "--config", metavar="BOARD.py", help="a gem5 script of your own; its arguments follow --"
+    )
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'slurm'")
 
     purpose = "run the experiments of Zhang et al. 2021, and write their report"
@@ -118,7 +124,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    split = words.index("--") if "--" in words and words[0] in ("run", "attack") else len(words)
+    passes_on = "--" in words and (
+        words[0] in ("run", "attack") or any(each.startswith("--config") for each in words)
+    )
+    split = words.index("--") if passes_on else len(words)
     options = _parser().parse_args(words[:split])
     options.args = words[split + 1 :]
+    options.config_args = options.args if passes_on else None
     return options

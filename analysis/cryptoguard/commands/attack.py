@@ -72,8 +72,8 @@ def attack(
     with about("seed"):
         seed = values.count(seed)
     point = resolve(settings)
-    if point["warmup"]:
-        raise InputError("an attack is scored over the whole run, so warmup must be 0")
+    if point["warmup"] or point["skip"]:
+        raise InputError("an attack is scored over the whole run, so warmup and skip must be 0")
     is_scripted = address is not None or cycle is not None or keep
     script = _script(point, address, cycle, seed, keep) if is_scripted else None
 

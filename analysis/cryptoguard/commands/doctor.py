@@ -30,10 +30,13 @@ def _core() -> str:
 
 
 def _backend(name: str, gem5: PathLike | None) -> str:
+    host = choose_backend(name, gem5)
+    if name == "gem5" and "Riscv" not in host.isas:
+        return f"{host.description()}, without RISC-V, which the bundled kernels need"
     (row,) = run("basicmath", backend=name, gem5=gem5, timeout=300).itertuples()
     if row.status != "ok":
         raise CryptoGuardError(f"a bundled kernel failed: {row.message}")
-    return choose_backend(name, gem5).description()
+    return host.description()
 
 
 def _check(name: str, test: Callable[[], str]) -> tuple[str, str, str]:

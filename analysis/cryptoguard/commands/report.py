@@ -22,7 +22,7 @@ def report(directory: PathLike) -> pd.DataFrame:
     if not (path / RESULTS).is_file():
         raise InputError(f"{path} holds no {RESULTS}; give the --out directory of a sweep")
     with locked(path):
-        results = load_results(path)
+        results = summary.once_each(load_results(path))
         if is_reproduction(path):
             write_reproduction_report(path)
         else:

@@ -11,7 +11,7 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.local import Threads, measure_all
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.planning import Planner, checked, limits_from, tolerance_from
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.standard_input import with_stdin
@@ -46,6 +46,7 @@ def run(
     dump_memory: PathLike | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
+    unequal_work: float | str | None = None,
 ) -> pd.DataFrame:
     """One row of results. A failed run is a row too: look at its `status`.
 
@@ -53,6 +54,7 @@ def run(
     """
     point = resolve(settings)
     limits = limits_from(max_instructions, timeout)
+    tolerance = tolerance_from(unequal_work)
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
         saved = _destination(stdout, found), _destination(dump_memory, found)
         machines = Machine(point.platform, None), Machine(point.platform, point.guard, *saved)
@@ -62,7 +64,8 @@ def run(
         planner = Planner(host, limits)
         runs = [planner.run(ready, machine) for machine in machines]
         results = measure_all(planner, runs, Threads())
-    frame = make_frame([make_row(host, ready, point, *(results[each.key] for each in runs))])
+    base, guarded = (results[each.key] for each in runs)
+    frame = make_frame([make_row(host, ready, point, base, guarded, tolerance)])
     for caution in cautions(frame):
         warn(caution)
     return frame

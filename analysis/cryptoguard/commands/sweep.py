@@ -3,21 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cryptoguard.backends import choose_backend
+from cryptoguard.backends.base import Backend
+from cryptoguard.backends.gem5 import Gem5
+from cryptoguard.backends.gem5.board import Board
 from cryptoguard.execution.campaigns import attacks_on_schemes
-from cryptoguard.execution.experiment import make_experiment
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.experiment import Experiment, make_experiment
+from cryptoguard.execution.planning import Planner, checked, limits_from, tolerance_from
 from cryptoguard.execution.points import choose_executor, measure_points
 from cryptoguard.execution.store import locked
+from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.standard_input import sharing_stdin
 from cryptoguard.reports.sweep_page import write_report
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
-from cryptoguard.support.files import PathLike
+from cryptoguard.settings import Point
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import PathLike, match
+
+_Work = tuple[Backend, list[Workload], list[Point]]
+
+
+def _on_ours(plan: Experiment, gem5: PathLike | None) -> _Work:
+    found = plan.find_workloads()
+    points = plan.points(len(found))
+    host = choose_backend(plan.options.get("backend"), gem5)
+    return host, checked(host, found, points), points
+
+
+def _on_a_board(plan: Experiment, gem5: PathLike | None) -> _Work:
+    assert plan.config
+    if match("back end", plan.options.get("backend", "gem5"), ("builtin", "gem5")) != "gem5":
+        raise InputError("the script of --config runs only on the gem5 back end")
+    Board.check_keys(plan.axes)
+    stock = Gem5.find(gem5)
+    found = checked(stock, plan.find_workloads(), []) if plan.workloads or plan.mibench else []
+    board = Board.open(stock, plan.config, plan.config_args, found[0] if found else None)
+    points = plan.points(max(1, len(found)), board.point)
+    return board, checked(board, found, points) or [board.own_workload()], points
 
 
 def sweep(
@@ -33,10 +62,15 @@ def sweep(
     scheduler: str | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
+    unequal_work: float | str | None = None,
+    stdin: PathLike | object | None = None,
+    config: PathLike | None = None,
+    config_args: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Write results.csv and a report into `out`, and return the results.
 
-    A setting with a list of values is an axis. With no workload, the ten kernels run.
+    A setting with a list of values is an axis. With no workload, the ten kernels run; or,
+    with a gem5 script as `config`, whatever that runs.
     """
     named = (
         workloads
@@ -44,23 +78,32 @@ def sweep(
         else [workloads]
     )
     options = {"backend": backend, "max_instructions": max_instructions, "timeout": timeout}
+    options["unequal_work"] = unequal_work
     plan = make_experiment(experiment, named, mibench, settings or {}, options)
-    found = plan.find_workloads()
-    points = plan.points(len(found))
+    plan.config = Path(config) if config else plan.config
+    plan.config_args = plan.config_args if config_args is None else config_args
+    if plan.config_args and not plan.config:
+        raise InputError(
+            "arguments after -- are for the script of --config; a manifest has its own"
+        )
     limits = limits_from(plan.options.get("max_instructions"), plan.options.get("timeout"))
+    tolerance = tolerance_from(plan.options.get("unequal_work"))
     executor = choose_executor(jobs, scheduler, plan.slurm)
-    host = choose_backend(plan.options.get("backend"), gem5)
-    found = checked(host, found, points)
-    if plan.attacks:
-        checked(host, [plan.attacks["workload"]], [])
 
     directory = Path(out).expanduser()
-    with locked(directory):
+    with ExitStack() as stack:
+        host, found, points = _on_a_board(plan, gem5) if plan.config else _on_ours(plan, gem5)
+        if plan.attacks:
+            checked(choose_backend("builtin"), [plan.attacks["workload"]], [])
+        found = stack.enter_context(sharing_stdin(found, stdin))
+        stack.enter_context(locked(directory))
         folder = Folder(directory)
         folder.require_free([RESULTS, PAGE, *([ATTACKS] if plan.attacks else [])])
-        results = measure_points(Planner(host, limits), executor, found, points, directory)
+        results = measure_points(
+            Planner(host, limits), executor, found, points, directory, unequal_work=tolerance
+        )
         folder.write_rows(RESULTS, results)
-        attacks = attacks_on_schemes(points, **plan.attacks) if plan.attacks else None
+        attacks = attacks_on_schemes(plan.points(1), **plan.attacks) if plan.attacks else None
         folder.write_rows(ATTACKS, attacks)
         write_report(directory, results)
     return results

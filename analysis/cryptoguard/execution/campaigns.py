@@ -33,7 +33,9 @@ class Target:
     def measure(self, attacks: Sequence[Mapping[str, Any]]) -> list[Measurement]:
         """One run for each set of attack parameters."""
         guards = [{**self.point.guard, **each} for each in attacks]
-        runs = [self.planner.run(self.workload, Machine(self.point.platform, g)) for g in guards]
+        # An attack is scored wherever it is found, in a marked region or not.
+        platform = {**self.point.platform, "region": "all"}
+        runs = [self.planner.run(self.workload, Machine(platform, g)) for g in guards]
         return measure_or_raise(self.planner, runs)
 
     def attacked(
@@ -153,7 +155,7 @@ def _nearest(backend: Backend, workload: Workload, point: Point) -> Point:
         return True
 
     wanted = {key: value for key, value in point.settings.items() if value is not None}
-    wanted |= {"guard.engine": str(point.engine.file or point.engine.name), "warmup": 0}
+    wanted |= {"guard.engine": str(point.engine.file or point.engine.name), "warmup": 0, "skip": 0}
     kept = wanted if runs(wanted) else {}
     # One setting may need another, as a tiny cache needs its short line, so go round again.
     while key := next((k for k in wanted if k not in kept and runs({**kept, k: wanted[k]})), None):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,31 @@ except ImportError:
 
 SLURM = "slurm"
 _SLURM_DEFAULTS = {"cores": 1, "memory": "2GiB", "walltime": "04:00:00"}
+_WALLTIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
+
+
+def _seconds(walltime: object) -> int:
+    found = _WALLTIME.fullmatch(str(walltime).strip())
+    if not found:
+        raise InputError(f"walltime: '{walltime}' is not a time of Slurm's, such as 04:00:00")
+    days, first, second, third = (int(each or 0) for each in found.groups())
+    # Slurm reads one or two numbers as minutes and seconds, unless days come first.
+    if found[1] is None and found[4] is None:
+        return 60 * first + second
+    return 86400 * days + 3600 * first + 60 * second + third
+
+
+def slurm_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Workers retire before their wall time, so that their runs go to others as no failure."""
+    options = {**_SLURM_DEFAULTS, **given}
+    options["scheduler_options"] = {"dashboard_address": None, **given.get("scheduler_options", {})}
+    words = list(given.get("worker_extra_args", []))
+    unlimited = str(options["walltime"]).upper() in ("0", "INFINITE", "UNLIMITED")
+    if not unlimited and not any(re.match(r"--lifetime\b(?!-)", str(word)) for word in words):
+        seconds = _seconds(options["walltime"])
+        margin = min(120, seconds // 8)
+        words += ["--lifetime", f"{seconds - 2 * margin}s", "--lifetime-stagger", f"{margin}s"]
+    return {**options, "worker_extra_args": words}
 
 
 @dataclass(frozen=True)
@@ -36,10 +62,8 @@ class Cluster:
             try:
                 target: Any = self.scheduler
                 if self.scheduler.lower() == SLURM:
-                    options = {**_SLURM_DEFAULTS, **self.slurm}
+                    options = slurm_options(self.slurm)
                     jobs = options.pop("jobs", 1)
-                    wanted = options.get("scheduler_options", {})
-                    options["scheduler_options"] = {"dashboard_address": None, **wanted}
                     target = stack.enter_context(SLURMCluster(**options))
                     target.adapt(minimum_jobs=1, maximum_jobs=jobs)
                 client = stack.enter_context(distributed.Client(target, timeout=15))
@@ -53,16 +77,25 @@ class Cluster:
         with self._client() as client:
             if not client.nthreads():
                 logging.getLogger("cryptoguard").info("waiting for a worker")
-            indices = {
-                client.submit(batch.run, pure=False): index for index, batch in enumerate(batches)
-            }
-            for future in distributed.as_completed(list(indices)):
+            handed: list[Batch] = []
+            indices: dict[Any, int] = {}
+            ended = distributed.as_completed()
+
+            def submit(more: Sequence[Batch]) -> None:
+                for batch in more:
+                    future = client.submit(batch.run, pure=False)
+                    indices[future] = len(handed)
+                    handed.append(batch)
+                    ended.add(future)
+
+            submit(batches)
+            for future in ended:
                 index = indices.pop(future)
                 if future.cancelled():
                     raise CryptoGuardError("the scheduler went away; run the same command to go on")
                 try:
                     measurements = future.result()
                 except Exception as error:  # Whatever a worker raised, or that it kept dying.
-                    measurements = batches[index].failed("error", f"the worker failed: {error}")
-                done(index, measurements)
+                    measurements = handed[index].failed("error", f"the worker failed: {error}")
+                submit(done(index, measurements) or ())
                 future.release()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,24 @@ from cryptoguard.programs.manifest import Workload
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.keys import flattened, once_each, parse_value
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError
+from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike, about, check_format, fields, path_from, read_toml
 from cryptoguard.support.paths import CONFIGS
 
 MAX_POINTS = 100_000
 
-_OPTIONS = ("backend", "max_instructions", "timeout")
+_OPTIONS = ("backend", "max_instructions", "timeout", "unequal_work")
 _TABLES = ("settings", "axes", "attacks", "slurm")
-_KEYS = ("format", "description", "workloads", "mibench", *_OPTIONS, *_TABLES)
+_KEYS = (
+    "format",
+    "description",
+    "workloads",
+    "mibench",
+    "config",
+    "config_args",
+    *_OPTIONS,
+    *_TABLES,
+)
 
 
 def _axis(name: str, given: Any, base: Path) -> list[Any]:
@@ -54,6 +63,9 @@ class Experiment:
     options: dict[str, Any] = field(default_factory=dict)
     attacks: dict[str, Any] | None = None
     slurm: dict[str, Any] = field(default_factory=dict)
+    #: A gem5 script of the user's, and its arguments.
+    config: Path | None = None
+    config_args: Sequence[str] | None = None
 
     def set(self, pairs: Iterable[tuple[str, Any]], base: Path) -> None:
         for name, given in once_each(pairs).items():
@@ -76,9 +88,16 @@ class Experiment:
                 raise InputError(
                     f"two workloads are named '{workload.name}'; a manifest can set 'name'"
                 )
+        distinct: dict[str, Workload] = {}
+        for workload in by_name.values():
+            facts = json.dumps([workload.identity(), workload.expected_exit])
+            if (twin := distinct.setdefault(facts, workload)) is not workload:
+                warn(f"{workload.name} is another name for {twin.name}, and the means count both")
         return list(by_name.values())
 
-    def points(self, workloads: int) -> list[Point]:
+    def points(
+        self, workloads: int, resolve: Callable[[Mapping[str, Any]], Point] = resolve
+    ) -> list[Point]:
         total = workloads * math.prod(len(axis) for axis in self.axes.values())
         if total > MAX_POINTS:
             raise InputError(f"this sweep has {total:,} points, and the limit is {MAX_POINTS:,}")
@@ -126,6 +145,8 @@ def read_experiment(given: PathLike) -> Experiment:
             options={name: values.text(table[name]) for name in _OPTIONS if name in table},
             attacks=_attacks(table["attacks"], base) if "attacks" in table else None,
             slurm=table.get("slurm", {}),
+            config=path_from(base, values.text(table["config"])) if "config" in table else None,
+            config_args=values.texts(table["config_args"]) if "config_args" in table else None,
         )
         fixed = [(name, [value]) for name, value in flattened(table.get("settings", {}))]
         experiment.set([*fixed, *flattened(table.get("axes", {}))], base)

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+import itertools
+import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Protocol
 
 from tqdm import tqdm
 
-from cryptoguard.backends.base import Batch
+from cryptoguard.backends.base import DEFERRED, Batch
+from cryptoguard.execution.backlog import Backlog
 from cryptoguard.execution.planning import Planner, Run
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.results.rows import failure_of
 from cryptoguard.support.errors import InputError, RunError
 
-#: Called, in the caller's thread, with a batch's index and its measurements.
-Done = Callable[[int, list[Measurement]], None]
+#: Called, in the caller's thread, with a batch's index and its measurements. It may return more
+#: batches, whose indices follow on.
+Done = Callable[[int, list[Measurement]], Sequence[Batch] | None]
+#: With no terminal for a bar, a line of progress comes at most so often.
+PROGRESS_SECONDS = 10
 
 
 class Executor(Protocol):
@@ -42,10 +50,21 @@ class Threads:
     def run(self, batches: Sequence[Batch], done: Done) -> None:
         cancel = threading.Event()
         pool = ThreadPoolExecutor(self.jobs or available_cores())
+        indices: dict[Future[list[Measurement]], int] = {}
+        ended: SimpleQueue[Future[list[Measurement]]] = SimpleQueue()
+        numbers = itertools.count()
+
+        def submit(more: Sequence[Batch]) -> None:
+            for batch in more:
+                future = pool.submit(batch.run, cancel)
+                indices[future] = next(numbers)
+                future.add_done_callback(ended.put)
+
         try:
-            indices = {pool.submit(batch.run, cancel): index for index, batch in enumerate(batches)}
-            for future in as_completed(indices):
-                done(indices.pop(future), future.result())
+            submit(batches)
+            while indices:
+                future = ended.get()
+                submit(done(indices.pop(future), future.result()) or ())
         finally:
             cancel.set()
             pool.shutdown(cancel_futures=True)
@@ -58,24 +77,31 @@ def measure_all(
     finished: Callable[[Run, Measurement], None] | None = None,
     label: str | None = None,
 ) -> dict[str, Measurement]:
-    """Each run's measurement, by its key. With a label, a terminal shows a progress bar."""
-    planned = planner.batches(runs)
+    """Each run's measurement, by its key. With a label, progress is shown."""
+    backlog = Backlog(planner, runs)
     results: dict[str, Measurement] = {}
-    if not planned:
+    if not backlog.total:
         return results
-    total = sum(len(part) for _, part in planned)
+    said = time.monotonic()
     with tqdm(
-        total=total, desc=label, unit="run", leave=False, disable=None if label else True
+        total=backlog.total, desc=label, unit="run", leave=False, disable=None if label else True
     ) as bar:
 
-        def done(index: int, measurements: list[Measurement]) -> None:
-            for run, measurement in zip(planned[index][1], measurements, strict=True):
-                if finished:
-                    finished(run, measurement)
-                results[run.key] = measurement
-            bar.update(len(measurements))
+        def done(index: int, measurements: list[Measurement]) -> list[Batch]:
+            nonlocal said
+            for run, measurement in zip(backlog.parts[index], measurements, strict=True):
+                if measurement.status != DEFERRED:
+                    if finished:
+                        finished(run, measurement)
+                    results[run.key] = measurement
+                    bar.update()
+            if label and bar.disable and time.monotonic() > said + PROGRESS_SECONDS:
+                said = time.monotonic()
+                log = logging.getLogger("cryptoguard")
+                log.info("%s: %d of %d runs are done", label, len(results), backlog.total)
+            return backlog.after(index, measurements)
 
-        executor.run([batch for batch, _ in planned], done)
+        executor.run(backlog.first, done)
     return results
 
 

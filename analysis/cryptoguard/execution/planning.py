@@ -32,13 +32,21 @@ def limits_from(max_instructions: object, timeout: object) -> Limits:
         return Limits(limit, values.number(timeout or 0))
 
 
+def tolerance_from(unequal_work: object) -> float | None:
+    """A share, from a percentage."""
+    if unequal_work is None:
+        return None
+    with about("unequal_work"):
+        return values.number(str(unequal_work).strip().removesuffix("%")) / 100
+
+
 def checked(
     backend: Backend, workloads: Iterable[Workload], points: Sequence[Point]
 ) -> list[Workload]:
     """Raise InputError for whatever cannot run. Returns the workloads with their compilers."""
     ready = []
     for workload in workloads:
-        image = read_image(workload.program)
+        image = read_image(workload.program, backend.isas)
         ready.append(replace(workload, compiler=workload.compiler or image.compiler))
         for point in points:
             backend.check(point, workload)
@@ -69,17 +77,23 @@ class Planner:
         base, guarded = Machine(point.platform, None), Machine(point.platform, point.guard)
         return self.run(workload, base), self.run(workload, guarded)
 
-    def batches(self, runs: Iterable[Run]) -> list[tuple[Batch, list[Run]]]:
-        """Runs with equal keys are made once."""
+    def groups(self, runs: Iterable[Run]) -> list[list[Run]]:
+        """Those that can share an execution. Equal keys are run once."""
         sharing: dict[Hashable, dict[str, Run]] = defaultdict(dict)
         for run in runs:
             sharing[run.workload.name, self.backend.execution_of(run.machine)][run.key] = run
-        planned = []
-        for group in sharing.values():
-            members = list(group.values())
-            for start in range(0, len(members), self.backend.batch_size):
-                part = members[start : start + self.backend.batch_size]
-                machines = [run.machine for run in part]
-                batch = Batch(self.backend, part[0].workload, machines, self.limits, self.simulator)
-                planned.append((batch, part))
-        return planned
+        return [list(group.values()) for group in sharing.values()]
+
+    def batch(self, runs: Sequence[Run]) -> Batch:
+        machines = [run.machine for run in runs]
+        return Batch(self.backend, runs[0].workload, machines, self.limits, self.simulator)
+
+    def batches(self, runs: Iterable[Run]) -> list[tuple[Batch, list[Run]]]:
+        """The fewest batches that hold the runs."""
+        size = self.backend.batch_size
+        parts = [
+            group[start : start + size]
+            for group in self.groups(runs)
+            for start in range(0, len(group), size)
+        ]
+        return [(self.batch(part), part) for part in parts]

@@ -27,6 +27,7 @@ def measure_points(
     points: Sequence[Point],
     directory: Path,
     label: str = "sweep",
+    unequal_work: float | None = None,
 ) -> pd.DataFrame:
     """A row for each workload at each point. The caller holds the directory's lock."""
     store = Store(directory)
@@ -46,7 +47,12 @@ def measure_points(
     rows = []
     for point, base, guarded in pairs:
         row = make_row(
-            planner.backend, base.workload, point, results[base.key], results[guarded.key]
+            planner.backend,
+            base.workload,
+            point,
+            results[base.key],
+            results[guarded.key],
+            unequal_work,
         )
         if row["status"] == "output-differs":
             # Either may be the one at fault, as when a disk filled up under it.

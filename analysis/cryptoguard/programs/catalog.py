@@ -65,7 +65,7 @@ def find_workload(
     base: Path | None = None,
     mibench: PathLike | None = None,
 ) -> Workload:
-    """A bundled name, a manifest or a static ELF. Arguments replace a manifest's.
+    """A bundled name, a manifest or a static program. Arguments replace a manifest's.
 
     With a MiBench tree, its programs' names mean them, and not the bundled kernels.
     """

@@ -1,8 +1,9 @@
-"""Read a static RV64 executable, and say plainly why a file is not one."""
+"""Read a static executable, and say plainly why a file is not one."""
 
 from __future__ import annotations
 
 import io
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about
 
 _ADDRESS_LIMIT = 2**62
+RV64 = "RV64"
+#: gem5's name for the ISA of each machine. RV64 is also "Riscv".
+_ISAS = {"EM_RISCV": "Riscv", "EM_X86_64": "X86", "EM_386": "X86", "EM_AARCH64": "Arm"}
+_ISAS |= {"EM_ARM": "Arm", "EM_PPC": "Power", "EM_PPC64": "Power", "EM_MIPS": "Mips"}
+_ISAS |= {"EM_SPARC": "Sparc", "EM_SPARCV9": "Sparc"}
 #: A damaged table can send pyelftools anywhere.
 _DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError)
 
@@ -51,13 +57,22 @@ def _program_headers(elf: Any, data: bytes) -> list[Any]:
     return [layout.parse(data[start : start + layout.sizeof()]) for start in starts]
 
 
-def _image(data: bytes) -> Image:
+def _check_isa(elf: Any, isas: Collection[str]) -> None:
+    isa = _ISAS.get(elf["e_machine"])
+    if isa in isas or (
+        RV64 in isas and isa == "Riscv" and elf.elfclass == 64 and elf.little_endian
+    ):
+        return
+    advice = "compile it for 64-bit RISC-V, or use --backend gem5 with" if RV64 in isas else "use"
+    raise InputError(
+        f"it is for another ISA ({elf.elfclass}-bit {elf.get_machine_arch()}); "
+        f"{advice} a gem5 that is built with its ISA"
+    )
+
+
+def _image(data: bytes, isas: Collection[str]) -> Image:
     elf = ELFFile(io.BytesIO(data))
-    if elf["e_machine"] != "EM_RISCV" or elf.elfclass != 64 or not elf.little_endian:
-        raise InputError(
-            f"it is for another ISA ({elf.elfclass}-bit {elf.get_machine_arch()}); "
-            "compile it for 64-bit RISC-V"
-        )
+    _check_isa(elf, isas)
     headers = _program_headers(elf, data)
     if elf["e_type"] == "ET_DYN" or any(each.p_type == "PT_INTERP" for each in headers):
         raise InputError("it is dynamic or position-independent; link it with -static")
@@ -79,18 +94,20 @@ def _image(data: bytes) -> Image:
         if each.p_offset <= elf["e_phoff"] < end:
             table = each.p_vaddr + elf["e_phoff"] - each.p_offset
     entry = elf["e_entry"]
-    if entry % 2 or not any(start <= entry < start + size for start, _, size in segments):
+    if (entry % 2 and RV64 in isas) or not any(
+        start <= entry < start + size for start, _, size in segments
+    ):
         raise InputError("its entry point is outside its code")
     return Image(segments, entry, table % 2**64, elf["e_phentsize"], len(headers), _compiler(elf))
 
 
-def read_image(path: Path) -> Image:
+def read_image(path: Path, isas: Collection[str] = (RV64,)) -> Image:
     with about(path):
         data = path.read_bytes()
         if not data.startswith(b"\x7fELF"):
             raise InputError("it is not an ELF file")
         try:
-            return _image(data)
+            return _image(data, isas)
         except InputError:
             raise
         except _DAMAGE:

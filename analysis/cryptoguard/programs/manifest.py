@@ -13,7 +13,7 @@ from typing import Any
 
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, check_format, fields, path_from, read_toml, sha256
-from cryptoguard.support.values import bounded, count, text, texts
+from cryptoguard.support.values import boolean, bounded, count, text, texts
 
 #: The program's file in its run directory. A name of another length would move the heap.
 PROGRAM_NAME = "guest"
@@ -33,6 +33,7 @@ _KEYS = (
     "stdin",
     "expected_exit",
     "ignore_lines",
+    "threaded",
 )
 
 
@@ -56,6 +57,8 @@ class Workload:
     folders: tuple[str, ...] = ()
     #: False if it is known never to.
     reads_stdin: bool = True
+    #: Whether it is one program on all the cores. If not said, gem5 finds out.
+    threaded: bool = False
 
     def arguments(self) -> list[str]:
         return [self.command or f"./{self.program.name}", *self.args]
@@ -81,7 +84,14 @@ class Workload:
 
     def identity(self) -> list[Any]:
         """All that a measurement depends on."""
-        return [self.hashes, self.arguments(), self.folders, self.outputs, self.ignore_lines]
+        return [
+            self.hashes,
+            self.arguments(),
+            self.folders,
+            self.outputs,
+            self.ignore_lines,
+            self.threaded,
+        ]
 
     def with_input(self, path: Path, name: str) -> Workload:
         path = path.absolute()
@@ -162,6 +172,7 @@ def read_manifest(path: Path, root: Path | None = None) -> Workload:
             ignore_lines=tuple(texts(table.get("ignore_lines", []))),
             compiler=text(table.get("compiler", "")),
             command=text(table.get("command", "")),
+            threaded=boolean(table.get("threaded", False)),
         )
         for pattern in workload.ignore_lines:
             try:

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ from cryptoguard.support.files import sha256
 
 #: glibc keeps the program's path on the heap, so its length moves the cycle count.
 DIRECTORY_LENGTH = 200
+#: On standard output and standard error together.
+MAX_PRINTED_BYTES = 1 << 30
+#: A longer line is matched against ignore_lines piece by piece.
+_LINE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,14 +55,22 @@ class Stage:
             **{name: str(getattr(self, name)) for name in paths},
         }
 
-    def output_digest(self) -> str:
-        """Of standard output and the declared outputs; if none is declared, of every file."""
+    def printed_too_much(self) -> bool:
+        return self.stdout.stat().st_size + self.stderr.stat().st_size > MAX_PRINTED_BYTES
+
+    def output_digest(self, *, whole: bool = True) -> str:
+        """Of standard output and the declared outputs; if none is declared, of every file.
+
+        A program that was stopped on its way is not `whole`, and may lack its files.
+        """
         digest = hashlib.sha256()
         ignored = [re.compile(pattern) for pattern in self.workload.ignore_lines]
-        with self.stdout.open("rb") as lines:
-            for line in lines:
+        with self.stdout.open("rb") as file:
+            for line in iter(partial(file.readline if ignored else file.read, _LINE_BYTES), b""):
                 if not any(each.search(line.decode("utf-8", "replace")) for each in ignored):
                     digest.update(line)
+        if not whole:
+            return digest.hexdigest()
         present = sorted(path for path in self.directory.rglob("*") if path.is_file())
         for path in [self.directory / name for name in self.workload.outputs] or present:
             name = path.relative_to(self.directory)

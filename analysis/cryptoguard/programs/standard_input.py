@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -63,3 +63,16 @@ def with_stdin(workload: Workload, given: PathLike | object | None) -> Iterator[
             if place is not None:
                 os.lseek(0, place, os.SEEK_SET)
         yield replace(workload, stdin=copy).hashed()
+
+
+@contextmanager
+def sharing_stdin(
+    workloads: Sequence[Workload], given: PathLike | object | None
+) -> Iterator[list[Workload]]:
+    """The same input for each workload of a sweep that takes it."""
+    takers = [w for w in workloads if given is not INHERITED or (w.reads_stdin and not w.stdin)]
+    if not takers or given is None:
+        yield list(workloads)
+        return
+    with with_stdin(takers[0], given) as first:
+        yield [replace(w, stdin=first.stdin).hashed() if w in takers else w for w in workloads]

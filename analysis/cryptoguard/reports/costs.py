@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -32,12 +31,12 @@ def variants_of(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in good.groupby("workload", sort=False)]
 
 
-def _frame(
-    variants: Variants, heading: str, row: Callable[[pd.DataFrame], dict[str, Any]]
-) -> pd.DataFrame:
-    return pd.DataFrame(
-        [{heading: label, "workloads": len(rows), **row(rows)} for label, rows in variants]
-    )
+def _means(figures: pd.DataFrame, labels: pd.Series[str], heading: str) -> pd.DataFrame:
+    """A row for each label, with the mean of each figure over its workloads."""
+    alike = figures.astype(float).groupby(labels.to_numpy(), sort=False)
+    frame = alike.mean()
+    frame.insert(0, "workloads", alike.size())
+    return frame.rename_axis(heading).reset_index()
 
 
 def _stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot]:
@@ -51,61 +50,58 @@ def _stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot
     return [Plot(table.name, table.caption, draw), table] if len(frame) <= _MAX_BARS else [table]
 
 
-def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table | Plot]:
-    def row(rows: pd.DataFrame) -> dict[str, Any]:
-        shares = {
-            label: float((100 * rows[column] / rows["baseline_cycles"]).mean())
-            for column, label in CAUSE_NAMES.items()
-        }
-        return {**shares, "sum": sum(shares.values()), "measured": rows["overhead_pct"].mean()}
-
+def _causes(
+    rows: pd.DataFrame, labels: pd.Series[str], heading: str, name: str
+) -> list[Table | Plot]:
+    shares = pd.DataFrame(
+        {label: 100 * rows[c] / rows["baseline_cycles"] for c, label in CAUSE_NAMES.items()}
+    )
+    shares = shares.assign(sum=shares.sum(axis=1), measured=rows["overhead_pct"])
     caption = "Added cycles by cause, in percent of the baseline: the mean over the workloads."
-    table = Table(name, caption, _frame(variants, heading, row))
+    table = Table(name, caption, _means(shares, labels, heading))
     return _stacked(table, list(CAUSE_NAMES.values()), "Added cycles (% of baseline)")
 
 
-def _traffic(variants: Variants, heading: str) -> list[Table | Plot]:
-    def row(rows: pd.DataFrame) -> dict[str, Any]:
-        return {
-            label: float((1000 * rows[column] / rows["instructions"]).mean())
-            for column, label in _TRAFFIC_NAMES.items()
-        }
+def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table | Plot]:
+    rows = pd.concat([each for _, each in variants], ignore_index=True)
+    labels = pd.Series([label for label, each in variants for _ in range(len(each))])
+    return _causes(rows, labels, heading, name)
 
+
+def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[Table | Plot]:
+    rates = {label: 1000 * rows[c] / rows["instructions"] for c, label in _TRAFFIC_NAMES.items()}
     caption = (
         "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
     )
-    table = Table("traffic", caption, _frame(variants, heading, row))
+    table = Table("traffic", caption, _means(pd.DataFrame(rates), labels, heading))
     return _stacked(table, list(_TRAFFIC_NAMES.values()), "Traffic (bytes per 1,000 instructions)")
 
 
-def _storage(variants: Variants, heading: str) -> Table:
-    def row(rows: pd.DataFrame) -> dict[str, Any]:
-        first = rows.iloc[0]
-        return {
-            "protected (MiB)": first["memory.size"] / 2**20
-            if first["guard.ranges"] == "all"
-            else None,
-            "on chip (KiB)": first["onchip_bytes"] / 2**10,
-            "off chip (MiB)": first["offchip_bytes"] / 2**20,
-            "metadata-cache hits (%)": rows["metadata_hit_pct"].mean(),
-        }
-
+def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
+    sizes = {
+        "protected (MiB)": rows["memory.size"].where(rows["guard.ranges"] == "all") / 2**20,
+        "on chip (KiB)": rows["onchip_bytes"] / 2**10,
+        "off chip (MiB)": rows["offchip_bytes"] / 2**20,
+        "metadata-cache hits (%)": rows["metadata_hit_pct"],
+    }
     caption = "What each variant stores beside the data, and how often its metadata cache hits."
-    return Table("storage", caption, _frame(variants, heading, row))
+    return Table("storage", caption, _means(pd.DataFrame(sizes), labels, heading))
 
 
 def cost_sections(results: pd.DataFrame) -> list[Section]:
-    variants = variants_of(results)
-    if not variants:
+    rows, axes = summary.usable(results), summary.axes_of(results)
+    if rows.empty:
         return []
-    heading = ", ".join(summary.axes_of(results)) or "workload"
+    labels, heading = summary.labels_of(rows, axes), ", ".join(axes) or "workload"
+
+    def having(columns: Sequence[str]) -> tuple[pd.DataFrame, pd.Series[str]]:
+        """The variants all of whose rows have these figures."""
+        whole = ~labels.isin(labels[rows[list(columns)].isna().any(axis=1)])
+        return rows[whole], labels[whole]
+
     sections = []
-    if known := [
-        (label, rows) for label, rows in variants if rows["added_engine_cycles"].notna().all()
-    ]:
-        sections.append(Section("Where the added cycles go", causes(known, heading)))
-    return [
-        *sections,
-        Section("Traffic", _traffic(variants, heading)),
-        Section("Storage", [_storage(variants, heading)]),
-    ]
+    if len((known := having(list(CAUSE_NAMES)))[0]):
+        sections.append(Section("Where the added cycles go", _causes(*known, heading, "causes")))
+    if len((known := having(["instructions", *TRAFFIC]))[0]):
+        sections.append(Section("Traffic", _traffic(*known, heading)))
+    return [*sections, Section("Storage", [_storage(rows, labels, heading)])]

@@ -27,6 +27,7 @@ def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
 
 def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[float]:
     """A mean that lacks a row is not drawn, since it would bend the curve."""
+    rows = rows[[key, "status", "overhead_pct"]]
     found = [summary.means(rows[rows[key] == value]) for value in values]
     return [np.nan if m.left_out or m.arithmetic is None else m.arithmetic for m in found]
 
@@ -65,15 +66,8 @@ def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
         axes.set_ylim(bottom=0)
 
 
-def _series(results: pd.DataFrame, others: list[str]) -> list[tuple[str, pd.DataFrame]]:
-    """One for each combination of the other axes; with none, one for each workload."""
-    if others:
-        return [(", ".join(each.values()), rows) for each, rows in summary.groups(results, others)]
-    return [(str(label), rows) for label, rows in results.groupby("workload", sort=False)]
-
-
 def series_left_out(results: pd.DataFrame) -> list[str]:
-    labels = [label for label, _ in _series(results, summary.split_axes(results)[1])]
+    labels = list(summary.labels_of(results, summary.split_axes(results)[1]).unique())
     left = labels[MAX_SERIES:]
     if not left:
         return []
@@ -90,7 +84,9 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     in_a_sentence = axis_name if "-cache" in axis_name else axis_name[0].lower() + axis_name[1:]
     caption = f"Overhead against {in_a_sentence}"
 
-    parts = _series(results, others)
+    # A series for each combination of the other axes; with none, one for each workload.
+    labels = summary.labels_of(results, others)
+    parts = list(labels.unique())
     title = "Mean, for " + ", ".join(others) if others else None
     mean = _means(results, across, values) if len(parts) > 1 and not others else None
     in_bars = len(values) > 1 and isinstance(values[0], str | bool | np.bool_)
@@ -105,7 +101,7 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
         )
     if len(summary.usable(results)) < len(results):
         caption += " A failed run leaves a gap, also in the mean."
-    series = {label: _means(rows, across, values) for label, rows in parts[:MAX_SERIES]}
+    series = {each: _means(results[labels == each], across, values) for each in parts[:MAX_SERIES]}
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()

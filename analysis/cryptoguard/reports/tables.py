@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,10 +16,14 @@ from cryptoguard.reports.formats import markdown_text as markdown_text
 
 def one_line(text: str) -> str:
     """No control character of a user's may reach a terminal or break a row."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else " " for each in text)
 
 
 def format_cell(value: Any, digits: int | None = None) -> str:
+    if isinstance(value, str):
+        return one_line(value)
     if pd.isna(value):
         return ""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -43,19 +48,20 @@ class Table:
     def header(self) -> list[str]:
         return [one_line(str(column)) for column in self.frame.columns]
 
-    @property
+    @cached_property
     def rows(self) -> list[list[str]]:
         return [
             [format_cell(v, self.digits) for v in row]
             for row in self.frame.astype(object).to_numpy()
         ]
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         return [not any(isinstance(v, str) for v in cells) for _, cells in self.frame.items()]
 
     def _render(self, form: formats.Format) -> str:
-        header, *rows = lines = [list(map(form.escape, line)) for line in (self.header, *self.rows)]
+        escape = cache(form.escape)
+        header, *rows = lines = [list(map(escape, line)) for line in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         numeric = self.numeric
         before, between, after = form.row

@@ -9,9 +9,9 @@ import pandas as pd
 from cryptoguard.results import summary
 from cryptoguard.settings import declared
 from cryptoguard.support import values
+from cryptoguard.support.native import core
 
-#: Above this share of a run, the engines' issue interval sets its length.
-BUSY_SHARE = 0.8
+BUSY_SHARE: float = core.BUSY_SHARE
 
 
 def _where(rows: pd.DataFrame, results: pd.DataFrame) -> str:

@@ -6,6 +6,8 @@ import csv
 import io
 import math
 import re
+from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ from cryptoguard.support.files import PathLike, about, read_text, write_atomical
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"
+_MEASURED = ("baseline_cycles", "protected_cycles")
 #: A spreadsheet runs or trims a cell that starts with one of these; the last is our own escape.
 _ACTIVE = ("=", "+", "-", "@", "\t", "\r", " ", "'")
 
@@ -89,8 +92,8 @@ def _setting(name: str, cell: str) -> Any:
     if name not in KEYS:
         return cell.strip()
     if name not in FIRST_COLUMNS and not cell.strip():
-        # The row is older than the setting, and a default is what the model did before it.
-        return KEYS[name].default
+        # The row is older than the setting.
+        return KEYS[name].formerly or KEYS[name].default
     if name == "guard.key" and cell.strip() == "0":
         return "0" * 32  # A spreadsheet took the all-zero key for a number.
     try:
@@ -101,30 +104,47 @@ def _setting(name: str, cell: str) -> Any:
         raise
 
 
-def _typed(cells: dict[str, str]) -> dict[str, Any]:
-    version = _number("format_version", cells.get("format_version", ""))
-    if version is None:
-        raise InputError("its format_version is empty; remove any row that is not a result")
-    if version != FORMAT_VERSION:
-        raise InputError(f"its format is {version}, and this version reads {FORMAT_VERSION}")
-    if missing := [column for column in FIRST_COLUMNS if column not in cells]:
-        raise InputError(f"it lacks the column {missing[0]}")
-    row = {name: _setting(name, cells.get(name, "")) for name in settings_among(cells)}
-    for column, kind in kinds_among(cells).items():
-        if column not in row:
-            cell = cells.get(column, "")
-            row[column] = cell if kind == "object" else _number(column, cell)
-    row["status"] = row["status"].strip().lower()
-    return row
+class _Reader:
+    """Types the rows of one file. Most cells of a column are alike, so each is parsed once."""
+
+    def __init__(self, columns: Collection[str]) -> None:
+        self._missing = [column for column in FIRST_COLUMNS if column not in columns]
+        self._settings = settings_among(columns)
+        kinds = kinds_among(columns)
+        self._texts = [c for c in kinds if kinds[c] == "object" and c not in self._settings]
+        self._numbers = [column for column in kinds if kinds[column] != "object"]
+        self._setting, self._number = cache(_setting), cache(_number)
+
+    def row(self, cells: dict[str, str]) -> dict[str, Any]:
+        version = self._number("format_version", cells.get("format_version", ""))
+        if version is None:
+            raise InputError("its format_version is empty; remove any row that is not a result")
+        if version != FORMAT_VERSION:
+            raise InputError(f"its format is {version}, and this version reads {FORMAT_VERSION}")
+        if self._missing:
+            raise InputError(f"it lacks the column {self._missing[0]}")
+        row: dict[str, Any] = {column: cells.get(column, "") for column in self._texts}
+        row |= {column: self._number(column, cells.get(column, "")) for column in self._numbers}
+        for name in self._settings:
+            cell = cells.get(name, "")
+            # Little is known of the platform that a user's script builds.
+            unknown = row["config"].strip() and not cell.strip()
+            row[name] = None if unknown else self._setting(name, cell)
+        row["status"] = row["status"].strip().lower()
+        for column in ("workload", "status", *(_MEASURED if row["status"] == "ok" else ())):
+            if row[column] in (None, ""):
+                raise InputError(f"its {column} is empty")
+        return row
 
 
 def load_results(path: PathLike) -> pd.DataFrame:
     """The results in a sweep's directory, or in its results.csv."""
     file = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
-    rows = []
-    for number, cells in enumerate(read_csv(file, "format_version"), 1):
-        with about(f"{file}, row {number}"):
-            rows.append(_typed(cells))
-    if not rows:
+    lines = read_csv(file, "format_version")
+    if not lines:
         raise InputError(f"{file} has no rows")
+    reader, rows = _Reader(lines[0]), []
+    for number, cells in enumerate(lines, 1):
+        with about(f"{file}, row {number}"):
+            rows.append(reader.row(cells))
     return make_frame(rows)

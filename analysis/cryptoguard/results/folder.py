@@ -30,8 +30,8 @@ class Folder:
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        #: The hashes that we gave each file; or None, if release 0.1 wrote it.
-        self._written: dict[str, list[str] | None] = {}
+        #: The hash that we gave each file; or None, if release 0.1 wrote it.
+        self._written: dict[str, str | None] = {}
         if (directory / _LEDGER).is_file():
             with suppress(ValueError):
                 self._written = json.loads((directory / _LEDGER).read_bytes())
@@ -66,8 +66,8 @@ class Folder:
         logging.getLogger("cryptoguard").info("the earlier %s is kept as %s", name, place)
 
     def _is_changed(self, name: str) -> bool:
-        path, hashes = self.directory / name, self._written.get(name)
-        return path.is_file() and hashes is not None and sha256(path) not in hashes
+        path, ours = self.directory / name, self._written.get(name)
+        return path.is_file() and ours is not None and sha256(path) != ours
 
     def _record(self) -> None:
         write_atomically(self.directory / _LEDGER, json.dumps(self._written, indent=1))
@@ -91,7 +91,7 @@ class Folder:
         self.require_free(files)
         for name in filter(self._is_changed, self._written):
             self._set_aside(name)
-        hashes = {name: [hashlib.sha256(data).hexdigest()] for name, data in files.items()}
+        hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         outdated = self._written.keys() - files.keys()
         # Recorded first, so that what a crash leaves behind is still known as ours.
         self._written |= dict.fromkeys(files)

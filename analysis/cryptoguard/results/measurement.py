@@ -15,3 +15,13 @@ class Measurement:
     figures: dict[str, float] = field(default_factory=dict)
     #: Files to keep beside it.
     logs: dict[str, bytes] = field(default_factory=dict)
+    #: The host time of its whole batch.
+    seconds: float = 0
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether `measure` stopped the program before its end."""
+        return "stoppedEarly" in self.figures
+
+    def ended_as(self, expected_exit: int) -> bool:
+        return self.status == "ok" and (self.stopped_early or self.exit_status == expected_exit)

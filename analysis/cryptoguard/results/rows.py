@@ -57,7 +57,8 @@ COLUMNS = {
     **dict.fromkeys((*_COUNTS, *CAUSES, *_STORAGE), "Int64"),
     **dict.fromkeys(("metadata_hit_pct", "engine_energy_nj"), "float64"),
     **dict.fromkeys(KEYS, "object"),
-    **dict.fromkeys(("message", "program_sha256", "compiler", "simulator"), "object"),
+    **dict.fromkeys(("message", "program_sha256", "compiler", "simulator", "config"), "object"),
+    "threaded": "Int64",
     "format_version": "Int64",
 }
 
@@ -74,7 +75,7 @@ def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
     """The status and the message of one run that is no good."""
     if run.status != "ok":
         return run.status, run.message
-    if run.exit_status == workload.expected_exit:
+    if run.ended_as(workload.expected_exit):
         return None
     said = (run.logs.get("stderr.txt") or run.logs.get("stdout.txt", b"")).strip().splitlines()
     last = f" after '{said[-1].decode('utf-8', 'replace')[:200]}'" if said else ""
@@ -84,8 +85,15 @@ def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
     )
 
 
+def _tolerance(point: Point, base: Measurement) -> float:
+    """Threads wait for one another, and only the first core starts and stops at a count."""
+    loose = base.figures.get("threaded") or "config" in point.settings
+    loose = loose or point["warmup"] or point["skip"] or point["measure"]
+    return WORK_TOLERANCE * (10 if loose and point["cores"] > 1 else 1)
+
+
 def _failure(
-    workload: Workload, point: Point, base: Measurement, guarded: Measurement
+    workload: Workload, point: Point, base: Measurement, guarded: Measurement, share: float | None
 ) -> tuple[str, str] | None:
     if failure := failure_of(workload, base) or failure_of(workload, guarded):
         return failure
@@ -94,14 +102,19 @@ def _failure(
             "the protected run's output differs from the baseline's; if the program prints "
             "times, name those lines in its manifest's ignore_lines"
         )
-    before, after = (round(run.figures["instructions"]) for run in (base, guarded))
-    # Only the first core's warm-up is a count of instructions; the others are wherever they are.
-    tolerance = WORK_TOLERANCE * (10 if point["warmup"] and point["cores"] > 1 else 1)
-    if abs(after - before) > max(tolerance * before, _PRINTING_SLACK):
+    work, unit = ("instructions",) * 2 if "instructions" in base.figures else ("traffic", "packets")
+    before, after = (round(run.figures.get(work, 0)) for run in (base, guarded))
+    tolerance = _tolerance(point, base) if share is None else share
+    if abs(after - before) > max(tolerance * before, _PRINTING_SLACK * (work == "instructions")):
+        advice = (
+            "if its threads spin while they wait, --unequal-work sets how much may differ"
+            if base.figures.get("threaded")
+            else "if it works until its clock says stop, give it a fixed amount of work"
+            + (", or use the built-in back end" * ("config" not in point.settings))
+        )
         return "work-differs", (
-            f"the protected run executed {after:,} instructions and the baseline {before:,}, so "
-            "their times cannot be compared; if the program works until its clock says stop, "
-            "give it a fixed amount of work, or use the built-in back end"
+            f"the protected run did {after:,} {unit} and the baseline {before:,}, so their times "
+            f"cannot be compared; {advice}"
         )
     return None
 
@@ -130,29 +143,51 @@ def _energy_nj(point: Point, busy_cycles: float) -> float | None:
     return None
 
 
-def _figures(point: Point, base: Mapping[str, float], run: Mapping[str, float]) -> dict[str, Any]:
-    lookups = run["metadataHits"] + run["metadataMisses"]
-    return {
+def _of_the_cores(
+    point: Point, base: Mapping[str, float], run: Mapping[str, float]
+) -> dict[str, Any]:
+    """A board of the user's may have no cores, and its caches are not known."""
+    if "instructions" not in base:
+        return {}
+    figures: dict[str, Any] = {
         "instructions": round(base["instructions"]),
-        "baseline_cycles": round(base["cycles"]),
-        "protected_cycles": round(run["cycles"]),
         "baseline_cpi": point["cores"] * base["cycles"] / base["instructions"],
         "protected_cpi": point["cores"] * run["cycles"] / run["instructions"],
-        "overhead_pct": 100 * (run["cycles"] / base["cycles"] - 1),
+    }
+    if "icacheAccesses" not in run:
+        return figures
+    return figures | {
+        "threaded": int(run.get("threaded", 0)),
         "icache_hit_pct": _hit_pct(run["icacheMisses"], run["icacheAccesses"]),
         "dcache_read_hit_pct": _hit_pct(run["dcacheReadMisses"], run["dcacheReads"]),
         "dcache_write_hit_pct": _hit_pct(run["dcacheWriteMisses"], run["dcacheWrites"]),
+    }
+
+
+def _figures(point: Point, base: Mapping[str, float], run: Mapping[str, float]) -> dict[str, Any]:
+    lookups = run["metadataHits"] + run["metadataMisses"]
+    return {
+        "baseline_cycles": round(base["cycles"]),
+        "protected_cycles": round(run["cycles"]),
+        "overhead_pct": 100 * (run["cycles"] / base["cycles"] - 1),
+        **_of_the_cores(point, base, run),
         "metadata_hit_pct": _hit_pct(run["metadataMisses"], lookups),
         "engine_energy_nj": _energy_nj(point, run["engineBusyCycles"]),
-        **{column: round(run[name]) for column, name in _COUNTS.items()},
+        **{column: round(run[name]) for column, name in _COUNTS.items() if name in run},
         **_causes(point, base, run),
     }
 
 
 def make_row(
-    backend: Simulator, workload: Workload, point: Point, base: Measurement, guarded: Measurement
+    backend: Simulator,
+    workload: Workload,
+    point: Point,
+    base: Measurement,
+    guarded: Measurement,
+    unequal_work: float | None = None,
 ) -> dict[str, Any]:
-    failure = _failure(workload, point, base, guarded)
+    """`unequal_work` is the share by which the runs' work may differ, if not the usual one."""
+    failure = _failure(workload, point, base, guarded, unequal_work)
     status, message = failure or ("ok", "")
     return {
         "workload": workload.name,
@@ -166,6 +201,7 @@ def make_row(
         "line_bytes": point["line"],
         **({} if failure else _figures(point, base.figures, guarded.figures)),
         **point.storage,
+        "config": "",
         **point.settings,
         "program_sha256": workload.hashes[PROGRAM_NAME],
         "compiler": workload.compiler,

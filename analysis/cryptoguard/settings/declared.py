@@ -17,6 +17,11 @@ SCHEMES: dict[str, dict[str, Any]] = core.schemes()
 PARAMETERS = {parameter.name: parameter for parameter in core.parameters()}
 #: Those that are settings, by their keys.
 SETTINGS = {f"guard.{each.setting}": each for each in PARAMETERS.values() if each.setting}
+#: Other names of schemes, each with the settings that it stands for.
+PRESETS = {
+    preset: {f"guard.{PARAMETERS[name].setting or name}": value for name, value in given.items()}
+    for preset, given in core.presets().items()
+}
 
 
 def column_of(counter: Any) -> str:

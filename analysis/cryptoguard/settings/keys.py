@@ -24,11 +24,13 @@ class Key:
     #: None where the scheme, the engine or another setting decides.
     default: Any
     is_size: bool = False
+    #: What the model did before there was this setting, if that is not its default.
+    formerly: Any = None
 
 
 @cache
 def presets() -> dict[str, Any]:
-    return read_toml(CONFIGS / "platforms.toml")
+    return read_toml(CONFIGS / "platforms.toml") | {"scheme": declared.PRESETS}
 
 
 def _size(low: int, high: int, default: int | None, *, power_of_two: bool = True) -> Key:
@@ -49,6 +51,8 @@ def _declared(name: str) -> Key:
 
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
+#: The memories that gem5 models.
+DRAMS = ("ddr4", "ddr5", "lpddr5", "hbm2")
 _WAYS = bounded(count, 1, 1024, power_of_two=True)
 _CYCLES = bounded(count, 0, 10**6)
 
@@ -57,7 +61,7 @@ KEYS = {
     "platform": Key(choice(*presets()["platform"]), "paper"),
     "cpu": Key(choice("timing", "minor", "o3"), "timing"),
     "clock": Key(values.clock, "100MHz"),
-    "cores": Key(bounded(count, 1, 64), 1),
+    "cores": Key(bounded(count, 0, 1024), 1),
     "icache.size": _size(16, 256 * MIB, 8 * KIB),
     "icache.assoc": Key(_WAYS, 1),
     "dcache.size": _size(16, 256 * MIB, 8 * KIB),
@@ -66,10 +70,13 @@ KEYS = {
     "mshrs": Key(bounded(count, 1, 64), 1),
     "l2.size": _size(0, 256 * MIB, 0),
     "l2.assoc": Key(_WAYS, 8),
-    "memory": Key(choice("ssram", "sdram", "ddr4"), "ssram"),
+    "memory": Key(choice("ssram", "sdram", *DRAMS), "ssram"),
     "memory.size": _size(64 * KIB, 1024 * GIB, 256 * MIB, power_of_two=False),
-    "memory.channels": Key(bounded(count, 1, 8, power_of_two=True), 1),
+    "memory.channels": Key(bounded(count, 1, 256), 1),
     "warmup": Key(count, 0),
+    "region": Key(choice("marked", "all"), "marked", formerly="all"),
+    "skip": Key(count, 0),
+    "measure": Key(count, 0),
     "guard.scheme": Key(choice(*declared.SCHEMES, *presets()["scheme"]), "gcm"),
     "guard.engine": Key(lambda value: str(value).strip(), None),
     "guard.lanes": Key(bounded(count, 1, 256), None),

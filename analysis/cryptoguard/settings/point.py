@@ -8,7 +8,7 @@ from typing import Any
 
 from cryptoguard.hardware.engines import Engine, find_engine
 from cryptoguard.settings import declared
-from cryptoguard.settings.keys import KEYS, parse_settings, presets, show
+from cryptoguard.settings.keys import DRAMS, KEYS, parse_settings, presets, show
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.native import core
@@ -36,6 +36,8 @@ class Point:
     guard: Mapping[str, Any]
     #: Bytes that the scheme keeps on chip and off it.
     storage: Mapping[str, int]
+    #: What the scheme has to say of these values.
+    caution: str = ""
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
@@ -49,8 +51,7 @@ class Point:
         found = [declared.SCHEMES[self.guard["scheme"]]["warning"]]
         if self["guard.on_overflow"] == "wrap":
             found.append("guard.on_overflow=wrap is insecure: pads repeat, and replays can pass")
-        if self.guard["scheme"] == "xts" and len(self["guard.key"]) == 48:
-            found.append("xts with a 192-bit key is outside NIST SP 800-38E, which has 128 and 256")
+        found.append(self.caution)
         return [each for each in found if each]
 
 
@@ -78,7 +79,13 @@ def _check_platform(s: Mapping[str, Any]) -> None:
             )
     if s["memory.size"] % 65536:
         raise InputError("memory.size must be a multiple of 64KiB")
-    if s["memory.channels"] > 1 and s["memory"] != "ddr4":
+    if not 1 <= s["cores"] <= 64:
+        raise InputError(f"cores: '{s['cores']}' is not from 1 to 64")
+    if s["memory.channels"] not in (1, 2, 4, 8, 16, 32):
+        raise InputError(f"memory.channels: '{s['memory.channels']}' is not a power of two to 32")
+    if s["memory"] == "hbm2" and s["line"] > 64:
+        raise InputError("gem5's hbm2 changes pseudo-channel every 64 bytes, so line is at most 64")
+    if s["memory.channels"] > 1 and s["memory"] not in DRAMS:
         raise InputError(f"{s['memory']} has one channel, so memory.channels must be 1")
     if s["l2.size"] and s["guard.protect"] != "all":
         raise InputError("an L2 holds code and data alike, so it needs guard.protect=all")
@@ -117,7 +124,7 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     """The settings so far, and the scheme that the core knows them by."""
     s = {name: key.default for name, key in KEYS.items()}
     s.update(parse_settings(presets()["platform"][given.get("platform", s["platform"])]))
-    if given.get("memory", "ddr4") != "ddr4":
+    if given.get("memory", "ddr4") not in DRAMS:
         s["memory.channels"] = 1
     name = given.get("guard.scheme", s["guard.scheme"])
     preset = parse_settings(presets()["scheme"].get(name, {}))
@@ -155,10 +162,11 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     platform = _platform(s)
     guard = _guard(s, scheme, engine, platform["bus_bytes"])
     try:
-        storage = core.storage(core_config(platform, guard))
+        config = core_config(platform, guard)
+        storage = core.storage(config)
     except ValueError as error:
         raise InputError(f"{s['guard.scheme']} on {engine.name}: {error}") from None
-    return Point(s, engine, platform, guard, storage)
+    return Point(s, engine, platform, guard, storage, core.caution(config))
 
 
 def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:

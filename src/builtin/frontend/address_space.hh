@@ -78,6 +78,8 @@ class AddressSpace
     /** Set when a translation has gone, until the owner clears it. */
     bool shrank = false;
     HostMemory &memory;
+    /** Told how many frames have ever been in use, when that rises. */
+    std::function<void(uint64_t)> onGrowth = [](uint64_t) {};
 
   private:
     struct Region
@@ -103,6 +105,7 @@ class AddressSpace
 
     const std::function<void(Extent)> written;
     FramePool frames;
+    uint64_t framesUsed = 0;
     std::map<uint64_t, Address> pages;
     std::array<Recent, 1024> recent;
     std::map<uint64_t, Region> regions;

@@ -7,6 +7,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "builtin/frontend/counting.hh"
+#include "builtin/frontend/extensions.hh"
 #include "builtin/frontend/metronome.hh"
 #include "builtin/frontend/system_calls.hh"
 #include "builtin/frontend/timing_core.hh"
@@ -40,7 +42,7 @@ class Execution
               const Poll &should_stop)
         : guest(guest), shouldStop(should_stop),
           memory(Bytes(guest.memory_bytes)), core(specs, memory),
-          system(guest, core.space)
+          counting(guest.window, core), system(guest, core.space)
     {
         uc_engine *opened;
         check(uc_open(UC_ARCH_RISCV, UC_MODE_RISCV64, &opened));
@@ -61,15 +63,13 @@ class Execution
             (error == UC_ERR_INSN_INVALID || error == UC_ERR_OK))
             throw illegalInstruction();
         check(error);
-        if (instructions <= guest.warmup) {
-            throw Failure("too-short", "the program ended after " +
-                                           std::to_string(instructions) +
-                                           " instructions, within its warmup");
-        }
-        std::vector<Measurement> results =
-            core.measure(instructions - guest.warmup);
-        for (Measurement &result : results)
+        counting.finish(instructions);
+        std::vector<Measurement> results = core.finish();
+        for (Measurement &result : results) {
             result.exit_status = *system.exitStatus;
+            if (counting.full())
+                result.figures["stoppedEarly"] = 1;
+        }
         return results;
     }
 
@@ -148,6 +148,8 @@ class Execution
         e.guarded([&] {
             if (e.instructions >= e.nextPause.load(std::memory_order_relaxed))
                 e.pause();
+            if (e.system.exitStatus)
+                return;
             e.instructions++;
             e.pc = pc;
             e.word = e.core.fetch(pc, size);
@@ -157,6 +159,9 @@ class Execution
                               e.get(UC_RISCV_REG_X0 + operand.base));
             else if (readsCounter(e.word))
                 e.nextPause = e.instructions;
+            // Unicorn passes over these in silence, where others trap.
+            if (isZcb(e.word) && !e.executeExtension())
+                throw e.illegalInstruction();
         });
     }
 
@@ -198,24 +203,81 @@ class Execution
         }
         if (shouldStop && shouldStop())
             throw Failure("stopped", "the run was stopped");
-        if (!counting && instructions == guest.warmup) {
-            counting = true;
-            if (guest.warmup)
-                core.startCounting();
-        }
-        uint64_t next = counting ? ~uint64_t(0) : guest.warmup;
+        counting.advanceTo(instructions);
+        if (counting.full())
+            exit(0);
+        uint64_t next = counting.nextDue();
         if (guest.max_instructions)
             next = std::min(next, guest.max_instructions + 1);
         nextPause = next;
     }
 
+    void exit(int status)
+    {
+        system.exitStatus = status;
+        uc_emu_stop(uc);
+    }
+
     Failure illegalInstruction() const
     {
-        return Failure("illegal-instruction",
-                       "illegal instruction " +
-                           hex((word & 3) == 3 ? word : word & 0xffff) +
-                           " at pc " + hex(pc) +
-                           "; the built-in back end runs RV64GC in user mode");
+        const std::string extension = extensionOf(word);
+        return Failure(
+            "illegal-instruction",
+            "illegal instruction " +
+                hex((word & 3) == 3 ? word : word & 0xffff) + " at pc " +
+                hex(pc) + (extension.empty() ? "" : ", of " + extension) +
+                "; the built-in back end runs rv64gc_zba_zbb_zbs_zicond_zcb "
+                "in user mode");
+    }
+
+    /** Returns false if it is none of those that Unicorn lacks and we have. */
+    bool executeExtension()
+    {
+        const Operands operands = operandsOf(word);
+        const uint64_t first = get(UC_RISCV_REG_X0 + operands.first),
+                       second = get(UC_RISCV_REG_X0 + operands.second);
+        if (isShortByteAccess(word)) {
+            accessBytes(first, second, UC_RISCV_REG_X0 + operands.second);
+            return true;
+        }
+        const std::optional<uint64_t> result = emulate(word, first, second);
+        if (result && operands.destination)
+            set(UC_RISCV_REG_X0 + operands.destination, *result);
+        return result.has_value();
+    }
+
+    /** The caches have already seen it. */
+    void accessBytes(uint64_t base, uint64_t value, int destination)
+    {
+        const MemoryOperand operand = memoryOperand(word);
+        uint64_t loaded = 0;
+        for (unsigned i = 0, faults = 0; i < operand.size; i++) {
+            uint8_t &byte = *memory.at(
+                core.space.translate(base + operand.offset + i, faults));
+            if (operand.kind == MemoryOperand::Store)
+                byte = value >> 8 * i;
+            loaded |= uint64_t(byte) << 8 * i;
+        }
+        const bool is_signed = operand.size == 2 && word & 0x40;
+        if (operand.kind == MemoryOperand::Load)
+            set(destination, is_signed ? uint64_t(int16_t(loaded)) : loaded);
+    }
+
+    /** Returns false for those that only gem5 can carry out. */
+    bool executePseudoInstruction()
+    {
+        constexpr unsigned Nanoseconds = 0x07, Exit = 0x21, Fail = 0x22,
+                           Checkpoint = 0x43, SwitchCpu = 0x52;
+        const unsigned function = word >> 25;
+        if (function == Exit || function == Fail)
+            exit(function == Fail ? get(UC_RISCV_REG_A1) : 0);
+        else if (!counting.mark(function, instructions) &&
+                 function != Nanoseconds && function != Checkpoint &&
+                 function != SwitchCpu)
+            return false;
+        set(UC_RISCV_REG_A0, function == Nanoseconds ? 10 * instructions : 0);
+        nextPause = 0;
+        return true;
     }
 
     void trap(uint32_t cause)
@@ -227,7 +289,9 @@ class Execution
         else if (cause == MisalignedLoad || cause == MisalignedStore)
             throw Failure("segfault",
                           "misaligned atomic access at pc " + hex(pc));
-        else if (!readsCounter(word))
+        else if ((word & 0x7f) == 0x7b
+                     ? !executePseudoInstruction()
+                     : !readsCounter(word) && !executeExtension())
             throw illegalInstruction();
     }
 
@@ -252,6 +316,7 @@ class Execution
     const Poll &shouldStop;
     HostMemory memory;
     TimingCore core;
+    Counting counting;
     SystemCalls system;
     std::unique_ptr<uc_engine, uc_err (*)(uc_engine *)> engine{nullptr,
                                                                uc_close};
@@ -259,7 +324,6 @@ class Execution
 
     uint64_t instructions = 0;
     std::atomic<uint64_t> nextPause = 0;
-    bool counting = false;
     /** The instruction that is being executed. */
     uint64_t pc = 0;
     uint32_t word = 0;

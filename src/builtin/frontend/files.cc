@@ -13,7 +13,7 @@ namespace cryptoguard::builtin
 namespace
 {
 
-constexpr int CurrentDirectory = -100, MaxDescriptors = 256;
+constexpr int MaxDescriptors = 256;
 const std::string NullDevice = "/dev/null";
 
 int

@@ -23,11 +23,14 @@ struct Errno
 class Files
 {
   public:
+    static constexpr int CurrentDirectory = -100;
+
     explicit Files(const Guest &guest);
     Files(const Files &) = delete;
     Files &operator=(const Files &) = delete;
     ~Files();
 
+    bool isOpen(int fd) const { return entries.count(fd); }
     /** The host's descriptor for one of the guest's. */
     int host(int fd) const;
     /** The host's path for one of the guest's. */

@@ -21,6 +21,16 @@ struct Segment
     uint64_t size;
 };
 
+/** What is counted of a run, in instructions. */
+struct Window
+{
+    uint64_t skip = 0, warmup = 0;
+    /** Zero means to the end. */
+    uint64_t measure = 0;
+    /** Whether gem5's markers are obeyed, and whether one must come first. */
+    bool marked = true, awaits_marker = false;
+};
+
 /** A static program, and the process to run it in. */
 struct Guest
 {
@@ -35,7 +45,7 @@ struct Guest
     std::string stdin_path, stdout_path, stderr_path;
 
     uint64_t memory_bytes;
-    uint64_t warmup = 0;
+    Window window;
     /** Zero means no limit. */
     uint64_t max_instructions = 0;
 };

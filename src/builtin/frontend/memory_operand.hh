@@ -7,9 +7,9 @@ namespace cryptoguard::builtin
 {
 
 /**
- * Where an RV64GC instruction reads or writes memory, if it does. Unicorn
- * executes it; knowing its address beforehand spares a memory hook, which
- * would put every load and store on Unicorn's slow path.
+ * Where an instruction of RV64GC or Zcb reads or writes memory, if it does.
+ * Unicorn executes it; knowing its address beforehand spares a memory hook,
+ * which would put every load and store on Unicorn's slow path.
  */
 struct MemoryOperand
 {
@@ -34,10 +34,24 @@ bitsOf(uint32_t word, unsigned high, unsigned low)
     return word >> low & ((1u << (high - low + 1)) - 1);
 }
 
+/** Whether it is Zcb's c.lbu, c.lhu, c.lh, c.sb or c.sh. */
+constexpr bool
+isShortByteAccess(uint32_t word)
+{
+    return (word & 0xf003) == 0x8000;
+}
+
 inline MemoryOperand
 compressedOperand(uint32_t word)
 {
-    // Quadrants 0 and 2 have them, at each function but 0 and 4.
+    if (isShortByteAccess(word)) {
+        const bool half = word & 0x400;
+        return {word & 0x800 ? MemoryOperand::Store : MemoryOperand::Load,
+                uint8_t(8 + bitsOf(word, 9, 7)), uint8_t(1 + half),
+                int32_t(bitsOf(word, 5, 5) << 1 |
+                        (half ? 0 : bitsOf(word, 6, 6)))};
+    }
+    // Quadrants 0 and 2 have the rest, at each function but 0 and 4.
     const unsigned function = bitsOf(word, 15, 13);
     if (word & 1 || function % 4 == 0)
         return {};
@@ -66,6 +80,9 @@ memoryOperand(uint32_t word)
         return compressedOperand(word);
     const uint8_t base = bitsOf(word, 19, 15),
                   size = 1 << bitsOf(word, 13, 12);
+    // Vectors and half floats share the opcodes of floats and doubles.
+    if ((word & 0x5f) == 0x07 && (word & 0x6000) != 0x2000)
+        return {};
     switch (word & 0x7f) {
     case 0x03: // LOAD
     case 0x07: // LOAD-FP

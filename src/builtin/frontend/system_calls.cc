@@ -1,43 +1,52 @@
 #include "builtin/frontend/system_calls.hh"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
-#include <cstdio>
+
+#include "builtin/frontend/call_numbers.hh"
+#include "mem/crypto_guard/guest/fixed_answers.hh"
 
 namespace cryptoguard::builtin
 {
+
+using namespace calls;
 
 namespace
 {
 
 // clang-format off
-/** Linux's numbers for RISC-V. */
-enum : uint64_t
-{
-    Getcwd = 17, Dup = 23, Dup3, Fcntl, Ioctl = 29, Mkdirat = 34, Unlinkat,
-    Renameat = 38, Ftruncate = 46, Faccessat = 48, Openat = 56, Close,
-    Lseek = 62, Read, Write, Readv, Writev, Pread, Pwrite, Readlinkat = 78,
-    Fstatat, Fstat, Fsync = 82, Fdatasync, Exit = 93, ExitGroup,
-    SetTidAddress = 96, Futex = 98, SetRobustList, Nanosleep = 101,
-    ClockGettime = 113, ClockGetres, ClockNanosleep, SchedGetaffinity = 123,
-    SchedYield, Kill = 129, Tkill, Tgkill, Sigaltstack, Sigaction = 134,
-    Sigprocmask, Times = 153, Uname = 160, Getrlimit = 163, Setrlimit,
-    Getrusage, Umask, Gettimeofday = 169, Getpid = 172, Getppid, Getuid,
-    Geteuid, Getgid, Getegid, Gettid, Sysinfo, Brk = 214, Munmap, Mremap,
-    Mmap = 222, Mprotect = 226, Madvise = 233, Hwprobe = 258, Prlimit = 261,
-    Renameat2 = 276, Getrandom = 278, Statx = 291, Rseq = 293
-};
-
-/** Calls that programs make but that need more than one simple process. */
-const std::map<uint64_t, const char *> Unsupported = {
+/** Calls that need more than one simple process: those that gem5 has, */
+const std::map<uint64_t, const char *> OnlyInGem5 = {
+    {43, "statfs"}, {44, "fstatfs"}, {45, "truncate"}, {47, "fallocate"},
+    {49, "chdir"}, {59, "pipe2"}, {61, "getdents64"}, {71, "sendfile"},
+    {121, "sched_getparam"}, {198, "socket"}, {199, "socketpair"},
+    {220, "clone"}, {221, "execve"}, {260, "wait4"}, {435, "clone3"}};
+/** and those that it lacks too. */
+const std::map<uint64_t, const char *> InNeither = {
     {19, "eventfd2"}, {20, "epoll_create1"}, {36, "symlinkat"}, {37, "linkat"},
-    {43, "statfs"}, {49, "chdir"}, {52, "fchmod"}, {59, "pipe2"},
-    {61, "getdents64"}, {72, "pselect6"}, {73, "ppoll"}, {88, "utimensat"},
-    {103, "setitimer"}, {167, "prctl"}, {198, "socket"}, {220, "clone"},
-    {221, "execve"}, {260, "wait4"}, {279, "memfd_create"}, {435, "clone3"}};
+    {72, "pselect6"}, {103, "setitimer"}, {107, "timer_create"},
+    {194, "shmget"}, {241, "perf_event_open"}, {279, "memfd_create"}};
 // clang-format on
+
+Failure
+unknownCall(uint64_t number)
+{
+    const bool in_gem5 = OnlyInGem5.count(number);
+    std::string text =
+        "the program made system call " + std::to_string(number);
+    if (in_gem5 || InNeither.count(number))
+        text += std::string(" (") +
+                (in_gem5 ? OnlyInGem5 : InNeither).at(number) + ")";
+    text += ", which the built-in back end lacks";
+    if (number == 220 || number == 435)
+        text += "; for threads, use --backend gem5, with a core for each";
+    else if (in_gem5)
+        text += "; use --backend gem5";
+    else
+        text += InNeither.count(number)
+                    ? ", and so does gem5; build the program without it"
+                    : "; build the program without it";
+    return Failure("unknown-syscall", text);
+}
 
 /** gem5's process id, user id and group id; and its start of time. */
 constexpr uint64_t Id = 100, Epoch = 1000000000;
@@ -47,6 +56,9 @@ constexpr uint64_t Id = 100, Epoch = 1000000000;
 int64_t
 SystemCalls::call(uint64_t number, const Arguments &a, uint64_t instructions)
 {
+    if (const auto fixed = FixedAnswers.find(number);
+        fixed != FixedAnswers.end())
+        return fixed->second;
     try {
         std::optional<int64_t> result;
         if ((result = fileCall(number, a)) ||
@@ -59,14 +71,7 @@ SystemCalls::call(uint64_t number, const Arguments &a, uint64_t instructions)
     } catch (const BadAddress &) {
         return -EFAULT;
     }
-    const auto known = Unsupported.find(number);
-    throw Failure("unknown-syscall",
-                  "the program made system call " + std::to_string(number) +
-                      (known == Unsupported.end()
-                           ? ""
-                           : " (" + std::string(known->second) + ")") +
-                      ", which the built-in back end lacks; try --backend "
-                      "gem5, or another C library");
+    throw unknownCall(number);
 }
 
 int64_t
@@ -74,134 +79,6 @@ SystemCalls::give(uint64_t address, const std::string &bytes, int64_t result)
 {
     space.write(address, bytes);
     return result;
-}
-
-/** gem5 writes the whole buffer, with zeros after the bytes that there are. */
-int64_t
-SystemCalls::fillBuffer(uint64_t address, uint64_t size,
-                        const std::string &bytes)
-{
-    space.write(address, bytes);
-    if (!bytes.empty() && size <= guest.memory_bytes)
-        space.write(address + bytes.size(),
-                    std::string(size - bytes.size(), 0));
-    return bytes.size();
-}
-
-int64_t
-SystemCalls::vectored(const Arguments &a, bool writing)
-{
-    if (a[2] > 1024)
-        return -EINVAL;
-    uint64_t total = 0;
-    for (uint64_t i = 0; i < a[2]; i++) {
-        const std::string vector = space.read(a[1] + 16 * i, 16);
-        const uint64_t address = wordAt(vector, 0), size = wordAt(vector, 1);
-        if (writing) {
-            total += files.write(a[0], space.read(address, size));
-        } else {
-            const std::string bytes = files.read(a[0], size);
-            total += give(address, bytes, bytes.size());
-        }
-    }
-    return total;
-}
-
-int64_t
-SystemCalls::fcntl(const Arguments &a)
-{
-    enum
-    {
-        DupFd,
-        GetFd,
-        SetFd,
-        GetFl,
-        SetFl,
-        DupFdCloexec = 1030
-    };
-    const uint64_t flags = files.flags(a[0]);
-    if (a[1] == DupFd || a[1] == DupFdCloexec)
-        return files.duplicate(a[0], a[2], false);
-    return a[1] == GetFl ? flags : a[1] <= SetFl ? 0 : -EINVAL;
-}
-
-int64_t
-SystemCalls::readLink(const Arguments &a)
-{
-    const std::string path = space.readString(a[1]);
-    if (path != "/proc/self/exe") {
-        files.status(a[0], path);
-        return -EINVAL;
-    }
-    const std::string program = guest.shown_directory + "/" + ProgramFile;
-    return fillBuffer(a[2], a[3], program.substr(0, a[3]));
-}
-
-std::optional<int64_t>
-SystemCalls::fileCall(uint64_t number, const Arguments &a)
-{
-    auto path = [&](unsigned i) {
-        return files.resolve(a[i], space.readString(a[i + 1]));
-    };
-    switch (number) {
-    case Getcwd: {
-        const std::string name = guest.shown_directory + "/" + '\0';
-        return name.size() > a[1] ? -ERANGE : fillBuffer(a[0], a[1], name);
-    }
-    case Dup:
-        return files.duplicate(a[0], 0, false);
-    case Dup3:
-        return files.duplicate(a[0], a[1], true);
-    case Fcntl:
-        return fcntl(a);
-    case Ioctl:
-        return -ENOTTY;
-    case Mkdirat:
-        return succeeded(mkdir(path(0).c_str(), 0755));
-    case Unlinkat:
-        return succeeded(a[2] ? rmdir(path(0).c_str())
-                              : unlink(path(0).c_str()));
-    case Renameat:
-    case Renameat2:
-        return succeeded(std::rename(path(0).c_str(), path(2).c_str()));
-    case Ftruncate:
-        return succeeded(ftruncate(files.host(a[0]), a[1]));
-    case Faccessat:
-        return succeeded(access(path(0).c_str(), F_OK));
-    case Openat:
-        return files.open(a[0], space.readString(a[1]), a[2]);
-    case Close:
-        files.close(a[0]);
-        return 0;
-    case Lseek:
-        return succeeded(lseek(files.host(a[0]), a[1], a[2]));
-    case Read:
-        return fillBuffer(a[1], a[2], files.read(a[0], a[2]));
-    case Write:
-        return files.write(a[0], space.read(a[1], a[2]));
-    case Readv:
-    case Writev:
-        return vectored(a, number == Writev);
-    case Pread:
-        return int64_t(a[3]) < 0
-                   ? -EINVAL
-                   : fillBuffer(a[1], a[2], files.read(a[0], a[2], a[3]));
-    case Pwrite:
-        return int64_t(a[3]) < 0
-                   ? -EINVAL
-                   : int64_t(files.write(a[0], space.read(a[1], a[2]), a[3]));
-    case Readlinkat:
-        return readLink(a);
-    case Fstatat:
-        return give(a[2], files.status(a[0], space.readString(a[1])));
-    case Fstat:
-        return give(a[1], files.status(a[0]));
-    case Fsync:
-    case Fdatasync:
-        return 0;
-    default:
-        return std::nullopt;
-    }
 }
 
 std::optional<int64_t>
@@ -225,6 +102,11 @@ SystemCalls::memoryCall(uint64_t number, const Arguments &a)
             a[0], a[1], a[3] & Fixed,
             a[3] & Anonymous ? "" : files.read(a[4], wholePages(a[1]), a[5]));
     case Mprotect:
+    case Msync:
+    case Mlock:
+    case Munlock:
+    case Mlockall:
+    case Munlockall:
     case Madvise:
         return 0;
     default:
@@ -253,8 +135,10 @@ SystemCalls::clockCall(uint64_t number, const Arguments &a,
     case Getrusage:
         return give(a[1],
                     words({seconds, fraction / 1000}) + std::string(128, 0));
+    case Time:
+        return a[0] ? give(a[0], words({Epoch + seconds}), Epoch + seconds)
+                    : Epoch + seconds;
     case Nanosleep:
-    case ClockNanosleep:
         return 0;
     default:
         return std::nullopt;
@@ -269,6 +153,23 @@ SystemCalls::limits(uint64_t resource, uint64_t address)
         return -EINVAL;
     const uint64_t limit = (resource == Stack ? 8 : 256) << 20;
     return address ? give(address, words({limit, limit})) : 0;
+}
+
+int64_t
+SystemCalls::probeHardware(const Arguments &a)
+{
+    constexpr uint64_t Zicond = uint64_t(1) << 35, Zcb = uint64_t(1) << 44;
+    // The vendor, design and version; IMA; F, D, C, Zba, Zbb and Zbs; and, as
+    // in gem5, slow misaligned accesses.
+    constexpr uint64_t Values[] = {0, 0, 0, 1, 0x3b | Zicond | Zcb, 2};
+    if (a[1] > 1024 || a[4])
+        return -EINVAL;
+    for (uint64_t at = a[0]; at != a[0] + 16 * a[1]; at += 16) {
+        const uint64_t key = wordAt(space.read(at, 8), 0);
+        space.write(at, key < std::size(Values) ? words({key, Values[key]})
+                                                : words({~uint64_t(0), 0}));
+    }
+    return 0;
 }
 
 std::optional<int64_t>
@@ -327,13 +228,16 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
     case Getppid:
     case SetRobustList:
     case SchedYield:
-    case Sigaltstack:
     case Sigaction:
     case Sigprocmask:
     case Setrlimit:
         return 0;
+    case Getcpu:
+        for (uint64_t address : {a[0], a[1]})
+            space.write(address, std::string(address ? 4 : 0, 0));
+        return 0;
     case Hwprobe:
-    case Statx:
+        return probeHardware(a);
     case Rseq:
         return -ENOSYS;
     default:

@@ -11,7 +11,7 @@ namespace cryptoguard::builtin
 {
 
 /**
- * Linux, as far as static glibc and musl programs with one thread need it.
+ * Linux, as far as static programs with one thread need it.
  * Where gem5 differs from Linux in what it answers or touches, this follows
  * gem5: such things move the heap and the stack, and so the cycle count.
  */
@@ -43,6 +43,8 @@ class SystemCalls
                        const std::string &bytes);
     int64_t vectored(const Arguments &a, bool writing);
     int64_t fcntl(const Arguments &a);
+    int64_t poll(const Arguments &a);
+    int64_t probeHardware(const Arguments &a);
     int64_t readLink(const Arguments &a);
     int64_t limits(uint64_t resource, uint64_t address);
 

@@ -12,7 +12,13 @@ TimingCore::TimingCore(const std::vector<MachineSpec> &specs,
                     onFunctionalWrite(extent);
             }),
       caches(specs, memory)
-{}
+{
+    space.onGrowth = [this](uint64_t frames) {
+        caches.shed(frames);
+        if (skipping)
+            stored.resize(frames * PageSize / Granule);
+    };
+}
 
 void
 TimingCore::refetch(uint64_t pc, unsigned size)
@@ -32,17 +38,31 @@ TimingCore::passesReservation(MemoryOperand operand, uint64_t address)
 }
 
 void
+TimingCore::stopSkipping()
+{
+    skipping = false;
+    for (uint64_t first = 0, end; first < stored.size(); first = end + 1) {
+        for (end = first; end < stored.size() && stored[end];)
+            end++;
+        if (end > first)
+            caches.functionalWrite(
+                {Address(first * Granule), Bytes((end - first) * Granule)});
+    }
+    stored = {};
+}
+
+void
 TimingCore::startCounting()
 {
     caches.startCounting(cycle);
     uncounted = cycle;
 }
 
-std::vector<Measurement>
-TimingCore::measure(uint64_t instructions)
+void
+TimingCore::keepCounts(uint64_t instructions)
 {
     const uint64_t fetches = cycle - uncounted - caches.dataAccesses();
-    return caches.measure(
+    caches.keepCounts(
         cycle, {{"instructions", instructions}, {"icacheAccesses", fetches}});
 }
 

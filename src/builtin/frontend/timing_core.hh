@@ -47,16 +47,28 @@ class TimingCore
         const Address first = space.translate(address, faults);
         const Address last =
             space.translate(address + operand.size - 1, faults);
-        if (faults)
+        while (faults--)
             refetch(pc, size);
         const bool write = operand.kind == MemoryOperand::Store ||
                            operand.kind == MemoryOperand::StoreConditional;
-        caches.access(cycle++, first, last, write);
+        if (!skipping)
+            caches.access(cycle++, first, last, write);
+        else if (write)
+            stored[first.value / Granule] = stored[last.value / Granule] =
+                true;
     }
 
+    /** While it skips, no cycle passes and no cache changes. */
+    void startSkipping() { skipping = true; }
+    bool isSkipping() const { return skipping; }
+    /** Hand every memory what the guest stored in the meantime. */
+    void stopSkipping();
+
     void startCounting();
+    /** Add what was counted since then to the result. */
+    void keepCounts(uint64_t instructions);
     /** The figures of each machine, or why it has none. */
-    std::vector<Measurement> measure(uint64_t instructions);
+    std::vector<Measurement> finish() { return caches.finish(); }
 
     AddressSpace space;
     /** Told of each write by the loader or a system call. */
@@ -69,13 +81,22 @@ class TimingCore
         return bytes[0] | bytes[1] << 8;
     }
 
-    void fetchWord(Address address) { caches.fetch(cycle++, address); }
+    void fetchWord(Address address)
+    {
+        if (!skipping)
+            caches.fetch(cycle++, address);
+    }
 
     /** A page fault starts its instruction again. */
     void refetch(uint64_t pc, unsigned size);
     bool passesReservation(MemoryOperand operand, uint64_t address);
 
+    /** The shortest line. */
+    static constexpr uint64_t Granule = 16;
+
     Hierarchy caches;
+    bool skipping = false;
+    std::vector<bool> stored;
     uint64_t cycle = 0, uncounted = 0;
     std::optional<uint64_t> reserved;
 };

@@ -55,6 +55,13 @@ class Cache
                (number << lineBits | Dirty);
     }
 
+    bool holds(Address line) const
+    {
+        const uint64_t *set = &tags[firstWayOf(line)];
+        return isDirty(line) ||
+               std::find(set, set + ways, line.value) != set + ways;
+    }
+
     bool isDirty(Address line) const
     {
         const uint64_t *set = &tags[firstWayOf(line)];

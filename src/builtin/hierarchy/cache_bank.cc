@@ -101,10 +101,11 @@ CacheBank::splitAccess(uint64_t cycle, Address first, Address last, bool write)
     for (Address line : lines)
         data.filter.access(line, write);
     for (Shared &shared : data.caches) {
+        const bool had_second = shared.cache.holds(lines[1]);
         const Cache::Outcome outcomes[2] = {shared.access(lines[0], write),
                                             shared.access(lines[1], write)};
         for (Machine *machine : shared.machines)
-            machine->splitAccess(cycle, lines, outcomes);
+            machine->splitAccess(cycle, lines, outcomes, had_second);
     }
 }
 

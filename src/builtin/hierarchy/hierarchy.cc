@@ -24,6 +24,15 @@ Hierarchy::functionalWrite(Extent extent)
 }
 
 void
+Hierarchy::shed(uint64_t pages)
+{
+    for (Machine &machine : machines) {
+        if (pages > machine.spec.page_limit)
+            machine.defer();
+    }
+}
+
+void
 Hierarchy::startCounting(uint64_t cycle)
 {
     for (Machine &machine : machines)
@@ -33,10 +42,9 @@ Hierarchy::startCounting(uint64_t cycle)
     accesses[0] = accesses[1] = 0;
 }
 
-std::vector<Measurement>
-Hierarchy::measure(uint64_t cycle, const Figures &common)
+void
+Hierarchy::keepCounts(uint64_t cycle, const Figures &common)
 {
-    std::vector<Measurement> all;
     for (Machine &machine : machines) {
         const CacheBank &bank = *std::find_if(
             banks.begin(), banks.end(), [&](const CacheBank &each) {
@@ -51,8 +59,16 @@ Hierarchy::measure(uint64_t cycle, const Figures &common)
         figures["dcacheWriteMisses"] = dcache.writeMisses;
         figures["dcacheFills"] = dcache.readMisses + dcache.writeMisses;
         figures["dcacheWritebacks"] = dcache.writebacks;
-        all.push_back(machine.finish(cycle, std::move(figures)));
+        machine.keepCounts(cycle, std::move(figures));
     }
+}
+
+std::vector<Measurement>
+Hierarchy::finish()
+{
+    std::vector<Measurement> all;
+    for (Machine &machine : machines)
+        all.push_back(machine.finish());
     return all;
 }
 

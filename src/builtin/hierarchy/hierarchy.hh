@@ -39,13 +39,18 @@ class Hierarchy
 
     void functionalWrite(Extent extent);
 
+    /** Drop the machines for which so many pages are too many. */
+    void shed(uint64_t pages);
+
     void startCounting(uint64_t cycle);
     /**
-     * The figures of each machine, or why it has none.
+     * Add what was counted since then to each machine's result.
      *
      * @param common The front end's own figures.
      */
-    std::vector<Measurement> measure(uint64_t cycle, const Figures &common);
+    void keepCounts(uint64_t cycle, const Figures &common);
+    /** The figures of each machine, or why it has none. */
+    std::vector<Measurement> finish();
 
     uint64_t dataAccesses() const { return accesses[0] + accesses[1]; }
 

@@ -4,7 +4,7 @@ namespace cryptoguard::builtin
 {
 
 Machine::Machine(const MachineSpec &spec, const HostMemory &guest)
-    : spec(spec), period(spec.cycle_ticks), memory(spec, guest)
+    : spec(spec), period(spec.cycle_ticks), memory(std::in_place, spec, guest)
 {}
 
 /** A machine that fails drops out, and the others go on. */
@@ -15,6 +15,10 @@ Machine::guarded(Action action)
     if (failure)
         return;
     try {
+        if (stale) {
+            memory->functionalWrite({*stale, Bytes(spec.line_bytes)});
+            stale.reset();
+        }
         action();
     } catch (const Violation &error) {
         failure = Failure("integrity-violation", error.what());
@@ -35,21 +39,21 @@ Ticks
 Machine::awaitFill()
 {
     // The crossbar's tick costs the rest of a cycle; then the cache's own.
-    return memory.awaitFill() + period * 2;
+    return memory->awaitFill() + period * 2;
 }
 
 void
 Machine::writeBack(Ticks sent, Address line)
 {
     // A line takes one cycle to cross the crossbar.
-    memory.writeBack(sent + period, line);
+    memory->writeBack(sent + period, line);
 }
 
 void
 Machine::fetchMiss(uint64_t cycle, Address line, bool compare)
 {
     guarded([&] {
-        memory.requestFill(timeOf(cycle + 1), line, true, compare);
+        memory->requestFill(timeOf(cycle + 1), line, true, compare);
         resumeAt(cycle + 1, awaitFill());
     });
 }
@@ -58,7 +62,7 @@ void
 Machine::dataMiss(uint64_t cycle, Address line, std::optional<Address> victim)
 {
     guarded([&] {
-        memory.requestFill(timeOf(cycle + 1), line, false, true);
+        memory->requestFill(timeOf(cycle + 1), line, false, true);
         const Ticks done = awaitFill();
         resumeAt(cycle + 1, done);
         if (victim)
@@ -68,19 +72,19 @@ Machine::dataMiss(uint64_t cycle, Address line, std::optional<Address> victim)
 
 void
 Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
-                     const Cache::Outcome (&outcomes)[2])
+                     const Cache::Outcome (&outcomes)[2], bool had_second)
 {
     if (!outcomes[0].hit && !outcomes[1].hit) {
         guarded([&] {
-            memory.requestFill(timeOf(cycle + 1), lines[0], false, true);
+            memory->requestFill(timeOf(cycle + 1), lines[0], false, true);
             const Ticks first_done = awaitFill();
             // The second miss goes ahead of the first's victim, unless it is
-            // that line.
+            // that line, dirty or clean.
             const std::optional<Address> victim = outcomes[0].victim;
             if (victim == lines[1])
                 writeBack(first_done, *victim);
-            memory.requestFill(first_done + period * (victim == lines[1]),
-                               lines[1], false, true);
+            memory->requestFill(first_done + period * had_second, lines[1],
+                                false, true);
             if (victim && victim != lines[1])
                 writeBack(first_done + period, *victim);
             const Ticks done = awaitFill();
@@ -96,33 +100,51 @@ Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
         // The core takes one answer in each cycle.
         stall++;
     }
+    if (outcomes[1].victim == lines[0])
+        stale = lines[0];
 }
 
 void
 Machine::functionalWrite(Extent extent)
 {
-    guarded([&] { memory.functionalWrite(extent); });
+    guarded([&] { memory->functionalWrite(extent); });
+}
+
+void
+Machine::defer()
+{
+    if (!failure)
+        failure = Failure("deferred", "its batch had no memory left for it");
+    memory.reset();
 }
 
 void
 Machine::startCounting(uint64_t cycle)
 {
     uncounted = cycle + stall;
-    memory.startCounting();
+    guarded([&] { memory->startCounting(); });
 }
 
-Measurement
-Machine::finish(uint64_t cycle, Figures figures)
+void
+Machine::keepCounts(uint64_t cycle, Figures figures)
 {
     guarded([&] {
         figures["cycles"] = timeOf(cycle) / period - uncounted;
-        memory.addFigures(figures);
-        if (!spec.dump_path.empty())
-            memory.dump(spec.dump_path);
+        memory->addFigures(figures);
+        for (const auto &[name, value] : figures)
+            kept[name] = name.rfind("max", 0) ? kept[name] + value
+                                              : std::max(kept[name], value);
     });
+}
+
+Measurement
+Machine::finish()
+{
+    if (!spec.dump_path.empty())
+        guarded([&] { memory->dump(spec.dump_path); });
     if (failure)
         return {failure->status, failure->what(), 0, {}};
-    return {"ok", "", 0, std::move(figures)};
+    return {"ok", "", 0, kept};
 }
 
 } // namespace cryptoguard::builtin

@@ -25,16 +25,24 @@ class Machine
     /** @param compare False if the D-cache has newer bytes than memory. */
     void fetchMiss(uint64_t cycle, Address line, bool compare);
     void dataMiss(uint64_t cycle, Address line, std::optional<Address> victim);
-    /** An access that spans two lines. */
+    /**
+     * An access that spans two lines.
+     *
+     * @param had_second Whether the second was cached before the first's fill.
+     */
     void splitAccess(uint64_t cycle, const Address (&lines)[2],
-                     const Cache::Outcome (&outcomes)[2]);
+                     const Cache::Outcome (&outcomes)[2], bool had_second);
 
     /** The loader or a system call changed bytes, cached or not. */
     void functionalWrite(Extent extent);
 
+    /** Drop out, and give the host its memory back. */
+    void defer();
+
     void startCounting(uint64_t cycle);
-    /** Add this machine's figures to those of its caches. */
-    Measurement finish(uint64_t cycle, Figures figures);
+    /** Add its own figures, and those of its caches, to the result. */
+    void keepCounts(uint64_t cycle, Figures figures);
+    Measurement finish();
 
     const MachineSpec spec;
 
@@ -52,7 +60,10 @@ class Machine
     void writeBack(Ticks sent, Address line);
 
     const Ticks period;
-    MemorySystem memory;
+    std::optional<MemorySystem> memory;
+    /** A line that left the cache before the guest had stored into it. */
+    std::optional<Address> stale;
+    Figures kept;
     std::optional<Failure> failure;
     uint64_t stall = 0, uncounted = 0;
 };

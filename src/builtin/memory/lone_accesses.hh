@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "mem/crypto_guard/core/memory.hh"
+#include "builtin/memory/serial_host.hh"
 #include "mem/crypto_guard/core/timing/scheduler.hh"
 
 namespace cryptoguard::builtin
@@ -14,7 +14,7 @@ namespace cryptoguard::builtin
  * memory to itself. That depends only on the shape of its plan, and a blocking
  * core sends the same few shapes again and again, so each is timed once.
  */
-class LoneAccesses final : private Host
+class LoneAccesses final : private SerialHost
 {
   public:
     /** Its times count from the arrival. */
@@ -35,7 +35,8 @@ class LoneAccesses final : private Host
     };
 
     LoneAccesses(const Config &config, const SerialBus &idle_bus)
-        : idleBus(idle_bus), bus(idle_bus), scheduler(config, counters, *this)
+        : SerialHost(idle_bus), idleBus(idle_bus),
+          scheduler(config, counters, *this)
     {}
 
     /** Null if it is not worth keeping. It lasts until the next call. */
@@ -48,18 +49,9 @@ class LoneAccesses final : private Host
         Outcome outcome;
     };
 
-    Ticks issue(Transaction &t, StepId step, Ticks now) override
-    {
-        return bus.reserve(now, t.plan().steps()[step].extent.size);
-    }
     void respond(Transaction &, Ticks now) override { answered = now; }
-    Ticks turnOf(Extent extent) const override
-    {
-        return bus.duration(extent.size);
-    }
 
     const SerialBus idleBus;
-    SerialBus bus;
     Counters counters;
     Scheduler scheduler;
     Ticks answered;

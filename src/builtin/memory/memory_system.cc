@@ -9,8 +9,9 @@ namespace cryptoguard::builtin
 {
 
 MemorySystem::MemorySystem(const MachineSpec &spec, const HostMemory &guest)
-    : guest(guest), period(spec.cycle_ticks), lineSize(spec.line_bytes),
-      bus(period, spec.setup_cycles, Bytes(spec.bus_bytes))
+    : SerialHost(
+          {Ticks(spec.cycle_ticks), spec.setup_cycles, Bytes(spec.bus_bytes)}),
+      guest(guest), period(spec.cycle_ticks), lineSize(spec.line_bytes)
 {
     if (!spec.guard)
         return;

@@ -18,7 +18,7 @@ namespace cryptoguard::builtin
  * time. Calls may throw Failure, Halt
  * or OutOfTime.
  */
-class MemorySystem final : private Host
+class MemorySystem final : private SerialHost
 {
   public:
     /** @param guest The bytes as the program sees them. */
@@ -49,20 +49,11 @@ class MemorySystem final : private Host
     void dispatch(Ticks next_arrival);
     void submitOpened();
 
-    Ticks issue(Transaction &t, StepId step, Ticks now) override
-    {
-        return bus.reserve(now, t.plan().steps()[step].extent.size);
-    }
     void respond(Transaction &, Ticks now) override { filledAt = now; }
-    Ticks turnOf(Extent extent) const override
-    {
-        return bus.duration(extent.size);
-    }
 
     const HostMemory &guest;
     const Ticks period;
     const Bytes lineSize;
-    SerialBus bus;
     std::unique_ptr<HostMemory> offChip;
     std::unique_ptr<Guard> guard;
     std::unique_ptr<Scheduler> scheduler;

@@ -17,24 +17,30 @@ PYBIND11_MODULE(_builtin, module)
         .def(py::init<uint64_t, uint64_t>(), "bytes"_a, "ways"_a);
 
     py::class_<MachineSpec>(module, "MachineSpec")
-        .def(py::init<CacheShape, CacheShape, uint64_t, uint64_t, uint64_t,
-                      uint64_t, std::optional<Config>, std::string>(),
-             "icache"_a, "dcache"_a, "line_bytes"_a, "cycle_ticks"_a,
-             "setup_cycles"_a, "bus_bytes"_a, "guard"_a, "dump_path"_a);
+        .def(
+            py::init<CacheShape, CacheShape, uint64_t, uint64_t, uint64_t,
+                     uint64_t, std::optional<Config>, std::string, uint64_t>(),
+            "icache"_a, "dcache"_a, "line_bytes"_a, "cycle_ticks"_a,
+            "setup_cycles"_a, "bus_bytes"_a, "guard"_a, "dump_path"_a,
+            "page_limit"_a = ~uint64_t(0));
 
     py::class_<Segment>(module, "Segment")
         .def(py::init<uint64_t, std::string, uint64_t>(), "address"_a,
              "bytes"_a, "size"_a);
 
+    py::class_<Window>(module, "Window")
+        .def(py::init<uint64_t, uint64_t, uint64_t, bool, bool>(), "skip"_a,
+             "warmup"_a, "measure"_a, "marked"_a, "awaits_marker"_a);
+
     using Text = std::string;
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, uint64_t, uint64_t>(),
+                      Text, uint64_t, Window, uint64_t>(),
              "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
              "header_count"_a, "arguments"_a, "directory"_a,
              "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,
-             "stderr_path"_a, "memory_bytes"_a, "warmup"_a,
+             "stderr_path"_a, "memory_bytes"_a, "window"_a,
              "max_instructions"_a);
 
     py::class_<Measurement>(module, "Measurement")

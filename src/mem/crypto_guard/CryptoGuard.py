@@ -16,7 +16,7 @@ from m5.params import (
 )
 from m5.proxy import Parent
 from m5.SimObject import cxxMethod
-from m5.util import fatal
+from m5.util import fatal, warn
 
 #: The core. It is absent while gem5 is being built.
 _model: Any = getattr(sys.modules.get("_m5"), "crypto_guard", None)
@@ -38,15 +38,16 @@ class CryptoGuard(ClockedObject):
     cxx_class = "gem5::CryptoGuard"
 
     cpu_side_port = ResponsePort("Carries plaintext, to and from the crossbar")
-    cpu_side_ports = VectorResponsePort("In its place: one for each of cpu_side_ranges")
+    cpu_side_ports = VectorResponsePort("In its place: one for each channel")
     mem_side_port = VectorRequestPort("Carries ciphertext; connect each channel")
 
     system = Param.System(Parent.any, "The system that the guard belongs to")
     ranges = VectorParam.AddrRange("The addresses that the guard answers for")
-    cpu_side_ranges = VectorParam.AddrRange([], "The ranges, split among the channels")
+    cpu_side_ranges = VectorParam.AddrRange([], "Each port's range; empty means its channel's")
     protected_ranges = VectorParam.AddrRange([], "Those that it protects; empty means all")
     metadata_base = Param.Addr(MaxAddr, "Start of the tag zone; by default, where the ranges end")
-    queue_entries = Param.Unsigned(64, "Accesses in flight before the guard pushes back")
+    metadata_apart = Param.Bool(False, "The tag zone takes no memory from the system")
+    queue_entries = Param.Unsigned(64, "Accesses in flight from one port before it pushes back")
 
     engine_clock = Param.Latency("0ns", "The engine's clock or period; 0 means the guard's")
     engine_ratio = Param.Float(0, "The guard's cycles in one of the engine's; 0 means as implied")
@@ -55,11 +56,17 @@ class CryptoGuard(ClockedObject):
     def __init__(self, **parameters: Any) -> None:
         if _problems:
             fatal("%s", _problems[0])
+        if preset := _model.presets().get(str(parameters.get("scheme"))):
+            parameters = {**preset, **parameters, "scheme": preset["scheme"]}
         super().__init__(**parameters)
 
     @cxxMethod  # type: ignore[misc]
     def dumpMemory(self, path: str) -> None:
         """Write each written group, as it lies in memory, as a line of JSON."""
+
+    @cxxMethod  # type: ignore[misc]
+    def setTimed(self, timed: bool) -> None:
+        """If false, atomic accesses take no time and leave no trace, as functional ones do."""
 
     def tag_zone_bytes(self, protected_bytes: int, line_bytes: int = 64) -> int:
         """How much memory the tags, counters and nodes of so many bytes need."""
@@ -83,8 +90,19 @@ class CryptoGuard(ClockedObject):
             return float(engine.getValue() / (own.getValue() * divider))
         return float(engine.value / (own.value * divider))
 
+    def _check_protect(self) -> None:
+        """Ruby's directories do not say which of their reads are for instructions."""
+        ports = [self.cpu_side_port, *self.cpu_side_ports.elements]
+        kinds = {kind.__name__ for p in ports if p.peer for kind in type(p.peer.simobj).__mro__}
+        if self.protect != "data" or "RubyController" not in kinds:
+            return
+        if "protect" in self._values.local:
+            fatal("%s: Ruby does not tell code from data, so it needs protect=all", self.path())
+        warn("%s: Ruby does not tell code from data, so protect is all", self.path())
+
     def getCCParams(self) -> Any:
         """The C++ struct was generated without the declared parameters, so they go as text."""
+        self._check_protect()
         every = self._params
         self.__dict__["_params"] = {k: v for k, v in every.items() if k not in _declared}
         try:

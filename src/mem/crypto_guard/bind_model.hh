@@ -4,6 +4,7 @@
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
 
+#include "mem/crypto_guard/core/region.hh"
 #include "mem/crypto_guard/core/registry.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
 
@@ -49,7 +50,37 @@ bindDeclarations(pybind11::module_ &module)
         }
         return schemes;
     });
+    module.def("presets", [] {
+        decltype(SchemeType::presets) presets;
+        for (const SchemeType &type : schemeTypes()) {
+            for (const auto &[name, values] : type.presets)
+                (presets[name] = values)["scheme"] = type.name;
+        }
+        return presets;
+    });
     module.def("load_schemes", loadSchemeLibrary);
+}
+
+inline void
+bindRegion(pybind11::module_ &module)
+{
+    pybind11::class_<Region> region(module, "Region");
+    region.def(pybind11::init<bool, bool>())
+        .def("on", &Region::on)
+        .def_property_readonly("counting", &Region::counting);
+    pybind11::enum_<Region::Event>(region, "Event")
+        .value("WorkBegin", Region::Event::WorkBegin)
+        .value("WorkEnd", Region::Event::WorkEnd)
+        .value("Reset", Region::Event::Reset)
+        .value("Dump", Region::Event::Dump)
+        .value("DumpAndReset", Region::Event::DumpAndReset)
+        .value("Warm", Region::Event::Warm)
+        .value("Full", Region::Event::Full)
+        .value("Exit", Region::Event::Exit);
+    pybind11::enum_<Region::Effect>(region, "Effect")
+        .value("Nothing", Region::Effect::None)
+        .value("Restart", Region::Effect::Restart)
+        .value("Keep", Region::Effect::Keep);
 }
 
 /**
@@ -63,7 +94,9 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
     using namespace py::literals;
 
     module.attr("FINGERPRINT") = fingerprint;
+    module.attr("BUSY_SHARE") = BusyShare;
     bindDeclarations(module);
+    bindRegion(module);
 
     py::class_<Config>(module, "Config")
         .def(py::init([](const Values &values, uint64_t line_bytes,
@@ -77,6 +110,9 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
              "channels"_a, "metadata_base"_a, "protected_ranges"_a);
 
     module.def("checked", checked);
+    module.def("caution", [](const Config &config) {
+        return schemeType(config.scheme).caution(config);
+    });
     module.def("storage", [](const Config &config) {
         const Storage storage =
             schemeType(config.scheme).storage(checked(config));

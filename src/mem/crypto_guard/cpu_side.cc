@@ -6,15 +6,14 @@ namespace gem5
 {
 
 CpuSide::CpuSide(const std::string &name, Owner &owner,
-                 const AddrRangeList &ranges,
-                 const std::vector<AddrRange> &parts)
+                 const AddrRangeList &ranges, size_t parts)
 {
     ports.push_back(
         std::make_unique<Port>(name + ".cpu_side_port", owner, ranges));
-    for (size_t i = 0; i < parts.size(); i++)
+    for (size_t i = 0; i < parts; i++)
         ports.push_back(
             std::make_unique<Port>(csprintf("%s.cpu_side_ports[%d]", name, i),
-                                   owner, AddrRangeList{parts[i]}));
+                                   owner, AddrRangeList()));
 }
 
 bool
@@ -65,15 +64,17 @@ CpuSide::oweRetry(Port &port)
         owed.push_back(&port);
 }
 
-bool
-CpuSide::sendRetry()
+void
+CpuSide::sendRetries(const std::function<bool(const Port &)> &has_room)
 {
-    if (owed.empty())
-        return false;
-    Port *port = owed.front();
-    owed.pop_front();
-    port->sendRetryReq();
-    return true;
+    for (size_t turns = owed.size(); turns; turns--) {
+        Port *port = owed.front();
+        owed.pop_front();
+        if (has_room(*port))
+            port->sendRetryReq();
+        else
+            owed.push_back(port);
+    }
 }
 
 void

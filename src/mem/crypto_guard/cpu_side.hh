@@ -2,6 +2,7 @@
 #define __MEM_CRYPTO_GUARD_CPU_SIDE_HH__
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -31,8 +32,16 @@ class CpuSide
     {
       public:
         Port(const std::string &name, Owner &owner, AddrRangeList ranges)
-            : ResponsePort(name), owner(owner), ranges(std::move(ranges))
+            : ResponsePort(name), ranges(std::move(ranges)), owner(owner)
         {}
+
+        /** Its accesses in the guard, with the responses that wait. */
+        size_t occupancy() const { return inFlight + responses.size(); }
+
+        AddrRangeList ranges;
+        size_t inFlight = 0;
+        /** The address of the request that it was refused last. */
+        Addr refusedAt = 0;
 
       protected:
         Tick recvAtomic(PacketPtr pkt) override
@@ -58,14 +67,13 @@ class CpuSide
         void send();
 
         Owner &owner;
-        const AddrRangeList ranges;
         /** Those that are due. A queued port would add a tick to each. */
         std::deque<PacketPtr> responses;
         bool refused = false;
     };
 
     CpuSide(const std::string &name, Owner &owner, const AddrRangeList &ranges,
-            const std::vector<AddrRange> &parts);
+            size_t parts);
 
     Port &whole() { return *ports.front(); }
     Port &part(PortID index) { return *ports.at(1 + index); }
@@ -83,8 +91,8 @@ class CpuSide
     void patch(PacketPtr write);
 
     void oweRetry(Port &port);
-    /** To the port that has waited longest. Returns false if none waits. */
-    bool sendRetry();
+    /** To each port that waits and has room, the longest waiter first. */
+    void sendRetries(const std::function<bool(const Port &)> &has_room);
 
   private:
     std::vector<std::unique_ptr<Port>> ports;

@@ -49,20 +49,29 @@ swapInPlace(PacketPtr pkt, uint8_t *bytes)
     std::copy(replacement.begin(), replacement.end(), bytes);
 }
 
+/** A request to clean or invalidate caches has nothing to do below them. */
+bool
+maintainsCaches(PacketPtr pkt)
+{
+    return !pkt->isRead() && !pkt->isWrite() &&
+           (pkt->isClean() || pkt->isInvalidate() || pkt->isFlush());
+}
+
 } // anonymous namespace
 
 CryptoGuard::CryptoGuard(const Params &p)
     : ClockedObject(p), ranges(p.ranges.begin(), p.ranges.end()),
-      cpuSide(name(), *this, ranges, p.cpu_side_ranges),
+      cpuSide(name(), *this, ranges, p.port_cpu_side_ports_connection_count),
       memorySide(name(), p.port_mem_side_port_connection_count, *p.system,
-                 p.system->getRequestorId(this)),
+                 p.system->getRequestorId(this),
+                 [this] { wakeAt(curTick()); }),
       guard(makeGuard(p, clockPeriod(), memorySide)),
       scheduler(guard->config, guard->counters, *this),
       atomicTimer(guard->config, guard->counters,
                   [this](cg::Extent extent, bool is_read) {
                       return cg::Ticks(memorySide.sendAtomic(extent, is_read));
                   }),
-      prompt(guard->config.engine_mode == "none"),
+      reservations(*p.system), prompt(guard->config.engine_mode == "none"),
       timestampWraps(guard->counters[cg::TimestampWraps]),
       // After the tick's arrivals, so that their order in the queue is moot.
       advanceEvent([this] { advance(); }, name() + ".advance", false,
@@ -70,9 +79,17 @@ CryptoGuard::CryptoGuard(const Params &p)
       stats(this, guard->counters, guard->config)
 {
     memorySide.expect(tagZone());
-    const std::string &warning = cg::schemeType(guard->config.scheme).warning;
-    if (!warning.empty())
-        warn("%s: %s", name(), warning);
+    if (p.metadata_apart) {
+        const AddrRange &last =
+            *std::max_element(ranges.begin(), ranges.end());
+        memorySide.apart.emplace(
+            tagZone(),
+            cg::Extent{cg::Address(last.start()), cg::Bytes(last.size())});
+    }
+    const cg::SchemeType &type = cg::schemeType(guard->config.scheme);
+    for (const std::string &warning :
+         {type.warning, type.caution(guard->config)})
+        warn_if(!warning.empty(), "%s: %s", name(), warning);
 }
 
 cg::Extent
@@ -109,6 +126,12 @@ CryptoGuard::init()
             name(), range.to_string());
     }
     refuseBypasses(name(), *params().system, ranges);
+    const std::vector<AddrRange> &parts = params().cpu_side_ranges;
+    for (unsigned i = 0; i < params().port_cpu_side_ports_connection_count;
+         i++)
+        cpuSide.part(i).ranges = parts.empty()
+                                     ? memorySide.port(i).getAddrRanges()
+                                     : AddrRangeList{parts[i]};
     cpuSide.sendRangeChange();
 }
 
@@ -116,10 +139,12 @@ void
 CryptoGuard::startup()
 {
     // Not in init(), when the memories may not have announced their ranges.
-    memorySide.require(tagZone());
+    if (!memorySide.apart)
+        memorySide.require(tagZone());
     for (const AddrRange &range : ranges)
         memorySide.require(
             {cg::Address(range.start()), cg::Bytes(range.size())});
+    adoptIfDue();
 }
 
 template <typename Action>
@@ -140,8 +165,9 @@ CryptoGuard::guarded(Action action)
 }
 
 void
-CryptoGuard::accessData(PacketPtr pkt, cg::Access *access)
+CryptoGuard::accessData(PacketPtr pkt, cg::Access *access, bool executed)
 {
+    adoptIfDue();
     fatal_if(pkt->cacheResponding() || !(pkt->isRead() || pkt->isWrite()),
              "%s must be below the point of coherency, but saw %s", name(),
              pkt->print());
@@ -153,13 +179,14 @@ CryptoGuard::accessData(PacketPtr pkt, cg::Access *access)
     const cg::Extent extent{cg::Address(pkt->getAddr()),
                             cg::Bytes(pkt->getSize())};
     if (!pkt->isWrite()) {
-        if (pkt->isLLSC() && access)
+        if (pkt->isLLSC() && executed)
             reservations.reserve(pkt);
         guard->read(extent, pkt->getPtr<uint8_t>(), access,
                     pkt->req->isInstFetch());
-    } else if (access && (pkt->cmd == MemCmd::WritebackClean ||
-                          !reservations.admit(pkt))) {
-        guard->passWrite(extent, *access);
+    } else if (executed && (pkt->cmd == MemCmd::WritebackClean ||
+                            !reservations.admit(pkt))) {
+        if (access)
+            guard->passWrite(extent, *access);
     } else if (pkt->isRead()) {
         guard->modify(extent, access,
                       [pkt](uint8_t *bytes) { swapInPlace(pkt, bytes); });
@@ -194,11 +221,13 @@ CryptoGuard::recvFunctional(PacketPtr pkt)
         return;
     if (pkt->isWrite()) {
         // Reads in flight already hold their plaintext.
-        for (const auto &entry : held)
-            pkt->trySatisfyFunctional(entry.second.first);
+        for (const auto &entry : pending) {
+            if (entry.second.response)
+                pkt->trySatisfyFunctional(entry.second.response);
+        }
         cpuSide.patch(pkt);
     }
-    guarded([&] { accessData(pkt, nullptr); });
+    guarded([&] { accessData(pkt, nullptr, false); });
     pkt->makeResponse();
 }
 
@@ -207,6 +236,10 @@ CryptoGuard::recvAtomic(PacketPtr pkt)
 {
     Tick latency = 0;
     guarded([&] {
+        if (maintainsCaches(pkt))
+            return;
+        if (!timed)
+            return accessData(pkt, nullptr);
         cg::Access &access = scheduler.open(cg::Ticks(curTick()));
         accessData(pkt, &access);
         latency = atomicTimer.latencyOf(access).count;
@@ -217,14 +250,33 @@ CryptoGuard::recvAtomic(PacketPtr pkt)
 }
 
 bool
+CryptoGuard::hasRoom(const CpuSide::Port &port, Addr address) const
+{
+    return prompt ? !memorySide.isBlocked(cg::Address(address))
+                  : port.occupancy() < params().queue_entries;
+}
+
+bool
 CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
 {
     if (halted)
         return false;
-    if (occupancy() >= params().queue_entries) {
+    if (!hasRoom(from, pkt->getAddr())) {
         ++stats.refusals;
+        from.refusedAt = pkt->getAddr();
         cpuSide.oweRetry(from);
         return false;
+    }
+    if (maintainsCaches(pkt)) {
+        pkt->headerDelay = pkt->payloadDelay = 0;
+        if (pkt->needsResponse()) {
+            pkt->makeResponse();
+            cpuSide.queue(from, pkt);
+            wakeAt(curTick());
+        } else {
+            pendingDelete.reset(pkt);
+        }
+        return true;
     }
 
     return guarded([&] {
@@ -234,9 +286,11 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
         accessData(pkt, &access);
         scheduler.submit();
         pkt->headerDelay = pkt->payloadDelay = 0;
+        from.inFlight++;
+        Pending &entry = pending[access.plan.serial()] = {&from, nullptr};
         if (pkt->needsResponse()) {
             pkt->makeResponse();
-            held[access.plan.serial()] = {pkt, &from};
+            entry.response = pkt;
         } else {
             pendingDelete.reset(pkt);
         }
@@ -278,8 +332,14 @@ CryptoGuard::respond(cg::Transaction &t, cg::Ticks now)
             latency);
     if (t.access.isRead)
         stats.readLatency.sample(uint64_t(latency));
-    const auto [pkt, port] = held.extract(t.serial()).mapped();
-    cpuSide.queue(*port, pkt);
+    Pending &entry = pending.at(t.serial());
+    cpuSide.queue(*entry.from, std::exchange(entry.response, nullptr));
+}
+
+void
+CryptoGuard::retire(const cg::Transaction &t)
+{
+    pending.extract(t.serial()).mapped().from->inFlight--;
 }
 
 void
@@ -306,8 +366,9 @@ CryptoGuard::advance()
         return;
     memorySide.send();
     cpuSide.send();
-    while (occupancy() < params().queue_entries && cpuSide.sendRetry()) {
-    }
+    cpuSide.sendRetries([this](const CpuSide::Port &port) {
+        return hasRoom(port, port.refusedAt);
+    });
     wakeAt(scheduler.next().count);
     if (!occupancy() && drainState() == DrainState::Draining)
         signalDrainDone();
@@ -317,56 +378,6 @@ DrainState
 CryptoGuard::drain()
 {
     return occupancy() ? DrainState::Draining : DrainState::Drained;
-}
-
-void
-CryptoGuard::memWriteback()
-{
-    try {
-        guard->flush();
-    } catch (const cg::Halt &reason) {
-        fatal("%s: %s", name(), reason.what());
-    }
-}
-
-void
-CryptoGuard::serialize(CheckpointOut &cp) const
-{
-    fatal_if(halted, "%s has halted, so its state is not worth saving",
-             name());
-    const std::string state_file = name() + ".state";
-    SERIALIZE_SCALAR(state_file);
-    std::ofstream out(CheckpointIn::dir() + "/" + state_file,
-                      std::ios::binary);
-    try {
-        guard->save(out);
-    } catch (const cg::ConfigError &error) {
-        fatal("%s: %s", name(), error.what());
-    }
-    fatal_if(!out.flush(), "%s: cannot write %s", name(), state_file);
-}
-
-void
-CryptoGuard::loadState(CheckpointIn &cp)
-{
-    fatal_if(!cp.sectionExists(name()),
-             "%s: the checkpoint was taken without this guard, so its memory "
-             "is not ciphertext",
-             name());
-    ClockedObject::loadState(cp);
-}
-
-void
-CryptoGuard::unserialize(CheckpointIn &cp)
-{
-    std::string state_file;
-    UNSERIALIZE_SCALAR(state_file);
-    std::ifstream in(cp.getCptDir() + "/" + state_file, std::ios::binary);
-    try {
-        guard->restore(in);
-    } catch (const cg::ConfigError &error) {
-        fatal("%s: %s", name(), error.what());
-    }
 }
 
 void

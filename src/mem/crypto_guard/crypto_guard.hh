@@ -40,6 +40,8 @@ class CryptoGuard : public ClockedObject,
 
     /** Write each written group, as it lies in memory, as a line of JSON. */
     void dumpMemory(const std::string &path);
+    /** If false, an atomic access is treated as a functional one. */
+    void setTimed(bool value) { timed = value; }
 
   private:
     Tick recvAtomic(PacketPtr pkt) override;
@@ -51,6 +53,7 @@ class CryptoGuard : public ClockedObject,
                              cryptoguard::StepId step,
                              cryptoguard::Ticks now) override;
     void respond(cryptoguard::Transaction &t, cryptoguard::Ticks now) override;
+    void retire(const cryptoguard::Transaction &t) override;
     unsigned channelOf(cryptoguard::Address address) const override
     {
         return memorySide.channelOf(address);
@@ -64,7 +67,18 @@ class CryptoGuard : public ClockedObject,
     template <typename Action>
     bool guarded(Action action);
     void halt(const std::exception &reason);
-    void accessData(PacketPtr pkt, cryptoguard::Access *access);
+    /** @param executed False for the loader's or a system call's access. */
+    void accessData(PacketPtr pkt, cryptoguard::Access *access,
+                    bool executed = true);
+    bool hasRoom(const CpuSide::Port &port, Addr address) const;
+
+    /** Encrypt the memory of a checkpoint that was taken with no guard. */
+    void adopt();
+    void adoptIfDue()
+    {
+        if (adoptionDue)
+            adopt();
+    }
 
     /** Do what the scheduler has due. Returns false if that halted it. */
     bool catchUp();
@@ -81,22 +95,29 @@ class CryptoGuard : public ClockedObject,
     cryptoguard::AtomicTimer atomicTimer;
     Reservations reservations;
 
-    /** Responses that are made but not yet due, by their plan's serial. */
-    std::unordered_map<uint64_t, std::pair<PacketPtr, CpuSide::Port *>> held;
+    struct Pending
+    {
+        CpuSide::Port *from;
+        /** Made, but not yet due. */
+        PacketPtr response;
+    };
+
+    /** Each access in flight, by its plan's serial. */
+    std::unordered_map<uint64_t, Pending> pending;
     /** The sender may still look at a packet that needs no response. */
     std::unique_ptr<Packet> pendingDelete;
 
     /**
      * With no engine there is nothing to wait for, so a packet goes on within
      * the call that brought it, in the manner in which it came. The events of
-     * the system then keep the baseline's order.
+     * the system then keep the baseline's order. Only memory pushes back.
      */
     const bool prompt;
     /** That of the request that is being taken promptly. */
     uint32_t crossbarDelay = 0;
 
     const uint64_t &timestampWraps;
-    bool halted = false;
+    bool halted = false, timed = true, adoptionDue = false;
 
     EventFunctionWrapper advanceEvent;
     GuardStats stats;

@@ -40,8 +40,10 @@ configOf(const CryptoGuardParams &p, Tick cycle)
     cg::require(p.queue_entries > 0, "queue_entries must be at least 1");
     cg::require(p.port_mem_side_port_connection_count > 0,
                 "both sides of the guard must be connected");
-    cg::require(p.cpu_side_ranges.size() ==
-                    p.port_cpu_side_ports_connection_count,
+    const size_t ports = p.port_cpu_side_ports_connection_count;
+    cg::require(p.cpu_side_ranges.size() == ports ||
+                    (p.cpu_side_ranges.empty() &&
+                     ports == p.port_mem_side_port_connection_count),
                 "it needs one of cpu_side_ranges for each of cpu_side_ports");
 
     cg::Values values;

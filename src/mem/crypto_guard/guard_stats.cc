@@ -1,5 +1,6 @@
 #include "mem/crypto_guard/guard_stats.hh"
 
+#include "base/logging.hh"
 #include "mem/crypto_guard/core/registry.hh"
 #include "sim/stats.hh"
 
@@ -47,6 +48,10 @@ GuardStats::preDumpStats()
     CRYPTOGUARD_TIMES(COPY_TIME)
     for (auto &[statistic, count] : declared)
         *statistic = *count;
+    if (engineUtilization.total() > cryptoguard::BusyShare)
+        warn_once("CryptoGuard: the engine is the limit: it was busy for "
+                  "%.0f%% of the time. See engines and pipelined.",
+                  100 * engineUtilization.total());
 }
 
 void

@@ -16,8 +16,10 @@ namespace gem5
 namespace cg = cryptoguard;
 
 MemorySide::MemorySide(const std::string &owner, unsigned channels,
-                       const System &system, RequestorID requestor)
-    : owner(owner), system(system), requestor(requestor)
+                       const System &system, RequestorID requestor,
+                       std::function<void()> unblocked)
+    : owner(owner), system(system), requestor(requestor),
+      unblocked(std::move(unblocked))
 {
     for (unsigned i = 0; i < channels; i++)
         ports.push_back(std::make_unique<Channel>(
@@ -77,6 +79,8 @@ MemorySide::packetFor(cg::Extent extent, MemCmd command) const
 void
 MemorySide::read(cg::Extent extent, uint8_t *bytes)
 {
+    if (apart && apart->holds(extent))
+        return apart->read(extent, bytes);
     route(extent, [&](Channel &channel, cg::Extent part) {
         Packet pkt(requestFor(part), MemCmd::ReadReq);
         pkt.dataStatic(bytes + (part.address - extent.address).count);
@@ -87,6 +91,8 @@ MemorySide::read(cg::Extent extent, uint8_t *bytes)
 void
 MemorySide::write(cg::Extent extent, const uint8_t *bytes)
 {
+    if (apart && apart->holds(extent))
+        return apart->write(extent, bytes);
     route(extent, [&](Channel &channel, cg::Extent part) {
         Packet pkt(requestFor(part), MemCmd::WriteReq);
         pkt.dataStaticConst(bytes + (part.address - extent.address).count);
@@ -107,7 +113,7 @@ Tick
 MemorySide::sendAtomic(cg::Extent extent, bool is_read)
 {
     Tick latency = 0;
-    route(extent, [&](Channel &channel, cg::Extent part) {
+    route(timedAt(extent), [&](Channel &channel, cg::Extent part) {
         const std::unique_ptr<Packet> pkt(
             packetFor(part, is_read ? MemCmd::ReadReq : MemCmd::WriteReq));
         refresh(pkt.get());
@@ -174,7 +180,7 @@ MemorySide::queue(cg::Extent extent, bool is_read, Manner manner, Done done)
                                            : MemCmd::WriteReq;
     auto progress = std::make_shared<Progress>(Progress{std::move(done)});
     const Addr line = system.cacheLineSize();
-    route(extent, [&](Channel &channel, cg::Extent part) {
+    route(timedAt(extent), [&](Channel &channel, cg::Extent part) {
         // MemCtrl overruns its statistics if asked for more than a line of
         // one burst. It times whole bursts, so a line stands for each.
         const Addr at = part.address.value, size = part.size.count;
@@ -224,6 +230,7 @@ MemorySide::Channel::recvReqRetry()
 {
     refused = false;
     send();
+    side.unblocked();
 }
 
 bool

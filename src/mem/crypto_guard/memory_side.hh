@@ -4,9 +4,11 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "mem/crypto_guard/core/memory.hh"
+#include "mem/crypto_guard/metadata_zone.hh"
 #include "mem/port.hh"
 #include "sim/system.hh"
 
@@ -24,11 +26,13 @@ class MemorySide : public cryptoguard::Memory
   public:
     using Done = std::function<void(Tick)>;
 
+    /** @param unblocked Called when a channel takes what it had refused. */
     MemorySide(const std::string &owner, unsigned channels,
-               const System &system, RequestorID requestor);
+               const System &system, RequestorID requestor,
+               std::function<void()> unblocked);
 
     size_t channels() const { return ports.size(); }
-    Port &port(PortID channel) { return *ports.at(channel); }
+    RequestPort &port(PortID channel) { return *ports.at(channel); }
 
     /** Say, for the error that a missing address gives, what else to hold. */
     void expect(cryptoguard::Extent tag_zone) { tagZone = tag_zone; }
@@ -39,6 +43,11 @@ class MemorySide : public cryptoguard::Memory
     void write(cryptoguard::Extent extent, const uint8_t *bytes) override;
 
     unsigned channelOf(cryptoguard::Address address) const;
+    /** Whether the channel of an address has refused a packet. */
+    bool isBlocked(cryptoguard::Address address) const
+    {
+        return !ports[channelOf(address)]->waiting.empty();
+    }
     /** As cryptoguard::Host::turnOf. */
     Tick turnOf(cryptoguard::Extent extent) const;
 
@@ -57,6 +66,9 @@ class MemorySide : public cryptoguard::Memory
     /** Send what memory will take. */
     void send();
     Tick sendAtomic(cryptoguard::Extent extent, bool is_read);
+
+    /** The tag zone, if it is not in the system's memory. */
+    std::optional<MetadataZone> apart;
 
   private:
     /** A transfer, which may span several channels or bursts. */
@@ -104,6 +116,10 @@ class MemorySide : public cryptoguard::Memory
     /** Calls visit(channel, part) for each part that lies in one channel. */
     template <typename Visit>
     void route(cryptoguard::Extent extent, Visit visit);
+    cryptoguard::Extent timedAt(cryptoguard::Extent extent) const
+    {
+        return apart && apart->holds(extent) ? apart->timedAt(extent) : extent;
+    }
     RequestPtr requestFor(cryptoguard::Extent extent) const;
     PacketPtr packetFor(cryptoguard::Extent extent, MemCmd command) const;
     void refresh(PacketPtr pkt);
@@ -115,6 +131,7 @@ class MemorySide : public cryptoguard::Memory
     const std::string owner;
     const System &system;
     const RequestorID requestor;
+    const std::function<void()> unblocked;
     cryptoguard::Extent tagZone;
     std::vector<std::unique_ptr<Channel>> ports;
 };

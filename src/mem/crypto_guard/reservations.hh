@@ -3,7 +3,10 @@
 
 #include <map>
 
+#include "arch/generic/isa.hh"
+#include "cpu/thread_context.hh"
 #include "mem/packet.hh"
+#include "sim/system.hh"
 
 namespace gem5
 {
@@ -12,6 +15,8 @@ namespace gem5
 class Reservations
 {
   public:
+    explicit Reservations(System &system) : system(system) {}
+
     void reserve(PacketPtr pkt)
     {
         held[pkt->req->contextId()] = granuleOf(pkt->getAddr());
@@ -29,10 +34,18 @@ class Reservations
                 return false;
         }
         const Addr last = granuleOf(pkt->getAddr() + pkt->getSize() - 1);
-        for (auto entry = held.begin(); entry != held.end();)
-            entry = first <= entry->second && entry->second <= last
-                        ? held.erase(entry)
-                        : ++entry;
+        for (auto entry = held.begin(); entry != held.end();) {
+            if (entry->second < first || last < entry->second) {
+                ++entry;
+                continue;
+            }
+            // A core may be asleep until it loses its reservation.
+            const ContextID owner = entry->first;
+            entry = held.erase(entry);
+            if (owner < ContextID(system.threads.size()) &&
+                (!pkt->req->hasContextId() || pkt->req->contextId() != owner))
+                system.threads[owner]->getIsaPtr()->globalClearExclusive();
+        }
         return true;
     }
 
@@ -40,6 +53,7 @@ class Reservations
     /** The same granule as AbstractMemory's. */
     static Addr granuleOf(Addr address) { return address / 16; }
 
+    System &system;
     std::map<ContextID, Addr> held;
 };
 

@@ -7,17 +7,20 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from cryptoguard.backends import base
 from cryptoguard.backends.base import Backend, Batch
 from cryptoguard.backends.gem5 import outcome
+from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.programs.manifest import Workload
-from cryptoguard.programs.staging import staged
+from cryptoguard.programs.markers import awaits_marker
+from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
 from cryptoguard.support import scheme_libraries
@@ -27,6 +30,7 @@ from cryptoguard.support.native import core
 from cryptoguard.support.paths import CONFIGS, PACKAGE
 
 VARIABLE = "CRYPTOGUARD_GEM5"
+_TOO_FEW_CORES = "too-few-cores"
 _REBUILD = "rebuild it with EXTRAS set to this version of the CryptoGuard repository"
 
 
@@ -51,8 +55,8 @@ def _identity(binary: Path, _modified: int, _size: int) -> str:
     return base.digest_of([binary, *scheme_libraries.libraries(), *sorted(ours)])
 
 
-def check_build(binary: PathLike, plugin: str | None, riscv: bool) -> None:
-    """Raise InputError unless a gem5 has RISC-V and this very plugin."""
+def check_build(binary: PathLike, plugin: str | None, riscv: bool = True) -> None:
+    """Raise InputError unless a gem5 has this very plugin. `riscv` is false if it lacks that."""
     if not plugin:
         raise InputError(f"{binary} is gem5 without the CryptoGuard plugin; {_REBUILD}")
     if plugin != core.FINGERPRINT:
@@ -64,7 +68,8 @@ def check_build(binary: PathLike, plugin: str | None, riscv: bool) -> None:
         raise InputError(f"{binary} was built without RISC-V")
 
 
-def _version(binary: Path) -> str:
+def _probe(binary: Path) -> tuple[str, tuple[str, ...]]:
+    """Its version, and its ISAs."""
     with tempfile.TemporaryDirectory() as outdir:
         try:
             done = subprocess.run(
@@ -82,14 +87,15 @@ def _version(binary: Path) -> str:
         said = "".join(f": {line}" for line in done.stderr.strip().splitlines()[-1:])
         raise InputError(f"{binary} does not answer as gem5 does{said}")
     facts = json.loads(answer.splitlines()[0])
-    check_build(binary, facts["plugin"], facts["riscv"])
-    return str(facts["version"])
+    check_build(binary, facts["plugin"])
+    return str(facts["version"]), tuple(facts["isas"])
 
 
 @dataclass(frozen=True)
 class Gem5(Backend):
     binary: Path
     version: str
+    isas: tuple[str, ...] = ("Riscv",)
 
     name = "gem5"
     batch_size = 1
@@ -102,7 +108,7 @@ class Gem5(Backend):
         binary = Path(shutil.which(path) or path).expanduser().absolute()
         if not binary.is_file():
             raise InputError(f"there is no gem5 binary at {binary}")
-        return cls(binary, _version(binary))
+        return cls(binary, *_probe(binary))
 
     def description(self) -> str:
         return f"gem5 {self.version}, plugin {core.FINGERPRINT}"
@@ -117,9 +123,18 @@ class Gem5(Backend):
                 f"{workload.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'"
             )
 
-    def _simulate(self, outdir: Path, cwd: Path, should_stop: Callable[[], bool]) -> bool:
-        """Returns False if it was stopped."""
-        command = _command(self.binary, outdir, "job.py", outdir / "job.json", outdir / "end.json")
+    def simulate(
+        self,
+        script: str,
+        job: Mapping[str, Any],
+        outdir: Path,
+        cwd: Path,
+        should_stop: Callable[[], bool],
+    ) -> bool:
+        """Give a job to one of our scripts. Returns False if it was stopped."""
+        outdir.mkdir(exist_ok=True)
+        (outdir / "job.json").write_text(json.dumps(job))
+        command = _command(self.binary, outdir, script, outdir / "job.json", outdir / "end.json")
         with (
             (outdir / "gem5.log").open("wb") as log,
             # In a session of its own, so that Ctrl-C is ours to handle.
@@ -141,31 +156,57 @@ class Gem5(Backend):
                     process.wait(0.2)
         return True
 
-    def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:
+    def completed(
+        self, result: Measurement | None, batch: Batch, stages: Sequence[Stage], outdir: Path
+    ) -> Measurement:
+        """With the guests' output and gem5's logs. A run with no result was stopped."""
+        base.check_printed(stages)
+        result = result or Measurement("stopped")
+        early = result.stopped_early
+        # When the first core is stopped, the others are wherever they are.
+        comparable = not early or batch.machines[0].platform["cores"] == 1
+        if comparable and result.ended_as(batch.workload.expected_exit):
+            result.output = "".join(stage.output_digest(whole=not early) for stage in stages)
+        base.save_stdout(stages, batch.machines[0].stdout)
+        kept = {name: base.tail(outdir / name) for name in ("gem5.log", "stats.txt", "config.ini")}
+        result.logs = {**kept, **base.guest_logs(stages[0])}
+        return result
+
+    def _attempt(
+        self, batch: Batch, should_stop: Callable[[], bool], threaded: bool
+    ) -> Measurement:
         (machine,) = batch.machines
+        cores = machine.platform["cores"]
         with ExitStack() as stack:
-            cores = range(machine.platform["cores"])
-            stages = [stack.enter_context(staged(batch.workload)) for _ in cores]
+            copies = range(1 if threaded else cores)
+            stages = [stack.enter_context(staged(batch.workload)) for _ in copies]
             outdir = stages[0].directory.parent / "m5out"
-            outdir.mkdir()
             job = {
                 "platform": machine.platform,
                 "guard": machine.guard,
                 "guests": [stage.description() for stage in stages],
+                "awaits_marker": awaits_marker(stages[0].program, machine.platform),
                 "max_instructions": batch.limits.max_instructions,
                 "dump": machine.dump and str(machine.dump),
             }
-            (outdir / "job.json").write_text(json.dumps(job))
+            calls = Calls(outdir)
+            stop = base.watching(stages, lambda: should_stop() or calls.update().lacked_a_core)
+            ended = self.simulate("job.py", job, outdir, stages[0].directory, stop)
+            result = None
+            if calls.update().lacked_a_core:
+                result = Measurement(
+                    _TOO_FEW_CORES,
+                    f"the program has more threads than the {cores} core(s), and gem5 runs one on "
+                    "each; raise cores",
+                )
+            elif ended:
+                result = outcome.read(outdir, machine, batch.limits, threaded=threaded)
+            return self.completed(result, batch, stages, outdir)
 
-            if self._simulate(outdir, stages[0].directory, should_stop):
-                result = outcome.read(outdir, machine, batch.limits)
-            else:
-                result = Measurement("stopped")
-            if result.status == "ok" and result.exit_status == batch.workload.expected_exit:
-                result.output = "".join(stage.output_digest() for stage in stages)
-            base.save_stdout(stages, machine.stdout)
-            kept = {
-                name: base.tail(outdir / name) for name in ("gem5.log", "stats.txt", "config.ini")
-            }
-            result.logs = {**kept, **base.guest_logs(stages[0])}
+    def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:
+        """Each core runs a copy of the program, until that turns out to start threads."""
+        cores = batch.machines[0].platform["cores"]
+        result = self._attempt(batch, should_stop, batch.workload.threaded)
+        if result.status == _TOO_FEW_CORES and cores > 1 and not batch.workload.threaded:
+            result = self._attempt(batch, should_stop, threaded=True)
         return [result]

@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from cryptoguard.backends.base import Limits, Machine, tail
-from cryptoguard.backends.gem5.stats import Dump, read_dump
+from cryptoguard.backends.gem5.calls import Calls
+from cryptoguard.backends.gem5.stats import Dump, read_dumps
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.support.errors import VIOLATION, InputError
 
-_WAY_OUT = "; gem5 lacks it, so try the built-in back end, or another C library"
+_WAY_OUT = "; the built-in back end lacks it too, so build the program without it"
+_NO_TIMER = (
+    "; gem5 has no timer for rdtime in syscall emulation, so use clock_gettime or rdcycle, or the "
+    "built-in back end"
+)
 _CRASHES = (
     (r"Out of memory|Unable to find destination", "out-of-memory", "; raise memory.size"),
     (r"simulated time ran past", "time-overflow", ""),
     (r"Page table fault|unmapped address", "segfault", ""),
+    (r"MISCREG_TIME|find CLINT", "illegal-instruction", _NO_TIMER),
     (r"(Illegal|Unknown) instruction", "illegal-instruction", ""),
-    (r"syscall tkill ", "aborted", "; that call is how musl says that the program aborted"),
+    (r"syscall (tkill|kill) ", "aborted", "; that call is how musl says that the program aborted"),
     (r"(?i)syscall .*(unimplemented|out of range)", "unknown-syscall", _WAY_OUT),
 )
 _HALTS = (
@@ -26,16 +34,18 @@ _HALTS = (
     ("simulated time", "time-overflow"),
     ("", "halted"),
 )
-_ENDING = re.compile(r"system\.(\w+): T\d+ : syscall Calling ((?:tgkill|exit|exit_group)\(.*?\))")
+_ENDINGS = ("last active thread", "m5_exit", "m5_fail")
 _READS = "ReadReq|LoadLockedReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
 
-def _crash(outdir: Path, problem: str) -> Measurement:
+def crash(outdir: Path, problem: str) -> Measurement:
     log = tail(outdir / "gem5.log", 1 << 16).decode("utf-8", "replace")
     lines = [line for line in log.partition("--- BEGIN LIBC")[0].splitlines() if line.strip()]
     for line in lines:
-        if found := re.search(r"(?:fatal|panic): (.*)", line):
+        if found := re.search(
+            r"(?:fatal|panic): (?:(?:fatal|panic) condition .*? occurred: )?(.*)", line
+        ):
             for pattern, status, advice in _CRASHES:
                 if re.search(pattern, found[1]):
                     return Measurement(status, found[1].rstrip(". ") + advice)
@@ -48,7 +58,7 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
 
     figures = {
         "instructions": total(r"commitStats0\.numInsts"),
-        "cycles": stats.positive("simTicks") // machine.platform["cycle_ticks"],
+        "cycles": stats.number("simTicks") // machine.platform["cycle_ticks"],
         "icacheAccesses": total(r"icache\.ReadReq\.accesses::total"),
         "icacheMisses": total(r"icache\.ReadReq\.misses::total"),
         "dcacheReads": total(rf"dcache\.({_READS})\.accesses::total"),
@@ -58,47 +68,71 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
         "dcacheFills": total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
         "dcacheWritebacks": total(r"dcache\.writebacks::total"),
     }
-    if not figures["instructions"]:
-        raise InputError("commitStats0.numInsts is zero")
     ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.readCycles"
     return figures | {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
 
 
-def _last_calls(trace: Path) -> dict[str, str]:
-    """How each core's program ended. gem5 reports only the last to end, and abort() as 0."""
-    if not trace.is_file():
-        return {}
-    with trace.open(encoding="utf-8", errors="replace") as lines:
-        return {found[1]: found[2] for found in map(_ENDING.search, lines) if found}
-
-
-def read(outdir: Path, machine: Machine, limits: Limits) -> Measurement:
+def ending(outdir: Path) -> Any:
+    """What our script said at its end; nothing, if it did not get there."""
     try:
-        end = json.loads((outdir / "end.json").read_text())
+        return json.loads((outdir / "end.json").read_text())
     except (OSError, ValueError):
-        return _crash(outdir, "gem5 did not finish")
+        return {}
+
+
+def halt(cause: str) -> Measurement | None:
+    if not cause.startswith("CryptoGuard: "):
+        return None
+    reason = cause.removeprefix("CryptoGuard: ")
+    return Measurement(next(name for start, name in _HALTS if reason.startswith(start)), reason)
+
+
+def over_the_limit(limits: Limits) -> Measurement:
+    message = f"the program was still running after {limits.max_instructions} instructions"
+    return Measurement("instruction-limit", message)
+
+
+def abort(outdir: Path, *, copies: bool = False) -> Measurement | None:
+    """gem5 reports only the last program to end, and abort() as 0."""
+    endings = Calls(outdir).update().endings
+    if aborted := [core for core, call in endings.items() if call.startswith("tgkill")]:
+        where = f" on {aborted[0]}" if len(endings) > 1 else ""
+        return Measurement("aborted", f"the program aborted{where}")
+    if copies and len(set(endings.values())) > 1:
+        ends = ", ".join(f"{core}: {call}" for core, call in endings.items())
+        return Measurement("wrong-exit", f"the cores' copies of the program ended unalike ({ends})")
+    return None
+
+
+def read(outdir: Path, machine: Machine, limits: Limits, *, threaded: bool = False) -> Measurement:
+    end = ending(outdir)
+    if not end:
+        return crash(outdir, "gem5 did not finish")
     cause = end["cause"]
-    if cause.startswith("CryptoGuard: "):
-        reason = cause.removeprefix("CryptoGuard: ")
-        return Measurement(next(name for start, name in _HALTS if reason.startswith(start)), reason)
+    if halted := halt(cause):
+        return halted
+    if "limit reached" in cause and threaded:
+        return Measurement("error", "every thread waits for another, and none can go on")
     if "limit reached" in cause:
         return Measurement("time-overflow", "simulated time ran past 2^64 ticks")
     if "max instruction count" in cause:
-        message = f"the program was still running after {limits.max_instructions} instructions"
-        return Measurement("instruction-limit", message)
-    if "last active thread" not in cause:
-        return _crash(outdir, f"gem5 stopped early ({cause})")
-    last_calls = _last_calls(outdir / "syscalls.txt")
-    if aborted := [core for core, call in last_calls.items() if call.startswith("tgkill")]:
-        where = f" on {aborted[0]}" if len(last_calls) > 1 else ""
-        return Measurement("aborted", f"the program aborted{where}")
-    if len(set(last_calls.values())) > 1:
-        ends = ", ".join(f"{core}: {call}" for core, call in last_calls.items())
-        return Measurement("wrong-exit", f"the cores' copies of the program ended unalike ({ends})")
+        return over_the_limit(limits)
+    early = "as measure asks" in cause
+    if not early and not any(each in cause for each in _ENDINGS):
+        return crash(outdir, f"gem5 stopped early ({cause})")
+    if aborted := abort(outdir, copies=not threaded):
+        return aborted
     if not end["warmed_up"]:
         return Measurement("too-short", "the program ended within its warmup")
+    if not end.get("regions", 1):
+        message = "no instruction that could be counted lay between its markers; try region=all"
+        return Measurement("too-short", message)
     try:
-        figures = _figures(read_dump(outdir / "stats.txt"), machine)
+        figures: Counter[str] = Counter(stoppedEarly=1) if early else Counter()
+        for dump in read_dumps(outdir / "stats.txt"):
+            figures.update(_figures(dump, machine))
+        if not figures["instructions"] or not figures["cycles"]:
+            raise InputError("commitStats0.numInsts or simTicks is zero")
     except InputError as error:
-        return _crash(outdir, f"gem5's statistics are unusable ({error})")
-    return Measurement("ok", exit_status=end["code"], figures=figures)
+        return crash(outdir, f"gem5's statistics are unusable ({error})")
+    return Measurement("ok", exit_status=end["code"], figures={**figures, "threaded": threaded})

@@ -61,6 +61,13 @@ def _split(path: Path) -> list[tuple[dict[str, str], bool]]:
     return dumps or ([(excerpt, True)] if excerpt else [])
 
 
+def read_dumps(path: Path) -> list[Dump]:
+    dumps = _split(path)
+    if not dumps or not dumps[-1][1]:
+        read_dump(path, -1)
+    return [Dump(path, values) for values, _ in dumps]
+
+
 def read_dump(path: Path, number: int | None = None) -> Dump:
     """Dumps count from 1, or from -1 for the last. One of several is never picked silently."""
     dumps = _split(path)

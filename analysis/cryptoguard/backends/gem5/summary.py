@@ -69,6 +69,11 @@ def _by_core(cpus: dict[str, float]) -> list[float]:
     return list(places.values())
 
 
+def _has_caches(stats: Dump, cycles: str) -> bool:
+    prefix = cycles.removesuffix("numCycles") + "dcache."
+    return any(name.startswith(prefix) for name in stats.values)
+
+
 def summarise(stats: Dump) -> Summary:
     cpus = stats.matching(r".*\.numCycles")
     seconds = _seconds(stats)
@@ -79,6 +84,11 @@ def summarise(stats: Dump) -> Summary:
     if cpus:
         stats.positive(max(cpus, key=lambda name: cpus[name]))
     cores = _by_core(cpus)
+    # CPUs that take turns share one core's caches. Under plain names, their cycles may overlap.
+    cached = [cpu for cpu in cpus if _has_caches(stats, cpu)]
+    took_turns = 0 < len(cached) < len(cores) and seconds is not None
+    count = len(cached) if took_turns else sum(1 for cycles in cores if cycles)
+    cores = [] if took_turns else cores
     traffic = None if cpus else _traffic(stats)
     instructions = None if traffic else _instructions(stats)
     return Summary(
@@ -87,6 +97,6 @@ def summarise(stats: Dump) -> Summary:
         cycles=round(max(cores)) if cores else None,
         instructions=instructions,
         cpi=sum(cores) / instructions if cores and instructions else None,
-        cores=sum(1 for count in cores if count),
+        cores=count,
         traffic=traffic,
     )

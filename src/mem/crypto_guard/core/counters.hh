@@ -50,6 +50,9 @@
 namespace cryptoguard
 {
 
+/** Engines that are busy for more of a run than this set its length. */
+constexpr double BusyShare = 0.8;
+
 /** Declares a scheme's own count, and is the key to it: counters[Rekeys]. */
 struct Counter
 {

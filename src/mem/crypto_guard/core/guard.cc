@@ -138,6 +138,23 @@ Guard::modify(Extent extent, Access *access,
 }
 
 void
+Guard::adopt(Extent extent, const uint8_t *plain)
+{
+    static const uint8_t zeros[MaxGroup.count] = {};
+    forEachPiece(extent, [&](Extent piece, size_t offset) {
+        if (!std::memcmp(plain + offset, zeros, piece.size.count))
+            return;
+        if (const std::optional<Group> group =
+                scheme->layout.find(piece.address)) {
+            // The bytes may be the very ones that the store replaces.
+            uint8_t copy[MaxGroup.count];
+            std::memcpy(copy, plain + offset, piece.size.count);
+            scheme->store(*group, copy, nullptr);
+        }
+    });
+}
+
+void
 Guard::passWrite(Extent extent, Access &access)
 {
     finish(extent, access, false);

@@ -36,6 +36,12 @@ class Guard
     /** Plan a write that memory will drop: that of a clean line. */
     void passWrite(Extent extent, Access &access);
 
+    /**
+     * Encrypt, where it lies, plaintext that memory held before there was a
+     * guard. A group of zeros stays unwritten, and so reads as zeros.
+     */
+    void adopt(Extent extent, const uint8_t *plain);
+
     Scheme &protection() const { return *scheme; }
 
     void flush() { scheme->flush(); }

@@ -137,6 +137,8 @@ struct SchemeType
     /** Two schemes may share one, if they declare it alike. */
     std::vector<Parameter> parameters;
     std::vector<Counter> counters;
+    /** Other names for it, each with other defaults for its parameters. */
+    std::map<std::string, std::map<std::string, Value>> presets;
 
     std::function<std::unique_ptr<Scheme>(const Scheme::Context &)> make;
     std::function<Storage(const Config &)> storage = [](const Config &) {
@@ -144,6 +146,10 @@ struct SchemeType
     };
     /** What the parameters' own ranges do not cover. @throws ConfigError */
     std::function<void(const Config &)> check = [](const Config &) {};
+    /** A warning about the values of parameters, or nothing. */
+    std::function<std::string(const Config &)> caution = [](const Config &) {
+        return std::string();
+    };
 };
 
 /** For SchemeType::make. */

@@ -84,6 +84,13 @@ const bool registered = [] {
     type.parameters = {Arity,      MacBytes,  Format,
                        CacheBytes, CacheWays, CacheMacs};
     type.counters = {MetadataHits, MetadataMisses, PageReencryptions};
+    // In the manner of SGX's engine. docs/schemes.md says where it differs.
+    type.presets["sgx"] = {{Arity.name, uint64_t(8)},
+                           {MacBytes.name, uint64_t(8)},
+                           {Format.name, std::string("monolithic")},
+                           {CacheBytes.name, uint64_t(64 << 10)},
+                           {CacheWays.name, uint64_t(8)},
+                           {CacheMacs.name, false}};
     type.make = make;
     type.storage = [](const Config &config) {
         const Geometry geometry = geometryOf(config);

@@ -69,6 +69,12 @@ const bool registered = [] {
     type.defaultEngine = "xts-4p";
     type.summary = "AES-XTS, with no tag";
     type.make = makeScheme<XtsScheme>;
+    type.caution = [](const Config &config) {
+        return parseKey(config.key).size() == 24
+                   ? "xts with a 192-bit key is outside NIST SP 800-38E, "
+                     "which has 128 and 256"
+                   : "";
+    };
     return registerScheme(type);
 }();
 

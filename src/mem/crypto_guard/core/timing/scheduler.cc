@@ -338,7 +338,8 @@ Scheduler::holdsBack(const Transaction &older, const Transaction &t) const
 {
     if (older.plan().reencrypts())
         return true;
-    if (!config.reorder && older.unissuedWrites && t.unissuedReads)
+    if (!config.reorder && older.unissuedWrites && t.unissuedReads &&
+        shareAQueue(older, t))
         return true;
     return (older.unissuedWrites || (older.unissuedReads && t.writes)) &&
            older.access.span.overlaps(t.access.span);
@@ -358,7 +359,7 @@ inline bool
 Scheduler::followsAWrite(const Transaction &t) const
 {
     for (size_t place = 0; pool[place].get() != &t; place++) {
-        if (pool[place]->unissuedWrites)
+        if (pool[place]->unissuedWrites && shareAQueue(*pool[place], t))
             return true;
     }
     return false;

@@ -90,6 +90,11 @@ class Scheduler
     void respond(Transaction &t, Ticks now);
     void retire(Transaction &t, Ticks now);
 
+    /** An engine for each channel comes with a queue for each. */
+    bool shareAQueue(const Transaction &a, const Transaction &b) const
+    {
+        return !perChannel || a.channel == b.channel;
+    }
     bool holdsBack(const Transaction &older, const Transaction &t) const;
     bool isHeldBack(const Transaction &t) const;
     bool followsAWrite(const Transaction &t) const;

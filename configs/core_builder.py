@@ -1,0 +1,88 @@
+"""Add the cores and caches of a platform, for the ISA of its program."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import m5.objects as objects
+from _m5 import object_file
+
+from system_builder import Values, cache, crossbar
+
+CPUS = {"timing": "TimingSimpleCPU", "minor": "MinorCPU", "o3": "O3CPU"}
+L2_CYCLES = 10
+#: How gem5's classes begin, by how its loader's names do.
+_ISAS = {"riscv": "Riscv", "x86": "X86", "i386": "X86", "arm": "Arm", "thumb": "Arm"}
+_ISAS |= {"power": "Power", "sparc": "Sparc", "mips": "Mips"}
+
+
+def _architecture(process: Any) -> str:
+    return str(object_file.create(process.executable).get_arch())
+
+
+def _isa(process: Any) -> str:
+    return next(name for start, name in _ISAS.items() if _architecture(process).startswith(start))
+
+
+def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) -> list[Any]:
+    architecture, isa = _architecture(processes[0]), _isa(processes[0])
+    if not hasattr(objects, isa + model):
+        raise SystemExit(f"fatal: this gem5 has no {model} for {architecture}")
+    cores = []
+    for index, process in enumerate(processes):
+        core = getattr(objects, isa + model)(cpu_id=index, workload=process, **more)
+        core.createThreads()
+        if isa == "Riscv":
+            core.isa[0].enable_rvv = False
+        if architecture == "riscv32":
+            core.isa[0].riscv_type = "RV32"
+        if model == CPUS["o3"]:
+            core.fetchBufferSize = min(64, platform["line"])
+        cores.append(core)
+    return cores
+
+
+def add_cores(
+    system: Any, platform: Values, processes: list[Any], fast_forward: object
+) -> tuple[list[Any], list[Any]]:
+    """Returns the cores that start, and those that are measured. The caches are system.cpu's."""
+    if _architecture(processes[0]) == "riscv64":
+        system.workload = objects.RiscvFullerLinux()
+    else:
+        system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
+    bus = system.membus
+    if platform["l2.size"]:
+        bus = system.l2bus = crossbar(platform["line"])
+        system.l2 = cache(platform["l2.size"], platform["l2.assoc"], 32, L2_CYCLES)
+        system.l2.cpu_side = bus.mem_side_ports
+        system.l2.mem_side = system.membus.cpu_side_ports
+
+    model = CPUS[platform["cpu"]]
+    if fast_forward:
+        system.mem_mode = "atomic"
+        system.cpu = first = make_cores(platform, "AtomicSimpleCPU", processes)
+        system.detailed = last = make_cores(platform, model, processes, switched_out=True)
+    elif platform["skip"]:
+        system.mem_mode = "atomic_noncaching"
+        system.cpu = last = make_cores(platform, model, processes, switched_out=True)
+        system.skipper = first = make_cores(platform, "NonCachingSimpleCPU", processes)
+    else:
+        system.cpu = first = last = make_cores(platform, model, processes)
+
+    # An x86 locked instruction holds an MSHR until its store, which a full cache would refuse.
+    data_mshrs = max(platform["mshrs"], 2 * (_isa(processes[0]) == "X86"))
+    for core, owner in zip(first, system.cpu):  # noqa: B905
+        core.createInterruptController()
+        owner.icache = cache(
+            platform["icache.size"], platform["icache.assoc"], platform["mshrs"], is_read_only=True
+        )
+        owner.dcache = cache(platform["dcache.size"], platform["dcache.assoc"], data_mshrs)
+        core.icache_port = owner.icache.cpu_side
+        core.dcache_port = owner.dcache.cpu_side
+        owner.icache.mem_side = bus.cpu_side_ports
+        owner.dcache.mem_side = bus.cpu_side_ports
+        core.connectUncachedPorts(system.membus.cpu_side_ports, system.membus.mem_side_ports)
+        if first is not last or _isa(processes[0]) != "Riscv":
+            # Nothing walks page tables here, but a switch and other ISAs want every port.
+            core.mmu.connectWalkerPorts(bus.cpu_side_ports, bus.cpu_side_ports)
+    return first, last

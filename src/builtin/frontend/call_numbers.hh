@@ -1,0 +1,35 @@
+#ifndef __BUILTIN_FRONTEND_CALL_NUMBERS_HH__
+#define __BUILTIN_FRONTEND_CALL_NUMBERS_HH__
+
+#include <cstdint>
+
+namespace cryptoguard::builtin::calls
+{
+
+// clang-format off
+/** Linux's numbers for RISC-V. */
+enum : uint64_t
+{
+    Getcwd = 17, Dup = 23, Dup3, Fcntl, Ioctl = 29, Mkdirat = 34, Unlinkat,
+    Renameat = 38, Ftruncate = 46, Faccessat = 48, Fchmod = 52, Fchown = 55,
+    Openat, Close, Lseek = 62, Read, Write, Readv, Writev, Pread, Pwrite,
+    Ppoll = 73, Readlinkat = 78, Fstatat, Fstat, Exit = 93, ExitGroup,
+    SetTidAddress = 96, Futex = 98, SetRobustList, Nanosleep = 101,
+    ClockGettime = 113, ClockGetres, SchedGetaffinity = 123, SchedYield,
+    Kill = 129, Tkill, Tgkill, Sigaction = 134, Sigprocmask, Times = 153,
+    Uname = 160, Getrlimit = 163, Setrlimit, Getrusage, Umask, Getcpu = 168,
+    Gettimeofday, Getpid = 172, Getppid, Getuid, Geteuid, Getgid, Getegid,
+    Gettid, Sysinfo, Brk = 214, Munmap, Mremap, Mmap = 222, Mprotect = 226,
+    Msync, Mlock, Munlock, Mlockall, Munlockall, Madvise = 233, Hwprobe = 258,
+    Prlimit = 261, Renameat2 = 276, Getrandom = 278, Rseq = 293,
+    Faccessat2 = 439,
+
+    // Those that only newlib still makes.
+    Open = 1024, Unlink = 1026, Mkdir = 1030, Access = 1033, Stat = 1038,
+    Lstat, Time = 1062
+};
+// clang-format on
+
+} // namespace cryptoguard::builtin::calls
+
+#endif // __BUILTIN_FRONTEND_CALL_NUMBERS_HH__

@@ -1,0 +1,42 @@
+#ifndef __BUILTIN_FRONTEND_COUNTING_HH__
+#define __BUILTIN_FRONTEND_COUNTING_HH__
+
+#include "builtin/frontend/guest.hh"
+#include "builtin/frontend/timing_core.hh"
+#include "mem/crypto_guard/core/region.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** Starts and stops a core's counters, as markers and settings ask. */
+class Counting
+{
+  public:
+    Counting(const Window &window, TimingCore &core);
+
+    /** @param instructions How many the guest has executed. */
+    void advanceTo(uint64_t instructions);
+    /** The count at which advanceTo() has something to do. */
+    uint64_t nextDue() const;
+    /** Returns false if gem5's function of that number is no marker. */
+    bool mark(unsigned function, uint64_t instructions);
+
+    /** Whether as many instructions are counted as were asked for. */
+    bool full() const { return window.measure && kept >= window.measure; }
+    /** @throws Failure if nothing was counted. */
+    void finish(uint64_t instructions);
+
+  private:
+    void on(Region::Event event, uint64_t instructions);
+
+    const Window window;
+    TimingCore &core;
+    Region region;
+    bool warm;
+    /** Instructions: where the counters started, and in the result so far. */
+    uint64_t from = 0, kept = 0;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_FRONTEND_COUNTING_HH__

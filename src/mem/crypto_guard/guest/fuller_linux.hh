@@ -1,0 +1,21 @@
+#ifndef __MEM_CRYPTO_GUARD_GUEST_FULLER_LINUX_HH__
+#define __MEM_CRYPTO_GUARD_GUEST_FULLER_LINUX_HH__
+
+#include "arch/riscv/linux/se_workload.hh"
+#include "params/RiscvFullerLinux.hh"
+
+namespace gem5
+{
+
+/** gem5's Linux for RV64, with the calls that only the built-in host had. */
+class RiscvFullerLinux : public RiscvISA::EmuLinux
+{
+  public:
+    explicit RiscvFullerLinux(const RiscvFullerLinuxParams &p) : EmuLinux(p) {}
+
+    void syscall(ThreadContext *tc) override;
+};
+
+} // namespace gem5
+
+#endif // __MEM_CRYPTO_GUARD_GUEST_FULLER_LINUX_HH__

@@ -1,0 +1,135 @@
+"""What common compilers and runtimes produce starts, and gives QEMU's output."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cryptoguard.backends import base
+from cryptoguard.programs import staging
+
+GUESTS = Path(__file__).parents[1] / "guests"
+TEXT = "to be or not to be\n"
+BITS = ("-static", "-march=rv64gc_zba_zbb_zbs")
+RUST = "riscv64gc-unknown-linux-gnu"
+TOOLCHAINS = {
+    "C, glibc": ["riscv64-linux-gnu-gcc", "-static", "words.c", "-lm"],
+    "C, newlib": ["riscv64-unknown-elf-gcc", "words.c", "-lm"],
+    "C++, glibc": ["riscv64-linux-gnu-g++", "-static", "words.cc"],
+    "Rust, glibc": [
+        *("rustc", "words.rs", f"--target={RUST}", "-Ctarget-feature=+crt-static"),
+        "-Clinker=riscv64-linux-gnu-gcc",
+    ],
+}
+
+
+@pytest.fixture
+def output(row, tmp_path):
+    def of(program, *args, **options):
+        result = row(program, args=args, stdout=tmp_path / "out", **options)
+        assert result["status"] == "ok", result["message"]
+        return (tmp_path / "out").read_text()
+
+    return of
+
+
+@pytest.fixture
+def under_qemu(qemu, tmp_path):
+    return lambda *words: subprocess.check_output(
+        [qemu, *words], cwd=tmp_path, input=TEXT, text=True
+    )
+
+
+@pytest.fixture(scope="session", params=["C, musl", *TOOLCHAINS])
+def word_counter(request, guest, tmp_path_factory):
+    if request.param == "C, musl":
+        return guest("words")
+    command, program = TOOLCHAINS[request.param], tmp_path_factory.mktemp("built") / "words"
+    # A compiler may be there without its library for this target.
+    if not shutil.which(command[0]) or subprocess.call([*command, "-o", program], cwd=GUESTS):
+        pytest.skip(f"there is no toolchain for {request.param}")
+    return program
+
+
+def test_each_language_and_library(word_counter, output, under_qemu, backend, tmp_path):
+    (tmp_path / "in").write_text(TEXT)
+    expected = under_qemu(word_counter)
+    assert output(word_counter, stdin=tmp_path / "in", backend=backend) == expected != ""
+
+
+@pytest.mark.parametrize("name", ["touchup", "poll", "calls"])
+def test_calls_that_runtimes_make(name, guest, output, under_qemu, backend):
+    program = guest(name, "glibc")
+    # QEMU's standard input is a pipe that has hung up, which poll would report.
+    expected = "0\n" if name == "poll" else under_qemu(program)
+    assert output(program, backend=backend) == expected
+
+
+def test_newlibs_open(guest, output, backend, tmp_path):
+    (tmp_path / "seven").write_text("7 bytes")
+    assert output(guest("open1024"), str(tmp_path / "seven"), backend=backend) == "7\n"
+
+
+def test_hwprobe_knows_the_base_and_no_later_key(guest, output, backend):
+    assert output(guest("calls"), "hwprobe", backend=backend) == "0 1 -1 0\n"
+
+
+def test_mappings_are_private_and_advice_is_ignored_as_in_gem5(guest, output, backend):
+    assert output(guest("calls"), "maps", backend=backend) == "b a 7\n"
+
+
+def test_bit_manipulation(guest, output, under_qemu):
+    program = guest("extensions", "glibc", BITS)
+    assert output(program) == under_qemu("-cpu", "rv64,zba=true,zbb=true,zbs=true", program)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "args", "settings"),
+    [
+        ("extensions", BITS, [], {}),
+        ("extensions", BITS, ["newer"], {}),
+        ("mix", ("-static",), [], {"dcache.size": 64}),
+        ("mix", ("-static",), [], {"dcache.size": 32, "line": 16, "guard.scheme": "tree"}),
+        ("words", ("-static",), ["absent"], {}),
+    ],
+)
+def test_both_hosts_agree(row, guest, gem5, tmp_path, name, flags, args, settings):
+    program = guest(name, "musl" if name == "words" else "glibc", flags)
+    figures = ["instructions", "baseline_cycles", "protected_cycles"]
+    ours, theirs = (
+        list(row(program, settings, args=args, backend=host, stdout=tmp_path / host)[figures])
+        for host in ("builtin", "gem5")
+    )
+    assert ours == theirs
+    assert (tmp_path / "builtin").read_text() == (tmp_path / "gem5").read_text()
+
+
+def test_split_stores_through_a_cache_of_one_line(guest, output, under_qemu):
+    program = guest("mix", "glibc")
+    assert output(program, settings={"dcache.size": 64}) == under_qemu(program)
+
+
+def test_a_store_that_faults_on_two_pages(row, guest, backend):
+    program = guest("splitfault.S", "glibc", ("-static", "-nostdlib"))
+    assert row(program, backend=backend)["baseline_cycles"] == 7386
+
+
+def test_an_unknown_extension_is_named(row, guest):
+    assert "of V, the vector extension" in row(guest("masked", "glibc"))["message"]
+    assert "of Zicbom" in row(guest("cbo", "glibc"))["message"]
+
+
+def test_the_advice_for_a_missing_call_works(row, guest, backend):
+    neither = row(guest("misbehave"), args=["syscall"], backend=backend)["message"]
+    assert neither.endswith("build the program without it")
+    piped = row(guest("calls"), args=["pipe"], backend=backend)
+    assert piped["status"] == "ok" if backend == "gem5" else "--backend gem5" in piped["message"]
+
+
+def test_a_guest_that_prints_without_end(row, guest, backend, monkeypatch):
+    for module in (staging, base):
+        monkeypatch.setattr(module, "MAX_PRINTED_BYTES", 2 << 20)
+    result = row(guest("calls"), args=["print"], backend=backend)
+    assert result["status"] == "output-limit"
+    assert "more than 2MiB" in result["message"]
