@@ -43,7 +43,7 @@ def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) 
 
 
 def add_cores(
-    system: Any, platform: Values, processes: list[Any], fast_forward: object
+    system: Any, platform: Values, processes: list[Any], fast_forward: object, skips: bool
 ) -> tuple[list[Any], list[Any]]:
     """Returns the cores that start, and those that are measured. The caches are system.cpu's."""
     if _architecture(processes[0]) == "riscv64":
@@ -62,7 +62,7 @@ def add_cores(
         system.mem_mode = "atomic"
         system.cpu = first = make_cores(platform, "AtomicSimpleCPU", processes)
         system.detailed = last = make_cores(platform, model, processes, switched_out=True)
-    elif platform["skip"]:
+    elif skips:
         system.mem_mode = "atomic_noncaching"
         system.cpu = last = make_cores(platform, model, processes, switched_out=True)
         system.skipper = first = make_cores(platform, "NonCachingSimpleCPU", processes)
@@ -73,14 +73,13 @@ def add_cores(
     data_mshrs = max(platform["mshrs"], 2 * (_isa(processes[0]) == "X86"))
     for core, owner in zip(first, system.cpu):  # noqa: B905
         core.createInterruptController()
-        owner.icache = cache(
-            platform["icache.size"], platform["icache.assoc"], platform["mshrs"], is_read_only=True
-        )
-        owner.dcache = cache(platform["dcache.size"], platform["dcache.assoc"], data_mshrs)
-        core.icache_port = owner.icache.cpu_side
-        core.dcache_port = owner.dcache.cpu_side
-        owner.icache.mem_side = bus.cpu_side_ports
-        owner.dcache.mem_side = bus.cpu_side_ports
+        for name, mshrs in (("icache", platform["mshrs"]), ("dcache", data_mshrs)):
+            below = bus.cpu_side_ports
+            if size := platform[f"{name}.size"]:
+                level = cache(size, platform[f"{name}.assoc"], mshrs, is_read_only=name == "icache")
+                setattr(owner, name, level)
+                level.mem_side, below = below, level.cpu_side
+            setattr(core, f"{name}_port", below)
         core.connectUncachedPorts(system.membus.cpu_side_ports, system.membus.mem_side_ports)
         if first is not last or _isa(processes[0]) != "Riscv":
             # Nothing walks page tables here, but a switch and other ISAs want every port.

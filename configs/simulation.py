@@ -47,13 +47,22 @@ def _build(job: Mapping[str, Any]) -> tuple[Any, list[Any], list[Any]]:
     processes = [_process(index, guest) for index, guest in enumerate(job["guests"])]
     # With one guest on several cores, all but the first wait for its threads.
     processes *= platform["cores"] // len(processes)
-    first, cores = core_builder.add_cores(system, platform, processes, job.get("fast_forward"))
+    # A crossbar with no latency cannot take a fetch at tick 0, and a switch starts a core later.
+    skips = bool(platform["skip"] or not (platform["icache.size"] or job.get("restore")))
+    first, cores = core_builder.add_cores(
+        system, platform, processes, job.get("fast_forward"), skips
+    )
     if limit := job.get("max_instructions"):
         for core in first:
             core.max_insts_any_thread = limit + 1
         for core in cores:
             core.max_insts_any_thread = max(1, limit + 1 - platform["skip"])
     return system, first, cores
+
+
+def _switch(system: Any, first: list[Any], cores: list[Any]) -> Any:
+    """Returns no event, since the simulation goes on."""
+    m5.switchCpus(system, list(zip(first, cores)), verbose=False)  # noqa: B905
 
 
 def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,22 +74,21 @@ def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
         _copy_guest_files(job, job["restore"], saving=False)
     m5.instantiate(job.get("restore"))
 
-    passed = job.get("fast_forward") or platform["skip"]
-    warm = not passed and not platform["warmup"]
+    warm = first is cores and not platform["warmup"]
     counting = Counting(platform, cores[0], warm, job.get("awaits_marker", False))
     event = None
-    if passed:
-        guards = [system.guard] if job["guard"] and platform["skip"] else []
+    if job.get("fast_forward"):
+        event = counting.run_for(first[0], job["fast_forward"]) or _switch(system, first, cores)
+    elif first is not cores:
+        guards = [system.guard] if job["guard"] else []
         for guard in guards:
             guard.setTimed(False)
-        event = (counting.skip if platform["skip"] else counting.run_for)(first[0], passed)
-        if not event:
-            m5.switchCpus(system, list(zip(first, cores)), verbose=False)  # noqa: B905
+        event = counting.skip(first[0], platform["skip"]) or _switch(system, first, cores)
         for guard in guards:
             guard.setTimed(True)
-        if platform["skip"] and not event:
-            # The core that takes over starts a cycle later.
-            m5.simulate(platform["cycle_ticks"])
+        if not event:
+            # The core that takes over starts a cycle later, and its first fetch must count.
+            m5.simulate(platform["cycle_ticks"] - 1)
     if platform["warmup"] and not event:
         event = counting.run_for(cores[0], platform["warmup"])
     warmed_up = not event

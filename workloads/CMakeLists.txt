@@ -3,6 +3,7 @@
 
 set(flags -target riscv64-linux-musl -mcpu=baseline_rv64 -O2 -static -s
   -ffp-contract=off -std=c11 -Wall -Wextra -Werror)
+list(TRANSFORM flags REPLACE "^-s$" -g0 OUTPUT_VARIABLE unstripped)
 
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.c)
 file(GLOB headers CONFIGURE_DEPENDS kernels/*.h)
@@ -11,7 +12,12 @@ foreach(source ${sources})
   set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
   add_custom_command(OUTPUT ${program} DEPENDS ${source} ${headers} VERBATIM
     COMMAND ${Python_EXECUTABLE} -m ziglang cc ${flags} ${source} -o ${program})
-  list(APPEND programs ${program})
+  # The same with symbols, for profiles. They hold paths of this machine, so
+  # the program that runs, and whose hash is cited, has none.
+  set(twin ${CMAKE_CURRENT_BINARY_DIR}/${name}.symbols)
+  add_custom_command(OUTPUT ${twin} DEPENDS ${source} ${headers} VERBATIM
+    COMMAND ${Python_EXECUTABLE} -m ziglang cc ${unstripped} ${source} -o ${twin})
+  list(APPEND programs ${program} ${twin})
 endforeach()
 add_custom_target(kernels ALL DEPENDS ${programs})
 

@@ -10,7 +10,17 @@ from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning, Inp
 from cryptoguard.support.version import __version__ as __version__
 
 # Imported on first use: gem5's own Python reads our settings, and has no pandas.
-_COMMANDS = ("attack", "compare", "doctor", "engines", "report", "reproduce", "run", "sweep")
+_COMMANDS = (
+    "attack",
+    "compare",
+    "doctor",
+    "engines",
+    "profile",
+    "report",
+    "reproduce",
+    "run",
+    "sweep",
+)
 _HOMES = {
     "load_results": "results.files",
     **dict.fromkeys(("build_scheme", "check_scheme", "schemes"), "commands.schemes"),
@@ -22,6 +32,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.compare import compare
     from cryptoguard.commands.doctor import doctor
     from cryptoguard.commands.engines import engines
+    from cryptoguard.commands.profile import profile
     from cryptoguard.commands.report import report
     from cryptoguard.commands.reproduce import reproduce
     from cryptoguard.commands.run import run
@@ -41,6 +52,7 @@ __all__ = [
     "doctor",
     "engines",
     "load_results",
+    "profile",
     "report",
     "reproduce",
     "run",

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "mem/crypto_guard/core/config.hh"
@@ -12,6 +13,7 @@ namespace cryptoguard::builtin
 
 struct CacheShape
 {
+    /** With no bytes, there is no cache. */
     uint64_t bytes, ways;
 
     bool operator==(const CacheShape &o) const
@@ -34,6 +36,15 @@ struct MachineSpec
 
 using Figures = std::map<std::string, double>;
 
+/** The cycles that a guard added, by virtual address. */
+struct Profile
+{
+    /** Of the instruction that waited, and of what it waited for. */
+    std::map<uint64_t, int64_t> code, data;
+    /** Each page, with each frame that it ever had. */
+    std::set<std::pair<uint64_t, uint64_t>> frames;
+};
+
 struct Measurement
 {
     /** "ok", or the kind of failure. */
@@ -41,6 +52,7 @@ struct Measurement
     std::string message;
     int exit_status = 0;
     Figures figures;
+    Profile profile = {};
 };
 
 } // namespace cryptoguard::builtin

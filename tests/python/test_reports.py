@@ -137,13 +137,23 @@ def test_reproduce_from_any_directory(cli, tmp_path):
     assert results["program_sha256"][0] in text
     for name in ("table1", "table2", "overhead", "causes", "figure13", "lanes", "area", "engines"):
         assert {path.suffix for path in out.glob(f"tables/{name}.*")} == {".csv", ".md", ".tex"}
-    for name in ("overhead", "causes", "bus", "figure13", "lanes", "area"):
+    for name in ("overhead", "bridge", "causes", "bus", "figure13", "lanes", "area"):
         assert {path.suffix for path in out.glob(f"figures/{name}.*")} == {".png", ".pdf"}
 
     attacks = pd.read_csv(out / "tables" / "table2.csv")
     assert list(attacks["replay: caught"]) == ["1,000 of 1,000"] * 2 + ["0 of 1,000", "0 of 20"]
     causes = pd.read_csv(out / "tables" / "causes.csv")
     assert list(causes["sum"]) == pytest.approx(list(causes["measured"]))
+
+    bridge = list(pd.read_csv(out / "tables" / "bridge.csv")["mean overhead (%)"])
+    ours = pd.read_csv(out / "tables" / "table1.csv", index_col=0).loc["arithmetic mean"]
+    assert bridge[:2] == pytest.approx([ours["full (%)"], ours["engine-only (%)"]])
+    # By hand: 19 cycles for each miss of the paper's, at its CPI.
+    at_8k = results[results["dcache_bytes"] == 8192]
+    misses = (0.0161 * at_8k["dcache_reads"] + 0.0198 * at_8k["dcache_writes"]) / at_8k[
+        "instructions"
+    ]
+    assert bridge[3] == pytest.approx(100 * 19 * misses.mean() / 2.45, rel=0.25)
 
     before = (out / "report.html").read_bytes()
     assert cli("report", out).returncode == 0

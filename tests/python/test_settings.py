@@ -47,7 +47,7 @@ def test_keys_are_found_in_any_case_and_with_any_separator():
         ("guard.scheme=gmc", "guard.scheme: unknown value 'gmc'"),
         ("dcache.size", "not KEY=VALUE"),
         ("dcache.size=3KiB", "power of two"),
-        ("dcache.size=8", "from 16B"),
+        ("dcache.size=8", "less than one set"),
         ("dcache.size=-8k", "not a size"),
         ("dcache.size=8,192", "not a size"),
         ("dcache.size=32", "less than one set"),
@@ -111,9 +111,11 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
         **{"guard.accounting": "engine-only", "guard.on_overflow": "halt", "guard.key": "ab" * 16},
         **{"guard.ranges": "0:1MiB", "guard.counters": "monolithic", "guard.timestamp_bits": 8},
     }
-    assert others.keys() == KEYS.keys()
+    serial = {"memory.latency": 3, "memory.bus_bytes": 8}
+    assert others.keys() | serial.keys() == KEYS.keys()
     planner = Planner(choose_backend("builtin"), Limits())
     points = [base, *({**base, key: value} for key, value in others.items())]
+    points += [{"guard.scheme": "tree", key: value} for key, value in serial.items()]
     keys = {planner.pair(bundled("ecc"), resolve(each))[1].key for each in points}
     assert len(keys) == len(points)
 

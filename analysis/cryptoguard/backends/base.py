@@ -35,6 +35,8 @@ class Machine:
     #: Where to save the guest's standard output, and the memory dump.
     stdout: Path | None = None
     dump: Path | None = None
+    #: Only for the last machine of a built-in batch, whose first is its baseline.
+    profiled: bool = False
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
-from cryptoguard.results.measurement import Measurement
+from cryptoguard.results.measurement import Measurement, Profile
 from cryptoguard.settings import KEYS, Point, show
 from cryptoguard.settings.keys import DRAMS
 from cryptoguard.settings.point import core_config
@@ -77,6 +77,7 @@ def _guest(stage: Stage, batch: Batch) -> Any:
             awaits_marker=awaits_marker(stage.program, platform),
         ),
         max_instructions=batch.limits.max_instructions,
+        profiled=batch.machines[-1].profiled,
     )
 
 
@@ -114,6 +115,9 @@ class Builtin(Backend):
             for machine in batch.machines:
                 base.save_stdout([stage], machine.stdout)
             logs = base.guest_logs(stage)
+        if batch.machines[-1].profiled:
+            found = raw[-1].profile
+            results[-1].profile = Profile(found.code, found.data, found.frames)
         for each in results:
             each.output = output
             each.logs = {} if each.ended_as(batch.workload.expected_exit) else logs

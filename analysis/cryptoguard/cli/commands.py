@@ -23,6 +23,7 @@ from cryptoguard.support.errors import exit_status_of, warn
 
 _MAX_LINES = 60
 _MAX_FAILURES = 10
+_MAX_NAMES = 12
 
 
 def _records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -140,6 +141,42 @@ def sweep(options: Namespace) -> int:
     return _print_sweep(results, options.out)
 
 
+def _largest(rows: pd.DataFrame, title: str, baseline_cycles: int) -> pd.DataFrame:
+    """The rest are one row, so that the table still adds up."""
+    names, cycles = list(rows["name"]), list(rows["added_cycles"])
+    if len(names) > _MAX_NAMES + 1:
+        names[_MAX_NAMES:] = [f"{len(names) - _MAX_NAMES} others"]
+        cycles[_MAX_NAMES:] = [sum(cycles[_MAX_NAMES:])]
+    frame = pd.DataFrame({title: [*names, "all"], "added cycles": [*cycles, sum(cycles)]})
+    return frame.assign(**{"overhead (%)": 100 * frame["added cycles"] / baseline_cycles})
+
+
+def profile(options: Namespace) -> int:
+    frame = cryptoguard.profile(
+        options.workload,
+        assignments(options.set),
+        protect=[name.strip() for given in options.protect for name in given.split(",")],
+        stdin=options.stdin or INHERITED,
+        **{n: getattr(options, n) for n in ("args", "mibench", "max_instructions", "timeout")},
+    )
+    if options.json:
+        _print_json(_records(frame))
+    else:
+        for view, title in (("code", "function"), ("data", "object")):
+            rows = frame[frame["view"] == view]
+            _print_table(_largest(rows, title, frame.attrs["baseline_cycles"]))
+            print()
+    advice = "--protect NAME gives the guard.ranges that covers an object."
+    if "guard.ranges" in frame.attrs:
+        advice = (
+            f"Protecting only those costs {frame.attrs['overhead_pct']:.2f}%:\n"
+            f"--set guard.ranges={frame.attrs['guard.ranges']}"
+        )
+    if "guard.ranges" in frame.attrs or not options.json:
+        print(advice, file=sys.stderr if options.json else sys.stdout)
+    return 0
+
+
 def reproduce(options: Namespace) -> int:
     names = ("mibench", "backend", "gem5", "jobs")
     results = cryptoguard.reproduce(options.out, **{name: getattr(options, name) for name in names})
@@ -147,7 +184,13 @@ def reproduce(options: Namespace) -> int:
 
 
 def report(options: Namespace) -> int:
-    cryptoguard.report(options.directory)
+    asked = {name: getattr(options, name) for name in ("x", "series", "y", "budget")}
+    table = cryptoguard.report(options.directory, **asked)
+    if options.budget is not None and table.empty:
+        print("No design meets the budget.\n")
+    elif options.budget is not None:
+        _print_table(table.iloc[:_MAX_LINES, [0, 1, 2, 3, -1]])
+        print(f"and {len(table) - _MAX_LINES} more\n" if len(table) > _MAX_LINES else "")
     print(Path(options.directory.removesuffix("results.csv")) / "report.html")
     return 0
 
@@ -220,6 +263,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     each.__name__.replace("_", "-"): each
     for each in (
         *(run, sweep, reproduce, report, compare, attack, engines, doctor),
-        *(schemes, check_scheme, build_scheme),
+        *(profile, schemes, check_scheme, build_scheme),
     )
 }

@@ -77,10 +77,27 @@ def _parser() -> argparse.ArgumentParser:
     )
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'slurm'")
 
+    purpose = "the added cycles by function and by data object"
+    limits = ("--max-instructions", "--timeout")
+    profile = command("profile", purpose, "--set", *limits, "--stdin", "--mibench", "--json")
+    profile.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
+    profile.add_argument(
+        "--protect",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="give the guard.ranges that covers these objects, and its overhead",
+    )
+
     purpose = "run the experiments of Zhang et al. 2021, and write their report"
     command("reproduce", purpose, *_HOST, "--mibench", "--out", "--jobs")
 
-    command("report", "write a sweep's report again").add_argument("directory")
+    report = command("report", "write a sweep's report again")
+    report.add_argument("directory")
+    report.add_argument("--x", metavar="KEY", help="a setting or 'workload', to go across a figure")
+    report.add_argument("--series", metavar="KEY", help="another, with a series for each value")
+    report.add_argument("--y", metavar="COLUMN", help="a column of results.csv, to go up it")
+    report.add_argument("--budget", metavar="PCT", help="list the designs within this overhead")
 
     compare = command(
         "compare",
@@ -125,7 +142,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def parse(words: list[str]) -> argparse.Namespace:
     passes_on = "--" in words and (
-        words[0] in ("run", "attack") or any(each.startswith("--config") for each in words)
+        words[0] in ("run", "attack", "profile")
+        or any(each.startswith("--config") for each in words)
     )
     split = words.index("--") if passes_on else len(words)
     options = _parser().parse_args(words[:split])

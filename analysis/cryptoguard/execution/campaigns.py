@@ -19,6 +19,7 @@ from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point, resolve
 from cryptoguard.support.errors import InputError, RunError, warn
+from cryptoguard.support.files import is_toml
 
 KINDS = ("spoof", "relocate", "replay")
 _MAX_RUNS = 200
@@ -156,6 +157,8 @@ def _nearest(backend: Backend, workload: Workload, point: Point) -> Point:
 
     wanted = {key: value for key, value in point.settings.items() if value is not None}
     wanted |= {"guard.engine": str(point.engine.file or point.engine.name), "warmup": 0, "skip": 0}
+    # Its settings are all here, and its file need not be.
+    wanted["platform"] = "paper" if is_toml(point["platform"]) else point["platform"]
     kept = wanted if runs(wanted) else {}
     # One setting may need another, as a tiny cache needs its short line, so go round again.
     while key := next((k for k in wanted if k not in kept and runs({**kept, k: wanted[k]})), None):

@@ -10,14 +10,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.hardware.engines import is_engine_file
 from cryptoguard.programs import catalog
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.keys import flattened, once_each, parse_value
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import PathLike, about, check_format, fields, path_from, read_toml
+from cryptoguard.support.files import (
+    PathLike,
+    about,
+    check_format,
+    fields,
+    is_toml,
+    path_from,
+    read_toml,
+)
 from cryptoguard.support.paths import CONFIGS
 
 MAX_POINTS = 100_000
@@ -48,8 +55,8 @@ def _axis(name: str, given: Any, base: Path) -> list[Any]:
     if not listed:
         raise InputError(f"{name} has no values")
     parsed = [parse_value(name, each) for each in listed]
-    if name == "guard.engine":
-        parsed = [str(path_from(base, each)) if is_engine_file(each) else each for each in parsed]
+    if name in ("guard.engine", "platform"):
+        parsed = [str(path_from(base, each)) if is_toml(each) else each for each in parsed]
     return list(dict.fromkeys(parsed))
 
 

@@ -37,7 +37,7 @@ def tolerance_from(unequal_work: object) -> float | None:
     if unequal_work is None:
         return None
     with about("unequal_work"):
-        return values.number(str(unequal_work).strip().removesuffix("%")) / 100
+        return values.percent(unequal_work) / 100
 
 
 def checked(

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, check_format, fields, match, path_from, read_toml
+from cryptoguard.support.files import (
+    about,
+    check_format,
+    fields,
+    is_toml,
+    match,
+    path_from,
+    read_toml,
+)
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import boolean, bounded, choice, count, number, text, texts
 
@@ -89,7 +97,7 @@ def preset_engines() -> dict[str, Engine]:
 
 
 def is_engine_file(name: str) -> bool:
-    return name.lower().endswith(".toml")
+    return is_toml(name)
 
 
 def find_engine(name: str) -> Engine:

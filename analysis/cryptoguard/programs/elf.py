@@ -21,7 +21,7 @@ _ISAS = {"EM_RISCV": "Riscv", "EM_X86_64": "X86", "EM_386": "X86", "EM_AARCH64":
 _ISAS |= {"EM_ARM": "Arm", "EM_PPC": "Power", "EM_PPC64": "Power", "EM_MIPS": "Mips"}
 _ISAS |= {"EM_SPARC": "Sparc", "EM_SPARCV9": "Sparc"}
 #: A damaged table can send pyelftools anywhere.
-_DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError)
+DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _compiler(elf: Any) -> str:
         if section is None or section.compressed or section["sh_type"] != "SHT_PROGBITS":
             return ""
         names = section.data().decode("ascii", "replace").split("\0")
-    except _DAMAGE:
+    except DAMAGE:
         return ""
     return "; ".join(dict.fromkeys(name for name in names if name and name.isprintable()))[:200]
 
@@ -110,5 +110,5 @@ def read_image(path: Path, isas: Collection[str] = (RV64,)) -> Image:
             return _image(data, isas)
         except InputError:
             raise
-        except _DAMAGE:
+        except DAMAGE:
             raise InputError("the file is truncated or damaged") from None

@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
@@ -20,6 +21,10 @@ _DASHES = ("-", "--", ":", "-.")
 _HATCHES = ("", "//", "..", "xx", "\\\\", "--")
 
 _AXIS_NAMES = {
+    "workload": "Workload",
+    "overhead_pct": "Overhead (%)",
+    "memory.latency": "Memory latency",
+    "memory.bus_bytes": "Memory bus width",
     "dcache.size": "D-cache size",
     "icache.size": "I-cache size",
     "line": "Line size",
@@ -119,6 +124,38 @@ def categories(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_xticks(
         range(len(labels)), [short(each) for each in labels], **(tilt if crowded else {})
     )
+
+
+def lines(axes: Axes, series: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+    return {
+        label: axes.plot(heights, **line_style(index))[0]
+        for index, (label, heights) in enumerate(series.items())
+    }
+
+
+def bars(axes: Axes, series: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+    width = 0.8 / len(series)
+    handles = {}
+    for index, (label, heights) in enumerate(series.items()):
+        places = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
+        handles[label] = axes.bar(places, heights, width, **bar_style(index))
+        if len(series) * len(heights) <= 24:
+            axes.bar_label(handles[label], fmt="{:,.1f}", fontsize=7, padding=1)
+    return handles
+
+
+def scale(axes: Axes, values: Sequence[float], label: str) -> None:
+    """From zero; and logarithmic, if a few values would flatten the rest."""
+    heights = np.array([each for each in values if np.isfinite(each)])
+    if len(heights) and heights.max() > 300 and heights.max() > 10 * np.median(heights):
+        axes.set_yscale("symlog", linthresh=10)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.set_ylim(min(2 * heights.min(), -2), 2 * heights.max())
+        label += ", logarithmic above 10"
+    axes.set_ylabel(label)
+    if not len(heights) or heights.min() >= 0:
+        axes.set_ylim(bottom=0)
 
 
 def stacked_bars(axes: Axes, labels: Sequence[str], parts: Mapping[str, Any]) -> None:

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
@@ -30,40 +28,6 @@ def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[float]:
     rows = rows[[key, "status", "overhead_pct"]]
     found = [summary.means(rows[rows[key] == value]) for value in values]
     return [np.nan if m.left_out or m.arithmetic is None else m.arithmetic for m in found]
-
-
-def _lines(axes: Axes, series: dict[str, list[float]], mean: list[float] | None) -> dict[str, Any]:
-    handles = {}
-    for index, (label, heights) in enumerate(series.items()):
-        (handles[label],) = axes.plot(heights, **drawing.line_style(index))
-    if mean:
-        (handles[summary.ARITHMETIC],) = axes.plot(mean, color="black", linewidth=2.6, marker="o")
-    return handles
-
-
-def _bars(axes: Axes, series: dict[str, list[float]]) -> dict[str, Any]:
-    width = 0.8 / len(series)
-    handles = {}
-    for index, (label, heights) in enumerate(series.items()):
-        places = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
-        handles[label] = axes.bar(places, heights, width, **drawing.bar_style(index))
-        if len(series) * len(heights) <= 24:
-            axes.bar_label(handles[label], fmt="{:,.1f}", fontsize=7, padding=1)
-    return handles
-
-
-def _scale(axes: Axes, series: dict[str, list[float]]) -> None:
-    heights = np.array([h for each in series.values() for h in each if np.isfinite(h)])
-    if len(heights) and heights.max() > 300 and heights.max() > 10 * np.median(heights):
-        axes.set_yscale("symlog", linthresh=10)
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.set_ylim(min(2 * heights.min(), -2), 2 * heights.max())
-        axes.set_ylabel("Overhead (%), logarithmic above 10")
-    else:
-        axes.set_ylabel("Overhead (%)")
-    if not len(heights) or heights.min() >= 0:
-        axes.set_ylim(bottom=0)
 
 
 def series_left_out(results: pd.DataFrame) -> list[str]:
@@ -107,19 +71,21 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
         axes = figure.subplots()
         if len(values) == 1:
             bars = {**series, **({"mean": mean} if mean else {})}
-            _bars(axes, {"": [heights[0] for heights in bars.values()]})
+            drawing.bars(axes, {"": [heights[0] for heights in bars.values()]})
             drawing.categories(axes, list(bars))
             axes.set_xlabel(f"Workload, at {across}={show(across, values[0])}")
         else:
             if in_bars:
-                handles = _bars(
+                handles = drawing.bars(
                     axes, {summary.ARITHMETIC: mean} if mean and only_the_mean else series
                 )
             else:
-                handles = _lines(axes, series, mean)
+                handles = drawing.lines(axes, series)
+                if mean:
+                    (handles[summary.ARITHMETIC],) = axes.plot(mean, "ko-", linewidth=2.6)
             drawing.categories(axes, [show(across, value) for value in values])
             drawing.legend(axes, handles, title and drawing.short(title))
             axes.set_xlabel(axis_name)
-        _scale(axes, series)
+        drawing.scale(axes, [h for each in series.values() for h in each], "Overhead (%)")
 
     return Plot(name, caption, draw)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -29,9 +30,11 @@ def _warnings(results: pd.DataFrame) -> list[str]:
     return [f"Warning: {warning}." for warning in (*found, *doubts) if warning]
 
 
-def write_report(directory: Path, results: pd.DataFrame) -> None:
+def write_report(directory: Path, results: pd.DataFrame, asked: Sequence[Section] = ()) -> None:
+    """What the user has asked for comes first."""
     sections = [
-        Section("Overhead", [*_warnings(results), overhead_plot(results), overhead_table(results)])
+        *asked,
+        Section("Overhead", [*_warnings(results), overhead_plot(results), overhead_table(results)]),
     ]
     failed = results[results["status"] != "ok"]
     if len(failed):

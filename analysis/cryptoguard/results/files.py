@@ -21,7 +21,7 @@ from cryptoguard.results.rows import (
     make_frame,
     settings_among,
 )
-from cryptoguard.settings.keys import KEYS, parse_value
+from cryptoguard.settings.keys import KEYS, SERIAL_MEMORIES, parse_value
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about, read_text, write_atomically
 
@@ -130,6 +130,9 @@ class _Reader:
             # Little is known of the platform that a user's script builds.
             unknown = row["config"].strip() and not cell.strip()
             row[name] = None if unknown else self._setting(name, cell)
+        # A row that is older than these had its memory's own.
+        for name, value in SERIAL_MEMORIES.get(row["memory"], {}).items():
+            row[name] = value if row[name] is None else row[name]
         row["status"] = row["status"].strip().lower()
         for column in ("workload", "status", *(_MEASURED if row["status"] == "ok" else ())):
             if row[column] in (None, ""):

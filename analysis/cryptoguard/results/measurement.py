@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Profile:
+    #: Added cycles by the virtual address of the instruction, and of its data; 0 is a fetch.
+    code: Mapping[int, int]
+    data: Mapping[int, int]
+    #: Each page, with each frame that it ever had.
+    frames: Collection[tuple[int, int]]
 
 
 @dataclass
@@ -17,6 +27,7 @@ class Measurement:
     logs: dict[str, bytes] = field(default_factory=dict)
     #: The host time of its whole batch.
     seconds: float = 0
+    profile: Profile | None = None
 
     @property
     def stopped_early(self) -> bool:

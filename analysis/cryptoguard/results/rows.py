@@ -37,6 +37,8 @@ TRAFFIC = {
     for kind in ("data", "tag", "counter", "node", "reencryption")
 }
 _COUNTS = {
+    "dcache_reads": "dcacheReads",
+    "dcache_writes": "dcacheWrites",
     "dcache_fills": "dcacheFills",
     "dcache_writebacks": "dcacheWritebacks",
     "read_modify_writes": "readModifyWrites",
@@ -130,6 +132,8 @@ def _causes(
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
     if not one_at_a_time or "readCycles" not in base or point["l2.size"]:
         return {}
+    if not point["dcache.size"]:
+        return {}  # The core then waits for its stores too.
     causes = {column: guarded[name] for column, name in CAUSES.items()}
     # The line itself takes as long as ever, so any more time on it was spent in memory's queue.
     causes["added_waiting_cycles"] += guarded["lineCycles"] - base["readCycles"]

@@ -13,7 +13,7 @@ from typing import Any
 from cryptoguard.settings import declared
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, match, read_toml, squeeze
+from cryptoguard.support.files import about, is_toml, match, read_toml, squeeze
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import boolean, bounded, choice, count
 
@@ -37,6 +37,11 @@ def _size(low: int, high: int, default: int | None, *, power_of_two: bool = True
     return Key(bounded(values.size, low, high, power_of_two=power_of_two), default, is_size=True)
 
 
+def _platform(value: object) -> str:
+    name = str(value).strip()
+    return name if is_toml(name) else choice(*presets()["platform"])(name)
+
+
 def _engine_clock(value: object) -> str:
     return "published" if values.word(value) == "published" else values.clock(value)
 
@@ -53,24 +58,31 @@ def _declared(name: str) -> Key:
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 #: The memories that gem5 models.
 DRAMS = ("ddr4", "ddr5", "lpddr5", "hbm2")
+#: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
+SERIAL_MEMORIES = {
+    "ssram": {"memory.latency": 2, "memory.bus_bytes": 4},
+    "sdram": {"memory.latency": 8, "memory.bus_bytes": 4},
+}
 _WAYS = bounded(count, 1, 1024, power_of_two=True)
 _CYCLES = bounded(count, 0, 10**6)
 
 # A key that decides others comes before them.
 KEYS = {
-    "platform": Key(choice(*presets()["platform"]), "paper"),
+    "platform": Key(_platform, "paper"),
     "cpu": Key(choice("timing", "minor", "o3"), "timing"),
     "clock": Key(values.clock, "100MHz"),
     "cores": Key(bounded(count, 0, 1024), 1),
-    "icache.size": _size(16, 256 * MIB, 8 * KIB),
+    "icache.size": _size(0, 256 * MIB, 8 * KIB),
     "icache.assoc": Key(_WAYS, 1),
-    "dcache.size": _size(16, 256 * MIB, 8 * KIB),
+    "dcache.size": _size(0, 256 * MIB, 8 * KIB),
     "dcache.assoc": Key(_WAYS, 1),
     "line": _size(16, 128, 64),
     "mshrs": Key(bounded(count, 1, 64), 1),
     "l2.size": _size(0, 256 * MIB, 0),
     "l2.assoc": Key(_WAYS, 8),
-    "memory": Key(choice("ssram", "sdram", *DRAMS), "ssram"),
+    "memory": Key(choice(*SERIAL_MEMORIES, *DRAMS), "ssram"),
+    "memory.latency": Key(values.latency, None),
+    "memory.bus_bytes": _size(1, 4 * KIB, None),
     "memory.size": _size(64 * KIB, 1024 * GIB, 256 * MIB, power_of_two=False),
     "memory.channels": Key(bounded(count, 1, 256), 1),
     "warmup": Key(count, 0),

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any
 
 from cryptoguard.hardware.engines import Engine, find_engine
 from cryptoguard.settings import declared
-from cryptoguard.settings.keys import DRAMS, KEYS, parse_settings, presets, show
+from cryptoguard.settings.keys import DRAMS, KEYS, SERIAL_MEMORIES, parse_settings, presets, show
+from cryptoguard.settings.platforms import over, platform_settings
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.native import core
 
-#: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
-_SERIAL_MEMORIES = {"ssram": (2, 4), "sdram": (8, 4)}
-_FROM_ENGINE = ("lanes", "timestamp_cycles", "aes_cycles", "issue_cycles")
+#: The settings that an engine decides, unless they are given.
+FROM_ENGINE = ("lanes", "timestamp_cycles", "aes_cycles", "issue_cycles")
 
 #: The settings that are SimObject parameters as they stand.
 _PARAMETERS = {
@@ -44,7 +45,7 @@ class Point:
 
     @property
     def engine_is_as_published(self) -> bool:
-        return all(self.guard[name] == self.engine.timing[name] for name in _FROM_ENGINE)
+        return all(self.guard[name] == self.engine.timing[name] for name in FROM_ENGINE)
 
     @property
     def warnings(self) -> list[str]:
@@ -83,6 +84,11 @@ def _check_platform(s: Mapping[str, Any]) -> None:
         raise InputError(f"cores: '{s['cores']}' is not from 1 to 64")
     if s["memory.channels"] not in (1, 2, 4, 8, 16, 32):
         raise InputError(f"memory.channels: '{s['memory.channels']}' is not a power of two to 32")
+    if s["memory"] in DRAMS and (s["memory.latency"], s["memory.bus_bytes"]) != (None, None):
+        raise InputError(
+            f"{s['memory']} has its own timing; memory.latency and memory.bus_bytes are for "
+            f"{' and '.join(SERIAL_MEMORIES)}"
+        )
     if s["memory"] == "hbm2" and s["line"] > 64:
         raise InputError("gem5's hbm2 changes pseudo-channel every 64 bytes, so line is at most 64")
     if s["memory.channels"] > 1 and s["memory"] not in DRAMS:
@@ -94,7 +100,8 @@ def _check_platform(s: Mapping[str, Any]) -> None:
 def _platform(s: Mapping[str, Any]) -> dict[str, Any]:
     platform = {key: s[key] for key in s if not key.startswith("guard.") and key != "platform"}
     platform["cycle_ticks"] = values.period_ps(s["clock"])
-    platform["setup_cycles"], platform["bus_bytes"] = _SERIAL_MEMORIES.get(s["memory"], (0, 0))
+    platform["setup_cycles"] = values.cycles_of(s["memory.latency"] or 0, s["clock"])
+    platform["bus_bytes"] = s["memory.bus_bytes"] or 0
     return platform
 
 
@@ -123,9 +130,10 @@ def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) ->
 def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     """The settings so far, and the scheme that the core knows them by."""
     s = {name: key.default for name, key in KEYS.items()}
-    s.update(parse_settings(presets()["platform"][given.get("platform", s["platform"])]))
-    if given.get("memory", "ddr4") not in DRAMS:
-        s["memory.channels"] = 1
+    platform = given.get("platform", s["platform"])
+    given = over(platform_settings(platform), dict(given))
+    # Results hold every setting, so a file's name is enough to tell it by.
+    given["platform"] = PureWindowsPath(platform).name
     name = given.get("guard.scheme", s["guard.scheme"])
     preset = parse_settings(presets()["scheme"].get(name, {}))
     return {**s, **preset, **given, "guard.scheme": name}, preset.get("guard.scheme", name)
@@ -140,7 +148,7 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     # What a scheme has no use for is dropped, so that one sweep can cover them all.
     if about_scheme["engine"] == "none":
         engine = find_engine("none")
-        s.update({f"guard.{name}": None for name in (*_FROM_ENGINE, "clock")})
+        s.update({f"guard.{name}": None for name in (*FROM_ENGINE, "clock")})
     if not about_scheme["authenticates"]:
         s["guard.group"] = None
 
@@ -149,7 +157,8 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
             raise InputError(f"the engine {engine.name} has no published clock")
         s["guard.clock"] = values.clock(f"{engine.facts['clock_mhz']}MHz")
     derived = {
-        **{f"guard.{name}": engine.timing[name] for name in _FROM_ENGINE},
+        **{f"guard.{name}": engine.timing[name] for name in FROM_ENGINE},
+        **SERIAL_MEMORIES.get(s["memory"], {}),
         "guard.clock": s["clock"],
         "guard.group": s["line"],
         "guard.protect": "all" if s["l2.size"] else "data",

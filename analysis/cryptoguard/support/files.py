@@ -73,6 +73,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     raise InputError(f"{path} is nested more than {MAX_NESTING} deep, which is the limit")
 
 
+def is_toml(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
 def squeeze(name: str) -> str:
     """A name with its case and its choice of separator taken away."""
     return re.sub(r"[-_.\s]+", ".", name.strip().lower())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection
@@ -55,6 +56,10 @@ def number(value: object) -> float:
     return float(_split(value, [""], "a number")[0])
 
 
+def percent(value: object) -> float:
+    return number(word(value).removesuffix("%"))
+
+
 def size(value: object) -> int:
     """Bytes. As for any cache, k, kB and KiB all mean 1,024."""
     if word(value) in ("none", "off"):
@@ -85,6 +90,24 @@ def clock(value: object) -> str:
 
 def period_ps(value: object) -> int:
     return round(10**12 / hertz(value))
+
+
+def latency(value: object) -> int | str:
+    """Cycles, or a time in nanoseconds."""
+    wanted = "a number of cycles or a time, such as 30 or 60ns"
+    amount, unit = _split(value, ["", "cycle", "cycles", *_PERIODS], wanted)
+    if unit in _PERIODS:
+        amount = amount * _PERIODS["ns"] / _PERIODS[unit]
+    if amount > 10**6 or (unit not in _PERIODS and amount.denominator != 1):
+        raise InputError(f"'{value}' is not {wanted}, up to a million")
+    return f"{float(amount):.9g}ns" if unit in _PERIODS else int(amount)
+
+
+def cycles_of(delay: int | str, clock: object) -> int:
+    """A time is rounded up to whole cycles."""
+    if isinstance(delay, int):
+        return delay
+    return math.ceil(Fraction(delay.removesuffix("ns")) * hertz(clock) / _PERIODS["ns"])
 
 
 def boolean(value: object) -> bool:

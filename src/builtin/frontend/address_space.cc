@@ -47,8 +47,11 @@ AddressSpace::allocate(uint64_t page, uint64_t count)
     const uint64_t frame = frames.take(count);
     if (frame + count > framesUsed)
         onGrowth(framesUsed = frame + count);
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i < count; i++) {
         pages[page + i * PageSize] = Address((frame + i) * PageSize);
+        if (mappings)
+            mappings->emplace(page + i * PageSize, (frame + i) * PageSize);
+    }
 }
 
 void

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "builtin/frontend/frame_pool.hh"
@@ -80,6 +81,8 @@ class AddressSpace
     HostMemory &memory;
     /** Told how many frames have ever been in use, when that rises. */
     std::function<void(uint64_t)> onGrowth = [](uint64_t) {};
+    /** If set, it gains each page with its frame. */
+    std::set<std::pair<uint64_t, uint64_t>> *mappings = nullptr;
 
   private:
     struct Region

@@ -99,10 +99,18 @@ class Execution
         check(uc_ctl_exits_enable(uc));
         check(uc_mem_map_ptr(uc, 0, guest.memory_bytes, UC_PROT_ALL,
                              memory.at(Address(0))));
-        hook(UC_HOOK_CODE, &onInstruction);
+        hook(UC_HOOK_CODE,
+             guest.profiled ? &onInstruction<true> : &onInstruction<false>);
         hook(UC_HOOK_INTR, &onTrap);
         hook(UC_HOOK_TLB_FILL, &onTlbMiss);
 
+        if (guest.profiled) {
+            uint64_t image_end = 0;
+            for (const Segment &segment : guest.segments)
+                image_end =
+                    std::max(image_end, segment.address + segment.size);
+            core.startProfiling(image_end);
+        }
         set(UC_RISCV_REG_SP, startProcess(guest, core.space));
         // Floating point traps until mstatus.FS is set.
         set(UC_RISCV_REG_MSTATUS, 1 << 13);
@@ -141,24 +149,32 @@ class Execution
         uc_emu_stop(uc);
     }
 
+    template <bool Profiled>
     static void onInstruction(uc_engine *, uint64_t pc, uint32_t size,
                               void *self)
     {
         auto &e = *static_cast<Execution *>(self);
         e.guarded([&] {
-            if (e.instructions >= e.nextPause.load(std::memory_order_relaxed))
+            if (e.instructions >=
+                e.nextPause.load(std::memory_order_relaxed)) {
                 e.pause();
-            if (e.system.exitStatus)
-                return;
+                if (e.system.exitStatus)
+                    return;
+            }
             e.instructions++;
             e.pc = pc;
             e.word = e.core.fetch(pc, size);
+            if constexpr (Profiled)
+                e.core.charge(pc, Profiler::Fetch);
             const MemoryOperand operand = memoryOperand(e.word);
-            if (operand.kind)
-                e.core.access(pc, size, operand,
-                              e.get(UC_RISCV_REG_X0 + operand.base));
-            else if (readsCounter(e.word))
+            if (operand.kind) {
+                const uint64_t base = e.get(UC_RISCV_REG_X0 + operand.base);
+                e.core.access(pc, size, operand, base);
+                if constexpr (Profiled)
+                    e.core.charge(pc, base + operand.offset);
+            } else if (readsCounter(e.word)) {
                 e.nextPause = e.instructions;
+            }
             // Unicorn passes over these in silence, where others trap.
             if (isZcb(e.word) && !e.executeExtension())
                 throw e.illegalInstruction();
@@ -192,6 +208,8 @@ class Execution
     /** Between two instructions, do whatever is rare. */
     void pause()
     {
+        if (system.exitStatus)
+            return;
         // Unicorn answers with the host's clock, which differs in each run.
         if (const unsigned rd = bitsOf(word, 11, 7); rd && readsCounter(word))
             set(UC_RISCV_REG_X0 + rd, instructions);
@@ -205,7 +223,7 @@ class Execution
             throw Failure("stopped", "the run was stopped");
         counting.advanceTo(instructions);
         if (counting.full())
-            exit(0);
+            return exit(0);
         uint64_t next = counting.nextDue();
         if (guest.max_instructions)
             next = std::min(next, guest.max_instructions + 1);
@@ -215,6 +233,7 @@ class Execution
     void exit(int status)
     {
         system.exitStatus = status;
+        nextPause = 0;
         uc_emu_stop(uc);
     }
 
@@ -305,7 +324,7 @@ class Execution
         set(UC_RISCV_REG_A0,
             system.call(get(UC_RISCV_REG_A7), arguments, instructions));
         if (system.exitStatus)
-            uc_emu_stop(uc);
+            exit(*system.exitStatus);
         if (std::exchange(core.space.shrank, false))
             check(uc_ctl_flush_tlb(uc));
         if (std::exchange(codeChanged, false))

@@ -48,6 +48,8 @@ struct Guest
     Window window;
     /** Zero means no limit. */
     uint64_t max_instructions = 0;
+    /** Whether to profile the last machine against the first. */
+    bool profiled = false;
 };
 
 /** Little-endian 64-bit words, as the guest's structures have them. */

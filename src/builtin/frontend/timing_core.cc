@@ -52,8 +52,16 @@ TimingCore::stopSkipping()
 }
 
 void
+TimingCore::startProfiling(uint64_t image_end)
+{
+    space.mappings = &profiler.emplace(image_end).kept.frames;
+}
+
+void
 TimingCore::startCounting()
 {
+    if (profiler)
+        profiler->startCounting();
     caches.startCounting(cycle);
     uncounted = cycle;
 }
@@ -61,9 +69,20 @@ TimingCore::startCounting()
 void
 TimingCore::keepCounts(uint64_t instructions)
 {
+    if (profiler)
+        profiler->keepCounts();
     const uint64_t fetches = cycle - uncounted - caches.dataAccesses();
     caches.keepCounts(
         cycle, {{"instructions", instructions}, {"icacheAccesses", fetches}});
+}
+
+std::vector<Measurement>
+TimingCore::finish()
+{
+    std::vector<Measurement> all = caches.finish();
+    if (profiler)
+        all.back().profile = profiler->kept;
+    return all;
 }
 
 } // namespace cryptoguard::builtin

@@ -7,6 +7,7 @@
 
 #include "builtin/frontend/address_space.hh"
 #include "builtin/frontend/memory_operand.hh"
+#include "builtin/frontend/profile.hh"
 #include "builtin/hierarchy/hierarchy.hh"
 
 namespace cryptoguard::builtin
@@ -52,7 +53,7 @@ class TimingCore
         const bool write = operand.kind == MemoryOperand::Store ||
                            operand.kind == MemoryOperand::StoreConditional;
         if (!skipping)
-            caches.access(cycle++, first, last, write);
+            caches.access(cycle++, first, last, operand.size, write);
         else if (write)
             stored[first.value / Granule] = stored[last.value / Granule] =
                 true;
@@ -64,11 +65,18 @@ class TimingCore
     /** Hand every memory what the guest stored in the meantime. */
     void stopSkipping();
 
+    void startProfiling(uint64_t image_end);
+    /** Book what the last fetch or access added to the profile. */
+    void charge(uint64_t pc, uint64_t address)
+    {
+        profiler->charge(caches.lag(), pc, address);
+    }
+
     void startCounting();
     /** Add what was counted since then to the result. */
     void keepCounts(uint64_t instructions);
     /** The figures of each machine, or why it has none. */
-    std::vector<Measurement> finish() { return caches.finish(); }
+    std::vector<Measurement> finish();
 
     AddressSpace space;
     /** Told of each write by the loader or a system call. */
@@ -95,6 +103,7 @@ class TimingCore
     static constexpr uint64_t Granule = 16;
 
     Hierarchy caches;
+    std::optional<Profiler> profiler;
     bool skipping = false;
     std::vector<bool> stored;
     uint64_t cycle = 0, uncounted = 0;

@@ -10,10 +10,12 @@ Cache
 filterFor(const std::vector<Machine *> &machines,
           CacheShape MachineSpec::*shape)
 {
-    uint64_t bytes = ~uint64_t(0);
-    for (const Machine *machine : machines)
-        bytes = std::min(bytes, (machine->spec.*shape).bytes /
-                                    (machine->spec.*shape).ways);
+    // More sets than this would only make the filter miss in the host's cache.
+    uint64_t bytes = 1 << 20;
+    for (const Machine *machine : machines) {
+        if (const CacheShape cache = machine->spec.*shape; cache.bytes)
+            bytes = std::min(bytes, cache.bytes / cache.ways);
+    }
     return Cache({bytes, 1}, Bytes(machines.front()->spec.line_bytes));
 }
 
@@ -25,6 +27,8 @@ CacheBank::Side::Side(const std::vector<Machine *> &machines,
 {
     for (Machine *machine : machines) {
         const CacheShape wanted = machine->spec.*shape;
+        if (!wanted.bytes)
+            continue;
         auto shared = std::find_if(
             caches.begin(), caches.end(),
             [&](const Shared &each) { return each.shape == wanted; });
@@ -39,12 +43,14 @@ CacheBank::Side::Side(const std::vector<Machine *> &machines,
     }
 }
 
-const CacheBank::Shared &
+const CacheBank::Shared *
 CacheBank::Side::of(const Machine &machine) const
 {
-    return *std::find_if(
-        caches.begin(), caches.end(),
-        [&](const Shared &each) { return each.shape == machine.spec.*shape; });
+    const auto found =
+        std::find_if(caches.begin(), caches.end(), [&](const Shared &each) {
+            return each.shape == machine.spec.*shape;
+        });
+    return found == caches.end() ? nullptr : &*found;
 }
 
 inline Cache::Outcome
@@ -72,10 +78,10 @@ CacheBank::fetchFromEach(uint64_t cycle, Address line)
         const bool rewritten = std::any_of(
             data.caches.begin(), data.caches.end(),
             [&](const Shared &d) { return d.cache.isDirty(line); });
-        for (Machine *machine : shared.machines)
-            machine->fetchMiss(cycle, line,
-                               !rewritten ||
-                                   !data.of(*machine).cache.isDirty(line));
+        for (Machine *machine : shared.machines) {
+            const Shared *own = rewritten ? data.of(*machine) : nullptr;
+            machine->fetchMiss(cycle, line, !own || !own->cache.isDirty(line));
+        }
     }
 }
 

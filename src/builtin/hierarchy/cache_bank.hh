@@ -44,14 +44,11 @@ class CacheBank
 
     void startCounting();
 
-    const CacheCounts &icacheOf(const Machine &m) const
+    CacheCounts icacheOf(const Machine &m) const
     {
-        return instructions.of(m).counts;
+        return instructions.countsOf(m);
     }
-    const CacheCounts &dcacheOf(const Machine &m) const
-    {
-        return data.of(m).counts;
-    }
+    CacheCounts dcacheOf(const Machine &m) const { return data.countsOf(m); }
 
     const Bytes lineSize;
     /** Second halves of loads and of stores, which count as accesses. */
@@ -72,7 +69,12 @@ class CacheBank
     {
         Side(const std::vector<Machine *> &machines,
              CacheShape MachineSpec::*shape);
-        const Shared &of(const Machine &machine) const;
+        /** Null if the machine has no such cache. */
+        const Shared *of(const Machine &machine) const;
+        CacheCounts countsOf(const Machine &machine) const
+        {
+            return of(machine) ? of(machine)->counts : CacheCounts();
+        }
 
         CacheShape MachineSpec::*shape;
         std::vector<Shared> caches;

@@ -11,9 +11,20 @@ Hierarchy::Hierarchy(const std::vector<MachineSpec> &specs,
         by_line[spec.line_bytes].push_back(
             &machines.emplace_back(spec, guest));
         shortestLine |= ~(spec.line_bytes - 1);
+        if (!spec.icache.bytes)
+            noIcache.push_back(&machines.back());
+        if (!spec.dcache.bytes)
+            noDcache.push_back(&machines.back());
     }
     for (const auto &entry : by_line)
         banks.emplace_back(entry.second);
+}
+
+void
+Hierarchy::fetchPastCaches(uint64_t cycle, Address address)
+{
+    for (Machine *machine : noIcache)
+        machine->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
 }
 
 void
@@ -52,9 +63,13 @@ Hierarchy::keepCounts(uint64_t cycle, const Figures &common)
             });
         const CacheCounts &dcache = bank.dcacheOf(machine);
         Figures figures = common;
+        if (!machine.spec.icache.bytes)
+            figures["icacheAccesses"] = 0;
         figures["icacheMisses"] = bank.icacheOf(machine).readMisses;
-        figures["dcacheReads"] = accesses[0] + bank.splitReads;
-        figures["dcacheWrites"] = accesses[1] + bank.splitWrites;
+        figures["dcacheReads"] =
+            machine.spec.dcache.bytes ? accesses[0] + bank.splitReads : 0;
+        figures["dcacheWrites"] =
+            machine.spec.dcache.bytes ? accesses[1] + bank.splitWrites : 0;
         figures["dcacheReadMisses"] = dcache.readMisses;
         figures["dcacheWriteMisses"] = dcache.writeMisses;
         figures["dcacheFills"] = dcache.readMisses + dcache.writeMisses;

@@ -22,6 +22,8 @@ class Hierarchy
     /** Of an aligned word. */
     void fetch(uint64_t cycle, Address address)
     {
+        if (!noIcache.empty())
+            fetchPastCaches(cycle, address);
         if ((address.value & shortestLine) != lastFetch) {
             lastFetch = address.value & shortestLine;
             for (CacheBank &bank : banks)
@@ -30,8 +32,11 @@ class Hierarchy
     }
 
     /** The two addresses are those of the first and the last byte. */
-    void access(uint64_t cycle, Address first, Address last, bool write)
+    void access(uint64_t cycle, Address first, Address last, unsigned size,
+                bool write)
     {
+        for (Machine *machine : noDcache)
+            machine->uncachedAccess(cycle, first, last, size, write);
         for (CacheBank &bank : banks)
             bank.access(cycle, first, last, write);
         accesses[write]++;
@@ -53,10 +58,18 @@ class Hierarchy
     std::vector<Measurement> finish();
 
     uint64_t dataAccesses() const { return accesses[0] + accesses[1]; }
+    /** How many cycles the last machine is behind the first. */
+    int64_t lag() const
+    {
+        return machines.back().stalled() - machines.front().stalled();
+    }
 
   private:
+    void fetchPastCaches(uint64_t cycle, Address address);
+
     std::deque<Machine> machines;
     std::vector<CacheBank> banks;
+    std::vector<Machine *> noIcache, noDcache;
 
     /** Loads, and stores. */
     uint64_t accesses[2] = {};

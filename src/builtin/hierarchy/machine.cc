@@ -15,10 +15,8 @@ Machine::guarded(Action action)
     if (failure)
         return;
     try {
-        if (stale) {
-            memory->functionalWrite({*stale, Bytes(spec.line_bytes)});
-            stale.reset();
-        }
+        for (; !stale.empty(); stale.pop_back())
+            memory->functionalWrite(stale.back());
         action();
     } catch (const Violation &error) {
         failure = Failure("integrity-violation", error.what());
@@ -39,7 +37,7 @@ Ticks
 Machine::awaitFill()
 {
     // The crossbar's tick costs the rest of a cycle; then the cache's own.
-    return memory->awaitFill() + period * 2;
+    return memory->awaitAnswers() + period * 2;
 }
 
 void
@@ -53,7 +51,7 @@ void
 Machine::fetchMiss(uint64_t cycle, Address line, bool compare)
 {
     guarded([&] {
-        memory->requestFill(timeOf(cycle + 1), line, true, compare);
+        memory->request(timeOf(cycle + 1), lineAt(line), true, compare);
         resumeAt(cycle + 1, awaitFill());
     });
 }
@@ -62,7 +60,7 @@ void
 Machine::dataMiss(uint64_t cycle, Address line, std::optional<Address> victim)
 {
     guarded([&] {
-        memory->requestFill(timeOf(cycle + 1), line, false, true);
+        memory->request(timeOf(cycle + 1), lineAt(line), false, true);
         const Ticks done = awaitFill();
         resumeAt(cycle + 1, done);
         if (victim)
@@ -76,15 +74,15 @@ Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
 {
     if (!outcomes[0].hit && !outcomes[1].hit) {
         guarded([&] {
-            memory->requestFill(timeOf(cycle + 1), lines[0], false, true);
+            memory->request(timeOf(cycle + 1), lineAt(lines[0]), false, true);
             const Ticks first_done = awaitFill();
             // The second miss goes ahead of the first's victim, unless it is
             // that line, dirty or clean.
             const std::optional<Address> victim = outcomes[0].victim;
             if (victim == lines[1])
                 writeBack(first_done, *victim);
-            memory->requestFill(first_done + period * had_second, lines[1],
-                                false, true);
+            memory->request(first_done + period * had_second, lineAt(lines[1]),
+                            false, true);
             if (victim && victim != lines[1])
                 writeBack(first_done + period, *victim);
             const Ticks done = awaitFill();
@@ -101,7 +99,40 @@ Machine::splitAccess(uint64_t cycle, const Address (&lines)[2],
         stall++;
     }
     if (outcomes[1].victim == lines[0])
-        stale = lines[0];
+        stale.push_back(lineAt(lines[0]));
+}
+
+void
+Machine::uncachedFetch(uint64_t cycle, Address word)
+{
+    guarded([&] {
+        memory->request(timeOf(cycle), {word, Bytes(4)}, true,
+                        !spec.dcache.bytes);
+        resumeAt(cycle, memory->awaitAnswers());
+    });
+}
+
+void
+Machine::uncachedAccess(uint64_t cycle, Address first, Address last,
+                        unsigned size, bool write)
+{
+    const Address second = last.alignedDown(Bytes(spec.line_bytes));
+    const bool split = second != first.alignedDown(Bytes(spec.line_bytes));
+    const Bytes rest(split ? (last - second).count + 1 : 0);
+    const Extent parts[2] = {{first, Bytes(size - rest.count)},
+                             {second, rest}};
+    guarded([&] {
+        for (unsigned i = 0; i <= split; i++) {
+            // Each store's data takes a cycle to cross the crossbar.
+            if (write)
+                memory->store(timeOf(cycle + 1 + i), parts[i]);
+            else
+                memory->request(timeOf(cycle), parts[i], false, true);
+        }
+        resumeAt(cycle, memory->awaitAnswers());
+        if (write)
+            stale.assign(parts, parts + 1 + split);
+    });
 }
 
 void

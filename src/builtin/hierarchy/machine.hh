@@ -2,6 +2,7 @@
 #define __BUILTIN_HIERARCHY_MACHINE_HH__
 
 #include <optional>
+#include <vector>
 
 #include "builtin/hierarchy/cache.hh"
 #include "builtin/memory/memory_system.hh"
@@ -33,6 +34,14 @@ class Machine
     void splitAccess(uint64_t cycle, const Address (&lines)[2],
                      const Cache::Outcome (&outcomes)[2], bool had_second);
 
+    /** With no cache, each of the core's own accesses goes to memory. */
+    void uncachedFetch(uint64_t cycle, Address word);
+    /** The two addresses are those of the first and the last byte. */
+    void uncachedAccess(uint64_t cycle, Address first, Address last,
+                        unsigned size, bool write);
+
+    uint64_t stalled() const { return stall; }
+
     /** The loader or a system call changed bytes, cached or not. */
     void functionalWrite(Extent extent);
 
@@ -49,6 +58,10 @@ class Machine
   private:
     template <typename Action>
     void guarded(Action action);
+    Extent lineAt(Address line) const
+    {
+        return {line, Bytes(spec.line_bytes)};
+    }
     Ticks timeOf(uint64_t cycle) const { return period * (cycle + stall); }
     void resumeAt(uint64_t cycle, Ticks when)
     {
@@ -61,8 +74,8 @@ class Machine
 
     const Ticks period;
     std::optional<MemorySystem> memory;
-    /** A line that left the cache before the guest had stored into it. */
-    std::optional<Address> stale;
+    /** What went to memory before the guest had stored into it. */
+    std::vector<Extent> stale;
     Figures kept;
     std::optional<Failure> failure;
     uint64_t stall = 0, uncounted = 0;

@@ -43,35 +43,51 @@ MemorySystem::dispatch(Ticks next_arrival)
     const LoneAccesses::Outcome *alone =
         scheduler->idleFrom() <= access->arrival ? lone->outcomeOf(*access)
                                                  : nullptr;
-    // While the core waits, nothing arrives before the fill's answer.
+    const bool awaited = access->isRead || access->acknowledged;
+    // While the core waits, nothing arrives before its answer.
     if (alone && next_arrival == Never)
-        next_arrival =
-            access->arrival + (access->isRead ? alone->answered : Ticks());
+        next_arrival = access->arrival + (awaited ? alone->answered : Ticks());
     if (!alone || access->arrival + alone->over > next_arrival)
         return scheduler->submit();
     alone->book(guard->counters);
-    if (access->isRead)
-        filledAt = access->arrival + alone->answered;
+    if (awaited) {
+        answeredAt = access->arrival + alone->answered;
+        unanswered--;
+    }
 }
 
 void
-MemorySystem::requestFill(Ticks arrival, Address line, bool instruction,
-                          bool compare)
+MemorySystem::request(Ticks arrival, Extent extent, bool instruction,
+                      bool compare)
 {
     if (!guard) {
-        filledAt = bus.reserve(arrival, lineSize);
-        readTime += filledAt - arrival;
+        answeredAt = bus.reserve(arrival, extent.size);
+        readTime += answeredAt - arrival;
         return;
     }
     uint8_t plain[MaxGroup.count];
-    guard->read({line, lineSize}, plain, open(arrival), instruction);
-    if (compare && std::memcmp(plain, guest.at(line), lineSize.count)) {
+    guard->read(extent, plain, open(arrival), instruction);
+    if (compare &&
+        std::memcmp(plain, guest.at(extent.address), extent.size.count)) {
         throw Failure("data-mismatch",
-                      "the line at " + toString(line) +
+                      "the line at " + toString(extent.address) +
                           " came back from memory with other bytes than the "
                           "program had put there");
     }
-    filledAt = Never;
+    unanswered++;
+}
+
+void
+MemorySystem::store(Ticks arrival, Extent extent)
+{
+    if (!guard) {
+        answeredAt = bus.reserve(arrival, extent.size);
+        return;
+    }
+    Access *access = open(arrival);
+    access->acknowledged = true;
+    guard->write(extent, guest.at(extent.address), access);
+    unanswered++;
 }
 
 void

@@ -14,9 +14,8 @@ namespace cryptoguard::builtin
 
 /**
  * What lies below the caches: a serial memory, behind a guard unless this is a
- * baseline. One fill is outstanding at a time, and arrivals never go back in
- * time. Calls may throw Failure, Halt
- * or OutOfTime.
+ * baseline. Arrivals never go back in time. Calls may throw Failure, Halt or
+ * OutOfTime.
  */
 class MemorySystem final : private SerialHost
 {
@@ -25,15 +24,16 @@ class MemorySystem final : private SerialHost
     MemorySystem(const MachineSpec &spec, const HostMemory &guest);
 
     /** @param compare False if a cache has newer bytes than memory. */
-    void requestFill(Ticks arrival, Address line, bool instruction,
-                     bool compare);
-    /** When the line that was requested last is there. */
-    Ticks awaitFill()
+    void request(Ticks arrival, Extent extent, bool instruction, bool compare);
+    /** A write that the core waits for. */
+    void store(Ticks arrival, Extent extent);
+    /** When the requests and stores so far are all answered. */
+    Ticks awaitAnswers()
     {
         dispatch(Never);
-        while (filledAt == Never)
+        while (unanswered)
             scheduler->step(Never);
-        return filledAt;
+        return answeredAt;
     }
     void writeBack(Ticks arrival, Address line);
     /** The loader or a system call changed bytes, cached or not. */
@@ -49,7 +49,11 @@ class MemorySystem final : private SerialHost
     void dispatch(Ticks next_arrival);
     void submitOpened();
 
-    void respond(Transaction &, Ticks now) override { filledAt = now; }
+    void respond(Transaction &, Ticks now) override
+    {
+        answeredAt = now;
+        unanswered--;
+    }
 
     const HostMemory &guest;
     const Ticks period;
@@ -61,7 +65,8 @@ class MemorySystem final : private SerialHost
     /** It waits here until it is known whether the next one meets it. */
     Access *opened = nullptr;
 
-    Ticks filledAt;
+    Ticks answeredAt;
+    unsigned unanswered = 0;
     /** The same sum as SerialMemory's readCycles, for a baseline. */
     Ticks readTime;
 };

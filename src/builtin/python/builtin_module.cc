@@ -36,18 +36,24 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, Window, uint64_t>(),
+                      Text, uint64_t, Window, uint64_t, bool>(),
              "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
              "header_count"_a, "arguments"_a, "directory"_a,
              "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,
              "stderr_path"_a, "memory_bytes"_a, "window"_a,
-             "max_instructions"_a);
+             "max_instructions"_a, "profiled"_a = false);
+
+    py::class_<Profile>(module, "Profile")
+        .def_readonly("code", &Profile::code)
+        .def_readonly("data", &Profile::data)
+        .def_readonly("frames", &Profile::frames);
 
     py::class_<Measurement>(module, "Measurement")
         .def_readonly("status", &Measurement::status)
         .def_readonly("message", &Measurement::message)
         .def_readonly("exit_status", &Measurement::exit_status)
-        .def_readonly("figures", &Measurement::figures);
+        .def_readonly("figures", &Measurement::figures)
+        .def_readonly("profile", &Measurement::profile);
 
     module.def("load_schemes", loadSchemeLibrary);
     module.def("execute", execute, py::call_guard<py::gil_scoped_release>());

@@ -15,6 +15,7 @@ from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
+from cryptoguard.results.designs import pareto_front as pareto_front
 from cryptoguard.settings import resolve, show
 
 _AT_CORE_CLOCK = "overhead at the core's clock (%)"
@@ -87,11 +88,6 @@ def overhead_against_lanes(results: pd.DataFrame) -> list[str | Table | Plot]:
         Plot("lanes", caption, draw, (7, 3)),
         Table("lanes", caption, frame),
     ]
-
-
-def pareto_front(points: list[tuple[float, float]]) -> list[bool]:
-    """For each point, whether no other is as low in both and lower in one."""
-    return [not any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in points) for p in points]
 
 
 def _area_frame(results: pd.DataFrame) -> pd.DataFrame:

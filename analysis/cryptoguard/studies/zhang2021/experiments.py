@@ -21,7 +21,7 @@ from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import Point, resolve
-from cryptoguard.studies.zhang2021 import report
+from cryptoguard.studies.zhang2021 import bridge, report
 from cryptoguard.support.errors import RunError
 
 #: Settings, and trials of each attack. A timestamp comes round only a few times in a run.
@@ -38,6 +38,7 @@ def _studies() -> dict[str, list[Mapping[str, Any]]]:
     return {
         "sizes": [{"dcache.size": size} for size in ("2KiB", "4KiB", "8KiB", "16KiB")],
         "table1": list(report.TABLE_1_VARIANTS.values()),
+        "bridge": [bridge.SHORT_RUN],
         "lanes": [
             {"guard.lanes": lanes, "guard.group": group}
             for group in (64, 256)

@@ -15,7 +15,7 @@ from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.provenance import provenance
 from cryptoguard.results.files import ATTACKS, load_results
 from cryptoguard.settings import resolve
-from cryptoguard.studies.zhang2021 import engine_figures, table_1
+from cryptoguard.studies.zhang2021 import bridge, engine_figures, table_1
 from cryptoguard.studies.zhang2021.bus_picture import bus_picture
 from cryptoguard.support.errors import InputError
 
@@ -65,10 +65,13 @@ def write_reproduction_report(directory: Path) -> None:
     if any((frame["status"] != "ok").any() for frame in (sizes, *studies.values())):
         raise InputError(f"some runs in {directory} failed; run reproduce again")
     variants = _variants(studies["table1"])
+    # A directory of release 0.1 has no runs for this.
+    short = [load_results(path) for path in [study_file(directory, "bridge")] if path.is_file()]
     by_workload = costs.variants_of(variants["full"])
 
     sections = [
         Section("Table 1: overhead with 8 KiB caches", table_1.parts(variants)),
+        *(Section("From our figure to the paper's", bridge.parts(variants, s)) for s in short),
         Section(
             "Figure 12: overhead against D-cache size",
             [overhead_plot(sizes), overhead_table(sizes)],

@@ -1,0 +1,85 @@
+"""Name the function or the object at an address of a program."""
+
+from __future__ import annotations
+
+import bisect
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from cryptoguard.programs.elf import DAMAGE
+from cryptoguard.support.errors import InputError
+
+UNKNOWN = "(unknown)"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+def _symbols(elf: Any) -> list[Span]:
+    table = elf.get_section_by_name(".symtab")
+    symbols = [
+        each
+        for each in (table.iter_symbols() if table else ())
+        if each["st_info"]["type"] in ("STT_FUNC", "STT_OBJECT") and each["st_size"] and each.name
+    ]
+    found = [Span(s["st_value"], s["st_value"] + s["st_size"], s.name) for s in symbols]
+    exported = {(s["st_value"], s.name) for s in symbols if s["st_info"]["bind"] != "STB_LOCAL"}
+    # Of several names for one thing, the plainest is the one that its callers wrote.
+    found.sort(key=lambda s: (s.start, -s.end, s.name.startswith("_"), len(s.name), s.name))
+    distinct: list[Span] = []
+    for span in found:
+        if not distinct or span.start >= distinct[-1].end:
+            distinct.append(span)
+    uses = Counter(span.name for span in distinct)
+    return [
+        s
+        if uses[s.name] == 1 or (s.start, s.name) in exported
+        else s._replace(name=f"{s.name}@{s.start:#x}")
+        for s in distinct
+    ]
+
+
+def _sections(elf: Any) -> list[Span]:
+    return sorted(
+        Span(each["sh_addr"], each["sh_addr"] + each["sh_size"], f"({each.name})")
+        for each in elf.iter_sections()
+        if each["sh_flags"] & SH_FLAGS.SHF_ALLOC
+        and not each["sh_flags"] & SH_FLAGS.SHF_TLS
+        and each["sh_size"]
+    )
+
+
+class Symbols:
+    def __init__(self, program: Path) -> None:
+        # A bundled kernel is stripped, and has a twin that is not.
+        twin = program.with_suffix(".symbols")
+        try:
+            with (twin if twin.is_file() else program).open("rb") as file:
+                elf = ELFFile(file)
+                self.named, self.sections = _symbols(elf), _sections(elf)
+                self.code = [
+                    Span(each["p_vaddr"], each["p_vaddr"] + each["p_memsz"], "")
+                    for each in elf.iter_segments("PT_LOAD")
+                    if each["p_flags"] & 1
+                ]
+        except DAMAGE:
+            raise InputError(f"{program}: its symbols are damaged") from None
+
+    def name_at(self, address: int) -> str:
+        """What no symbol covers, such as a string constant, is named for its section."""
+        for spans in (self.named, self.sections):
+            place = bisect.bisect_right(spans, address, key=lambda span: span.start)
+            if place and address < spans[place - 1].end:
+                return spans[place - 1].name
+        return UNKNOWN
+
+    def spans(self) -> Iterable[Span]:
+        return (*self.named, *self.sections)

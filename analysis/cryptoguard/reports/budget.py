@@ -1,0 +1,80 @@
+"""The designs that meet a budget, and the Pareto fronts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cryptoguard.reports import drawing
+from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.page import Section
+from cryptoguard.reports.tables import Table
+from cryptoguard.results.designs import COSTS, OVERHEAD, within_budget
+
+_MAX_NAMED = 10
+
+
+def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
+    cost = COSTS[name]
+    on_front = rows["on the front of"].str.contains(name)
+    handles: dict[str, Any] = {}
+    # Designs that differ only in what this cost does not see lie on one spot.
+    spots: list[Any] = list(rows[on_front].groupby([cost, OVERHEAD]))
+    for index, (spot, alike) in enumerate(spots[:_MAX_NAMED]):
+        label = str(alike.iloc[0, 0]) + " (insecure)" * (alike["gives"].iloc[0] == "insecure")
+        label += f" and {len(alike) - 1} more" * (len(alike) > 1)
+        style = {**drawing.line_style(index), "linestyle": "", "markersize": 6, "zorder": 3}
+        (handles[label],) = axes.plot(*spot, **style)
+    if rest := [spot for spot, _ in spots[_MAX_NAMED:]]:
+        (handles["the rest of the front"],) = axes.plot(
+            *zip(*rest, strict=True), "k.", clip_on=False
+        )
+    if len(beaten := rows[~on_front]):
+        (handles["beaten by another"],) = axes.plot(
+            beaten[cost], beaten[OVERHEAD], "x", color="0.55", markersize=4, clip_on=False
+        )
+    handles[f"budget, {budget_pct:g}%"] = axes.axhline(budget_pct, c="black", ls="--", lw=0.8)
+    unit = f" ({rows['area unit'].iloc[0]})" if name == "area" else ""
+    axes.set_xlabel(cost[0].upper() + cost[1:] + unit)
+    axes.set_xlim(0, 1.08 * rows[cost].max() or 1)
+    drawing.scale(axes, [*rows[OVERHEAD], budget_pct], "Mean overhead (%)")
+    drawing.legend(axes, handles)
+
+
+def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
+    known = frame[frame[COSTS[name]].notna() & frame[OVERHEAD].notna()]
+    known = known[known["gives"] != "nothing"]
+    panels = [rows for _, rows in known.groupby("area unit")] if name == "area" else [known]
+    panels = [rows for rows in panels if len(rows) > 1]
+    if not panels:
+        return []
+
+    def draw(figure: Figure) -> None:
+        for (axes,), rows in zip(figure.subplots(len(panels), squeeze=False), panels, strict=True):
+            _draw(axes, rows, name, budget_pct)
+
+    caption = f"Mean overhead against {COSTS[name]}. The designs on the Pareto front are named."
+    return [Plot(f"front-{name.replace(' ', '-')}", caption, draw, (7, 3 * len(panels)))]
+
+
+def budget_section(frame: pd.DataFrame, budget_pct: float) -> Section:
+    meeting = within_budget(frame)
+    always = (meeting["meets the budget"] == "always").sum()
+    verdict = (
+        f"{len(meeting)} of {(frame['gives'] != 'nothing').sum()} designs have a mean overhead of "
+        f"at most {budget_pct:g}%, and {always} stay within it on every workload."
+    )
+    rule = (
+        "A design is on a front unless another is at least as good in overhead, in that cost and "
+        "in what it catches, and better in one of the first two. Area and energy are the engines' "
+        "alone, and are known only for engines as they were published."
+    )
+    tables = [Table("budget", f"The designs that meet {budget_pct:g}%.", meeting)] * bool(
+        len(meeting)
+    )
+    plots = [plot for name in COSTS for plot in _front(frame, name, budget_pct)]
+    every = Table("designs", "Every design, with its costs.", frame)
+    return Section("Budget", [verdict, *tables, rule, *plots, every])

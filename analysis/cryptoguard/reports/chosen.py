@@ -1,0 +1,91 @@
+"""The figure that a user asks for: any column against any axis."""
+
+from __future__ import annotations
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cryptoguard.reports import drawing
+from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.overhead import MAX_SERIES
+from cryptoguard.reports.page import Section
+from cryptoguard.reports.tables import Table
+from cryptoguard.results import summary
+from cryptoguard.results.rows import settings_among
+from cryptoguard.settings import show
+from cryptoguard.support.errors import InputError, warn
+from cryptoguard.support.files import about, match
+
+WORKLOAD = "workload"
+
+
+def _key(results: pd.DataFrame, option: str, given: str) -> str:
+    with about(option):
+        key = f"guard.{given}" if given in ("scheme", "engine") else given
+        return match("setting", key, [WORKLOAD, *settings_among(results.columns)])
+
+
+def _column(results: pd.DataFrame, given: str) -> str:
+    with about("y"):
+        figures = [name for name, kind in results.dtypes.items() if kind.kind in "if"]
+        column = match("column", given, [str(name) for name in figures])
+        if results[column].isna().all():
+            raise InputError(f"no row has a figure for {column}")
+        return column
+
+
+def _telling(results: pd.DataFrame, first: list[str]) -> list[str]:
+    """The keys that were chosen, and then the axes that still tell rows apart."""
+    keys = list(first)
+    for key in summary.axes_of(results):
+        combinations = len(results[keys].drop_duplicates())
+        if key not in keys and len(results[[*keys, key]].drop_duplicates()) > combinations:
+            keys.append(key)
+    return keys
+
+
+def chosen_section(
+    results: pd.DataFrame, x: str | None, series: str | None, y: str | None
+) -> Section:
+    """Only workloads are ever averaged: an axis that is not chosen makes more series."""
+    column = _column(results, y or "overhead_pct")
+    by = [_key(results, "series", series)] if series else []
+    across = _key(results, "x", x) if x else summary.split_axes(results)[0]
+    if by == [across] and x:
+        raise InputError(f"x and series are both {across}")
+    if by == [across]:
+        across = next(iter(_telling(results, by)[1:]), WORKLOAD)
+    others = _telling(results, [across, *by])[1:]
+    if not others and across != WORKLOAD:
+        others = [WORKLOAD]
+
+    labels = summary.labels_of(results, others) if others else pd.Series(column, results.index)
+    values = summary.values_of(results, across)
+    figures = results[column].astype(float).where(results["status"] == "ok")
+    cells = figures.groupby([labels.to_numpy(), results[across].map(values.index)], sort=False)
+    # A mean that lacks a row is left out, since it would bend the curve.
+    means = cells.mean().where(cells.count() == cells.size()).unstack()
+    means = means.reindex(index=labels.unique(), columns=range(len(values)))
+    ticks = [show(across, value) for value in values]
+
+    averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
+    caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
+    if len(means) > MAX_SERIES:
+        left = f"the chosen plot leaves out {len(means) - MAX_SERIES} series, which its table has"
+        warn(left)
+        caption += f" Only the first {MAX_SERIES} of {len(means)} series are drawn."
+    drawn = {str(label): list(row) for label, row in means.head(MAX_SERIES).iterrows()}
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        ordered = len(values) > 1 and not isinstance(values[0], str | bool)
+        handles = (drawing.lines if ordered else drawing.bars)(axes, drawn)
+        drawing.categories(axes, ticks)
+        if others:
+            drawing.legend(axes, handles, drawing.short(", ".join(others)))
+        axes.set_xlabel(drawing.axis_name(across))
+        drawing.scale(axes, [h for row in drawn.values() for h in row], drawing.axis_name(column))
+
+    frame = means.set_axis([f"{across}={tick}" for tick in ticks], axis=1)
+    frame = frame.rename_axis(", ".join(others) or "figure").reset_index()
+    return Section("Your figure", [Plot("chosen", caption, draw), Table("chosen", caption, frame)])

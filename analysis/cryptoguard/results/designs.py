@@ -1,0 +1,119 @@
+"""Each design of a sweep with its costs, and which designs no other beats."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cryptoguard.hardware.engines import preset_engines
+from cryptoguard.results import summary
+from cryptoguard.settings import declared
+from cryptoguard.settings.point import FROM_ENGINE
+
+OVERHEAD, WORST = "mean overhead (%)", "worst workload (%)"
+#: What a design is traded against, by a short name.
+COSTS = {
+    "area": "engine area",
+    "energy": "engine energy (nJ per 1,000 instructions)",
+    "on chip": "on chip (KiB)",
+    "off chip": "off chip (MiB)",
+}
+_ATTACKS = ("spoof", "relocate", "replay")
+
+
+def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
+    """In words, and as a set that is larger if the protection is stronger."""
+    name = declared.PRESETS.get(row["scheme"], {}).get("guard.scheme", row["scheme"])
+    scheme = declared.SCHEMES.get(name)
+    if scheme is None:
+        return "unknown here", frozenset([name])
+    if scheme["engine"] == "none":
+        return "nothing", frozenset()
+    if scheme["warning"] or (row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)):
+        return "insecure", frozenset(["something"])
+    caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
+    return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught])
+
+
+def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
+    return any(each.name == "on_overflow" for each in scheme["parameters"])
+
+
+def _area(row: Mapping[str, Any]) -> tuple[float, str]:
+    """Only an engine as it was published has one. Its unit names its technology."""
+    engine = preset_engines().get(row["engine"])
+    if not engine or any(row[f"guard.{name}"] != engine.timing[name] for name in FROM_ENGINE):
+        return np.nan, ""
+    engines = row["guard.engines"]
+    count = row["memory.channels"] if engines == "per-channel" else engines
+    for fact, unit in (("area_mm2", "mm²"), ("slices", "slices")):
+        if fact in engine.facts:
+            return count * engine.facts[fact], f"{unit} in {engine.facts['technology']}"
+    return np.nan, ""
+
+
+def pareto_front(points: list[tuple[float, float]]) -> list[bool]:
+    """For each point, whether no other is as low in both and lower in one."""
+    front, lowest = set(), np.inf
+    for point in sorted(set(points)):
+        if point[1] < lowest:
+            front.add(point)
+            lowest = point[1]
+    return [point in front for point in points]
+
+
+def _unbeaten(frame: pd.DataFrame, cost: str, guards: pd.Series[Any]) -> pd.Series[bool]:
+    """A design is beaten only by one that protects at least as well, in the same unit."""
+    unbeaten = pd.Series(False, frame.index)
+    known = frame[frame[cost].notna() & frame[OVERHEAD].notna() & guards.map(bool)]
+    units = known["area unit"] if cost == COSTS["area"] else pd.Series("", known.index)
+    for _, alike in known.groupby(units):
+        for protection in set(guards[alike.index]):
+            rivals = alike[guards[alike.index].map(protection.issubset)]
+            points = list(zip(rivals[cost], rivals[OVERHEAD], strict=True))
+            own = guards[rivals.index] == protection
+            unbeaten[rivals.index[own]] = np.array(pareto_front(points))[own]
+    return unbeaten
+
+
+def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
+    """A row for each combination of the axes. One with a failed run has no overhead."""
+    axes = summary.axes_of(results) or ["guard.scheme"]
+    labels = summary.labels_of(results, axes)
+    good = results.index.isin(summary.usable(results).index)
+    overheads = results["overhead_pct"].where(good).groupby(labels, sort=False)
+    whole = overheads.count() == overheads.size()
+    energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
+    firsts = results[~labels.duplicated()].set_index(whole.index)
+    records: Any = firsts.to_dict("records")
+    words, guards = zip(*map(_protection, records), strict=True)
+    areas, units = zip(*map(_area, records), strict=True)
+
+    frame = pd.DataFrame(
+        {
+            "gives": words,
+            OVERHEAD: overheads.mean().where(whole),
+            WORST: overheads.max().where(whole),
+            "meets the budget": "",
+            COSTS["area"]: areas,
+            "area unit": units,
+            COSTS["energy"]: energy.groupby(labels, sort=False).mean().where(whole),
+            COSTS["on chip"]: firsts["onchip_bytes"].astype(float) / 2**10,
+            COSTS["off chip"]: firsts["offchip_bytes"].astype(float) / 2**20,
+        },
+        index=whole.index,
+    )
+    frame.loc[frame[OVERHEAD] <= budget_pct, "meets the budget"] = "on average"
+    frame.loc[frame[WORST] <= budget_pct, "meets the budget"] = "always"
+    protections = pd.Series(guards, frame.index)
+    fronts = pd.DataFrame({name: _unbeaten(frame, c, protections) for name, c in COSTS.items()})
+    frame["on the front of"] = [", ".join(fronts.columns[row]) for row in fronts.to_numpy()]
+    return frame.sort_values(OVERHEAD, kind="stable").rename_axis(", ".join(axes)).reset_index()
+
+
+def within_budget(frame: pd.DataFrame) -> pd.DataFrame:
+    """The control that protects nothing is no answer."""
+    return frame[(frame["meets the budget"] != "") & (frame["gives"] != "nothing")]

@@ -1,0 +1,44 @@
+"""A platform: a preset, or a file of the user's settings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from cryptoguard.settings.keys import DRAMS, parse_settings, presets
+from cryptoguard.support.errors import InputError
+from cryptoguard.support.files import about, check_format, is_toml, path_from, read_toml
+
+
+def platform_settings(name: str) -> dict[str, Any]:
+    """A file may start from a preset, which it names as `platform`."""
+    if not is_toml(name):
+        return parse_settings(presets()["platform"][name])
+    path = path_from(Path(), name)
+    with about(path):
+        table = read_toml(path)
+        check_format(table, 1)
+        given = parse_settings(
+            {k: v for k, v in table.items() if k not in ("format", "description")}
+        )
+        if not given:
+            raise InputError("it has no settings")
+        base = given.pop("platform", "paper")
+        if is_toml(base):
+            raise InputError("a platform's file can start only from a preset")
+        if is_toml(given.get("guard.engine", "")):
+            given["guard.engine"] = str(path_from(path.parent, given["guard.engine"]))
+        return over(platform_settings(base), given)
+
+
+def over(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """What is given wins. Another kind of memory does not take what only the preset's has."""
+    memory = given.get("memory", preset.get("memory", "ssram"))
+    if memory == preset.get("memory", "ssram"):
+        return {**preset, **given}
+    dropped = (
+        "memory.latency",
+        "memory.bus_bytes",
+        *(() if memory in DRAMS else ("memory.channels",)),
+    )
+    return {**{key: value for key, value in preset.items() if key not in dropped}, **given}

@@ -1,0 +1,110 @@
+"""A report answers: which designs meet a budget, and any figure against any axis."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cryptoguard
+from cryptoguard.results.designs import OVERHEAD, designs, pareto_front
+
+REPOSITORY = Path(__file__).parents[2]
+AXES = {
+    "guard.scheme": ["none", "gcm", "zhang", "tree"],
+    "guard.engine": ["sequential", "satoh-8p"],
+}
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    out = tmp_path_factory.mktemp("sweep")
+    with pytest.warns(cryptoguard.CryptoGuardWarning, match="insecure"):
+        return out, cryptoguard.sweep(workloads=["crc32", "fft"], settings=AXES, out=out)
+
+
+def test_the_front_is_what_no_other_point_beats():
+    rng = random.Random(1)
+    for _ in range(200):
+        points = [(rng.randrange(6), rng.randrange(6)) for _ in range(rng.randrange(1, 12))]
+        beaten = [any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in points) for p in points]
+        assert pareto_front(points) == [not each for each in beaten]
+
+
+def test_a_budget_lists_the_designs_within_it(swept):
+    out, results = swept
+    means = (
+        results[results["scheme"] != "none"].groupby(["scheme", "engine"])["overhead_pct"].mean()
+    )
+    budget = means.median()
+    meeting = cryptoguard.report(out, budget=f"{budget}%")
+    assert set(meeting.iloc[:, 0]) == {", ".join(key) for key in means[means <= budget].index}
+    assert set(meeting["meets the budget"]) == {"on average"}
+    assert set(cryptoguard.report(out, budget=999)["meets the budget"]) == {"always"}
+    assert (out / "figures" / "front-area.pdf").is_file()
+    assert cryptoguard.report(out, budget=0).empty
+
+
+def test_an_insecure_design_hides_no_other_and_a_failed_one_has_no_figure(swept):
+    _, results = swept
+    frame = designs(results, 5).set_index("guard.scheme, guard.engine")
+    energy = frame["engine energy (nJ per 1,000 instructions)"]
+    assert energy["zhang, sequential"] < energy["gcm, sequential"] < energy["tree, sequential"]
+    assert "energy" in frame["on the front of"]["gcm, sequential"]
+    assert frame["on the front of"]["gcm, satoh-8p"] == frame["on the front of"]["none, none"] == ""
+    assert frame["engine area"]["gcm, satoh-8p"] == 1.86
+
+    failed = results.assign(status=results["status"].mask(results["workload"] == "fft", "timeout"))
+    assert designs(failed, 999)[OVERHEAD].isna().all()
+
+
+def test_a_chosen_figure_averages_only_workloads(swept):
+    out, results = swept
+    cryptoguard.report(out, x="engine", series="guard.scheme", y="protected_cpi")
+    table = pd.read_csv(out / "tables" / "chosen.csv", index_col=0)
+    rows = results[(results["scheme"] == "tree") & (results["engine"] == "satoh-8p")]
+    assert table["guard.engine=satoh-8p"]["tree"] == pytest.approx(rows["protected_cpi"].mean())
+
+    cryptoguard.report(out, x="workload")
+    assert pd.read_csv(out / "tables" / "chosen.csv").shape == (7, 3)
+    cryptoguard.report(out)
+    assert not (out / "figures" / "chosen.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"x": "dcache.siz"}, "did you mean 'dcache.size'"),
+        ({"y": "status"}, "unknown column"),
+        ({"x": "line", "series": "line"}, "both line"),
+        ({"budget": "cheap"}, "budget: 'cheap' is not a number"),
+    ],
+)
+def test_a_choice_that_is_none_is_refused(swept, options, words):
+    with pytest.raises(cryptoguard.InputError, match=words):
+        cryptoguard.report(swept[0], **options)
+
+
+def test_the_walk_through(tmp_path):
+    if not shutil.which("riscv64-linux-gnu-gcc"):
+        pytest.skip("riscv64-linux-gnu-gcc is not installed")
+    commands = re.search(r"```sh\n(.*?)```", (REPOSITORY / "docs/choosing.md").read_text(), re.S)[1]
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    printed = subprocess.check_output(
+        ["sh", "-ec", commands],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        text=True,
+    )
+    assert re.search(r"(?m)^object .*\nsamples ", printed)
+    assert "--set guard.ranges=" in printed
+    meeting = pd.read_csv(tmp_path / "out/logger/tables/budget.csv", dtype=str)
+    assert "tree, true" in set(meeting.iloc[:, 0])
+    assert "gcm, false" not in set(meeting.iloc[:, 0])
