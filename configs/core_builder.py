@@ -47,7 +47,9 @@ def add_cores(
 ) -> tuple[list[Any], list[Any]]:
     """Returns the cores that start, and those that are measured. The caches are system.cpu's."""
     if _architecture(processes[0]) == "riscv64":
-        system.workload = objects.RiscvFullerLinux()
+        system.workload = objects.RiscvFullerLinux(layout=platform["layout"])
+    elif platform["layout"]:
+        raise SystemExit("fatal: only an RV64 program can have a layout")
     else:
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     bus = system.membus

@@ -41,7 +41,8 @@ def _copy_guest_files(job: Mapping[str, Any], checkpoint: str, saving: bool) -> 
 
 def _build(job: Mapping[str, Any]) -> tuple[Any, list[Any], list[Any]]:
     """The system, the cores that start, and those that are measured."""
-    platform = job["platform"]
+    # A checkpoint has its layout already.
+    platform = {**job["platform"], **({"layout": 0} if job.get("restore") else {})}
     system = system_builder.base_system(platform, job["guard"], job.get("metadata_apart", False))
     system.exit_on_work_items = True
     processes = [_process(index, guest) for index, guest in enumerate(job["guests"])]

@@ -22,6 +22,7 @@ _COMMANDS = (
     "sweep",
 )
 _HOMES = {
+    "intervals": "results.summary",
     "load_results": "results.files",
     **dict.fromkeys(("build_scheme", "check_scheme", "schemes"), "commands.schemes"),
     **{name: f"commands.{name}" for name in _COMMANDS},
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.schemes import build_scheme, check_scheme, schemes
     from cryptoguard.commands.sweep import sweep
     from cryptoguard.results.files import load_results
+    from cryptoguard.results.summary import intervals
 
 __all__ = [
     "CryptoGuardError",
@@ -51,6 +53,7 @@ __all__ = [
     "compare",
     "doctor",
     "engines",
+    "intervals",
     "load_results",
     "profile",
     "report",

@@ -106,7 +106,7 @@ class Backend(ABC):
 
     def execution_of(self, machine: Machine) -> Hashable:
         """Machines can share a batch if this is equal."""
-        keys = ("memory.size", "skip", "warmup", "measure", "region")
+        keys = ("memory.size", "skip", "warmup", "measure", "region", "layout")
         return tuple(machine.platform[key] for key in keys)
 
 

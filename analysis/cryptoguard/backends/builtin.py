@@ -78,6 +78,7 @@ def _guest(stage: Stage, batch: Batch) -> Any:
         ),
         max_instructions=batch.limits.max_instructions,
         profiled=batch.machines[-1].profiled,
+        layout=platform["layout"],
     )
 
 

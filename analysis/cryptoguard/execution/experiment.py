@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +44,21 @@ _KEYS = (
 )
 
 
+def _expanded(name: str, value: Any) -> Sequence[Any]:
+    """1..10 stands for ten values."""
+    ends = (
+        re.fullmatch(r"\s*(\d{1,18})\s*\.\.\s*(\d{1,18})\s*", value)
+        if isinstance(value, str)
+        else None
+    )
+    if not ends:
+        return [value]
+    span = range(int(ends[1]), int(ends[2]) + 1)
+    if not 0 < len(span) <= MAX_POINTS:
+        raise InputError(f"{name}: {value} must rise, and have at most {MAX_POINTS:,} values")
+    return span
+
+
 def _axis(name: str, given: Any, base: Path) -> list[Any]:
     if isinstance(given, str):
         # A comma inside a number is ambiguous here, and 8,192 would be two sizes.
@@ -52,6 +68,7 @@ def _axis(name: str, given: Any, base: Path) -> list[Any]:
         ]:
             raise InputError(f"{name}: commas part the values, so '{stray[0]}' stands alone")
     listed = list(given) if isinstance(given, Iterable) else [given]
+    listed = [value for each in listed for value in _expanded(name, each)]
     if not listed:
         raise InputError(f"{name} has no values")
     parsed = [parse_value(name, each) for each in listed]

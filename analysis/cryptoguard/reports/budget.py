@@ -62,11 +62,13 @@ def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
 
 def budget_section(frame: pd.DataFrame, budget_pct: float) -> Section:
     meeting = within_budget(frame)
-    always = (meeting["meets the budget"] == "always").sum()
+    verdicts = meeting["meets the budget"].value_counts()
+    unsure = verdicts.get("perhaps", 0)
     verdict = (
-        f"{len(meeting)} of {(frame['gives'] != 'nothing').sum()} designs have a mean overhead of "
-        f"at most {budget_pct:g}%, and {always} stay within it on every workload."
-    )
+        f"{len(meeting) - unsure} of {(frame['gives'] != 'nothing').sum()} designs have a mean "
+        f"overhead of at most {budget_pct:g}%, and {verdicts.get('always', 0)} stay within it on "
+        "every workload."
+    ) + f" For {unsure} more, the budget lies within the interval." * bool(unsure)
     rule = (
         "A design is on a front unless another is at least as good in overhead, in that cost and "
         "in what it catches, and better in one of the first two. Area and energy are the engines' "

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -11,6 +14,7 @@ from cryptoguard.reports.overhead import MAX_SERIES
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
+from cryptoguard.results.intervals import LAYOUT, Estimate, estimate, has_layouts
 from cryptoguard.results.rows import settings_among
 from cryptoguard.settings import show
 from cryptoguard.support.errors import InputError, warn
@@ -47,7 +51,7 @@ def _telling(results: pd.DataFrame, first: list[str]) -> list[str]:
 def chosen_section(
     results: pd.DataFrame, x: str | None, series: str | None, y: str | None
 ) -> Section:
-    """Only workloads are ever averaged: an axis that is not chosen makes more series."""
+    """Only workloads and layouts are averaged: an axis that is not chosen makes more series."""
     column = _column(results, y or "overhead_pct")
     by = [_key(results, "series", series)] if series else []
     across = _key(results, "x", x) if x else summary.split_axes(results)[0]
@@ -61,20 +65,20 @@ def chosen_section(
 
     labels = summary.labels_of(results, others) if others else pd.Series(column, results.index)
     values = summary.values_of(results, across)
-    figures = results[column].astype(float).where(results["status"] == "ok")
-    cells = figures.groupby([labels.to_numpy(), results[across].map(values.index)], sort=False)
-    # A mean that lacks a row is left out, since it would bend the curve.
-    means = cells.mean().where(cells.count() == cells.size()).unstack()
-    means = means.reindex(index=labels.unique(), columns=range(len(values)))
+    figures, places = summary.counted(results, column), results[across].map(values.index)
+    points = {label: [Estimate(np.nan, np.nan)] * len(values) for label in labels}
+    cells: Any = figures.groupby([labels, places], sort=False)
+    for (label, place), cell in cells:
+        points[label][place] = estimate(cell, results[LAYOUT][cell.index])
     ticks = [show(across, value) for value in values]
 
     averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
     caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
-    if len(means) > MAX_SERIES:
-        left = f"the chosen plot leaves out {len(means) - MAX_SERIES} series, which its table has"
+    if len(points) > MAX_SERIES:
+        left = f"the chosen plot leaves out {len(points) - MAX_SERIES} series, which its table has"
         warn(left)
-        caption += f" Only the first {MAX_SERIES} of {len(means)} series are drawn."
-    drawn = {str(label): list(row) for label, row in means.head(MAX_SERIES).iterrows()}
+        caption += f" Only the first {MAX_SERIES} of {len(points)} series are drawn."
+    drawn = dict(list(points.items())[:MAX_SERIES])
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -84,8 +88,12 @@ def chosen_section(
         if others:
             drawing.legend(axes, handles, drawing.short(", ".join(others)))
         axes.set_xlabel(drawing.axis_name(across))
-        drawing.scale(axes, [h for row in drawn.values() for h in row], drawing.axis_name(column))
+        drawing.scale(
+            axes, [h.mean for row in drawn.values() for h in row], drawing.axis_name(column)
+        )
 
-    frame = means.set_axis([f"{across}={tick}" for tick in ticks], axis=1)
+    headings = [f"{across}={tick}{mark}" for tick in ticks for mark in ("", " ±")]
+    frame = pd.DataFrame([np.ravel(row) for row in points.values()], list(points), headings)
+    frame = frame if has_layouts(results) and across != LAYOUT else frame.iloc[:, ::2]
     frame = frame.rename_axis(", ".join(others) or "figure").reset_index()
     return Section("Your figure", [Plot("chosen", caption, draw), Table("chosen", caption, frame)])

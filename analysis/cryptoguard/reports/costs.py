@@ -31,11 +31,13 @@ def variants_of(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in good.groupby("workload", sort=False)]
 
 
-def _means(figures: pd.DataFrame, labels: pd.Series[str], heading: str) -> pd.DataFrame:
+def _means(
+    figures: pd.DataFrame, rows: pd.DataFrame, labels: pd.Series[str], heading: str
+) -> pd.DataFrame:
     """A row for each label, with the mean of each figure over its workloads."""
     alike = figures.astype(float).groupby(labels.to_numpy(), sort=False)
     frame = alike.mean()
-    frame.insert(0, "workloads", alike.size())
+    frame.insert(0, "workloads", rows["workload"].groupby(labels.to_numpy()).nunique())
     return frame.rename_axis(heading).reset_index()
 
 
@@ -58,7 +60,7 @@ def _causes(
     )
     shares = shares.assign(sum=shares.sum(axis=1), measured=rows["overhead_pct"])
     caption = "Added cycles by cause, in percent of the baseline: the mean over the workloads."
-    table = Table(name, caption, _means(shares, labels, heading))
+    table = Table(name, caption, _means(shares, rows, labels, heading))
     return _stacked(table, list(CAUSE_NAMES.values()), "Added cycles (% of baseline)")
 
 
@@ -73,7 +75,7 @@ def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[T
     caption = (
         "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
     )
-    table = Table("traffic", caption, _means(pd.DataFrame(rates), labels, heading))
+    table = Table("traffic", caption, _means(pd.DataFrame(rates), rows, labels, heading))
     return _stacked(table, list(_TRAFFIC_NAMES.values()), "Traffic (bytes per 1,000 instructions)")
 
 
@@ -85,7 +87,7 @@ def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
         "metadata-cache hits (%)": rows["metadata_hit_pct"],
     }
     caption = "What each variant stores beside the data, and how often its metadata cache hits."
-    return Table("storage", caption, _means(pd.DataFrame(sizes), labels, heading))
+    return Table("storage", caption, _means(pd.DataFrame(sizes), rows, labels, heading))
 
 
 def cost_sections(results: pd.DataFrame) -> list[Section]:

@@ -14,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from cryptoguard.results.intervals import Estimate
+
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
 _MARKERS = "os^Dv<>PX*h"
@@ -126,21 +128,34 @@ def categories(axes: Axes, labels: Sequence[str]) -> None:
     )
 
 
-def lines(axes: Axes, series: Mapping[str, Sequence[float]]) -> dict[str, Any]:
-    return {
-        label: axes.plot(heights, **line_style(index))[0]
-        for index, (label, heights) in enumerate(series.items())
-    }
+def error_bars(axes: Axes, places: Any, points: Sequence[Estimate], colour: str) -> None:
+    means, margins = np.array(points, dtype=float).T
+    if np.isfinite(margins).any():
+        axes.errorbar(places, means, margins, fmt="none", ecolor=colour, lw=0.8, capsize=2)
 
 
-def bars(axes: Axes, series: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+def lines(axes: Axes, series: Mapping[str, Sequence[Estimate]]) -> dict[str, Any]:
+    handles = {}
+    for index, (label, points) in enumerate(series.items()):
+        style = line_style(index)
+        (handles[label],) = axes.plot([each.mean for each in points], **style)
+        error_bars(axes, range(len(points)), points, style["color"])
+    return handles
+
+
+def bars(axes: Axes, series: Mapping[str, Sequence[Estimate]]) -> dict[str, Any]:
     width = 0.8 / len(series)
     handles = {}
-    for index, (label, heights) in enumerate(series.items()):
-        places = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
-        handles[label] = axes.bar(places, heights, width, **bar_style(index))
-        if len(series) * len(heights) <= 24:
-            axes.bar_label(handles[label], fmt="{:,.1f}", fontsize=7, padding=1)
+    for index, (label, points) in enumerate(series.items()):
+        places = np.arange(len(points)) - 0.4 + width * (index + 0.5)
+        handles[label] = axes.bar(places, [each.mean for each in points], width, **bar_style(index))
+        error_bars(axes, places, points, "black")
+        for place, (mean, margin) in zip(places, points, strict=True):
+            if len(series) * len(points) <= 24 and np.isfinite(mean):
+                top = place, max(0, mean + np.nan_to_num(margin))
+                axes.annotate(
+                    f"{mean:,.1f}", top, (0, 2), textcoords="offset points", ha="center", fontsize=7
+                )
     return handles
 
 

@@ -12,6 +12,7 @@ from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
+from cryptoguard.results.intervals import LAYOUT, Estimate, estimate, has_layouts
 from cryptoguard.settings import show
 
 MAX_SERIES = 14
@@ -20,14 +21,14 @@ _MAX_NAMED = 50
 
 def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
     caption = "Overhead (%): protected cycles / baseline cycles - 1."
+    caption += " ± is the margin of its 95% confidence interval." * has_layouts(results)
     return Table(name, caption, summary.overhead_table(results))
 
 
-def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[float]:
+def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[Estimate]:
     """A mean that lacks a row is not drawn, since it would bend the curve."""
-    rows = rows[[key, "status", "overhead_pct"]]
-    found = [summary.means(rows[rows[key] == value]) for value in values]
-    return [np.nan if m.left_out or m.arithmetic is None else m.arithmetic for m in found]
+    overheads = summary.counted(rows)
+    return [estimate(overheads[rows[key] == value], rows[LAYOUT]) for value in values]
 
 
 def series_left_out(results: pd.DataFrame) -> list[str]:
@@ -42,6 +43,7 @@ def series_left_out(results: pd.DataFrame) -> list[str]:
 
 
 def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
+    results = results.reset_index(drop=True)
     across, others = summary.split_axes(results)
     values = summary.values_of(results, across)
     axis_name = drawing.axis_name(across)
@@ -65,6 +67,8 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
         )
     if len(summary.usable(results)) < len(results):
         caption += " A failed run leaves a gap, also in the mean."
+    if has_layouts(results):
+        caption += " Error bars are 95% confidence intervals over the layouts."
     series = {each: _means(results[labels == each], across, values) for each in parts[:MAX_SERIES]}
 
     def draw(figure: Figure) -> None:
@@ -82,10 +86,13 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
             else:
                 handles = drawing.lines(axes, series)
                 if mean:
-                    (handles[summary.ARITHMETIC],) = axes.plot(mean, "ko-", linewidth=2.6)
+                    (handles[summary.ARITHMETIC],) = axes.plot(
+                        [m.mean for m in mean], "ko-", lw=2.6
+                    )
+                    drawing.error_bars(axes, range(len(mean)), mean, "black")
             drawing.categories(axes, [show(across, value) for value in values])
             drawing.legend(axes, handles, title and drawing.short(title))
             axes.set_xlabel(axis_name)
-        drawing.scale(axes, [h for each in series.values() for h in each], "Overhead (%)")
+        drawing.scale(axes, [h.mean for each in series.values() for h in each], "Overhead (%)")
 
     return Plot(name, caption, draw)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from cryptoguard.reports.attack_table import attack_table
+from cryptoguard.reports.certainty import certainty_sections
 from cryptoguard.reports.costs import cost_sections
 from cryptoguard.reports.overhead import overhead_plot, overhead_table, series_left_out
 from cryptoguard.reports.page import Section, write_page
@@ -17,6 +18,7 @@ from cryptoguard.results import summary
 from cryptoguard.results.cautions import cautions
 from cryptoguard.results.files import ATTACKS
 from cryptoguard.results.folder import Folder
+from cryptoguard.results.intervals import LAYOUT, has_layouts
 from cryptoguard.support.errors import warn
 from cryptoguard.support.native import core
 
@@ -36,9 +38,16 @@ def write_report(directory: Path, results: pd.DataFrame, asked: Sequence[Section
         *asked,
         Section("Overhead", [*_warnings(results), overhead_plot(results), overhead_table(results)]),
     ]
+    sections += certainty_sections(results)
     failed = results[results["status"] != "ok"]
     if len(failed):
-        columns = ["workload", *summary.axes_of(results), "status", "message"]
+        columns = [
+            "workload",
+            *summary.axes_of(results),
+            *[LAYOUT] * has_layouts(results),
+            "status",
+            "message",
+        ]
         caption = f"{len(failed)} of {len(results)} rows failed, and are in no mean."
         sections.append(Section("Failed runs", [Table("failures", caption, failed[columns])]))
     sections += cost_sections(results)

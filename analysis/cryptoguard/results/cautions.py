@@ -32,7 +32,7 @@ def _is_unused(key: str, schemes: set[str]) -> bool:
 def _idle_axes(good: pd.DataFrame) -> Iterator[str]:
     axes = summary.axes_of(good)
     for key in axes:
-        others = ["workload", *(each for each in axes if each != key)]
+        others = ["workload", "layout", *(each for each in axes if each != key)]
         alike = good.groupby(others, sort=False)
         cycles = alike[["baseline_cycles", "protected_cycles"]].nunique()
         if len(cycles) < len(good) and (cycles == 1).all(axis=None):

@@ -10,10 +10,11 @@ import pandas as pd
 
 from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
+from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.settings import declared
 from cryptoguard.settings.point import FROM_ENGINE
 
-OVERHEAD, WORST = "mean overhead (%)", "worst workload (%)"
+OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
 #: What a design is traded against, by a short name.
 COSTS = {
     "area": "engine area",
@@ -83,8 +84,10 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     """A row for each combination of the axes. One with a failed run has no overhead."""
     axes = summary.axes_of(results) or ["guard.scheme"]
     labels = summary.labels_of(results, axes)
-    good = results.index.isin(summary.usable(results).index)
-    overheads = results["overhead_pct"].where(good).groupby(labels, sort=False)
+    counted = summary.counted(results)
+    overheads = counted.groupby(labels, sort=False)
+    worst = counted.groupby([labels, results["workload"]]).mean().groupby(level=0).max()
+    samples = counted.groupby([labels, results[LAYOUT]]).mean().unstack()
     whole = overheads.count() == overheads.size()
     energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
@@ -96,7 +99,7 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
         {
             "gives": words,
             OVERHEAD: overheads.mean().where(whole),
-            WORST: overheads.max().where(whole),
+            WORST: worst.where(whole),
             "meets the budget": "",
             COSTS["area"]: areas,
             "area unit": units,
@@ -108,6 +111,10 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     )
     frame.loc[frame[OVERHEAD] <= budget_pct, "meets the budget"] = "on average"
     frame.loc[frame[WORST] <= budget_pct, "meets the budget"] = "always"
+    if has_layouts(results):
+        frame.insert(2, MARGIN, pd.Series(margins(samples), samples.index))
+        doubtful = (frame[OVERHEAD] - budget_pct).abs() < frame[MARGIN]
+        frame.loc[doubtful, "meets the budget"] = "perhaps"
     protections = pd.Series(guards, frame.index)
     fronts = pd.DataFrame({name: _unbeaten(frame, c, protections) for name, c in COSTS.items()})
     frame["on the front of"] = [", ".join(fronts.columns[row]) for row in fronts.to_numpy()]

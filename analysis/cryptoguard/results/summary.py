@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cryptoguard.results.intervals import LAYOUT, estimate, has_layouts, margins
 from cryptoguard.results.rows import settings_among
 from cryptoguard.settings import show
 from cryptoguard.support.errors import warn
@@ -16,6 +18,8 @@ from cryptoguard.support.errors import warn
 ARITHMETIC = "arithmetic mean"
 GEOMETRIC = "geometric mean of ratios"
 LEFT_OUT = "rows left out of the means"
+#: What follows a column's name, for its figure and for its margin.
+_MARKS = ("", " ±")
 
 
 class Means(NamedTuple):
@@ -29,6 +33,11 @@ class Means(NamedTuple):
 def usable(results: pd.DataFrame) -> pd.DataFrame:
     overhead = results["overhead_pct"]
     return results[(results["status"] == "ok") & overhead.between(-100, np.inf, "neither")]
+
+
+def counted(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:
+    """A figure, with a gap for each row that is not usable."""
+    return results[column].astype(float).where(results.index.isin(usable(results).index))
 
 
 def once_each(results: pd.DataFrame) -> pd.DataFrame:
@@ -58,11 +67,11 @@ def _means(overheads: np.ndarray[Any, Any], rows: int) -> Means:
 
 
 def axes_of(results: pd.DataFrame) -> list[str]:
-    """The settings that vary, but for those that merely follow earlier ones."""
+    """The settings that vary, but for the layout and those that merely follow earlier ones."""
     axes: list[str] = []
     combinations = 1
     for key in (key for key in settings_among(results.columns) if key in results):
-        if len(set(results[key].to_numpy())) < 2:
+        if key == LAYOUT or len(set(results[key].to_numpy())) < 2:
             continue
         distinct = len(results[[*axes, key]].drop_duplicates())
         if distinct > combinations:
@@ -103,34 +112,81 @@ def values_of(results: pd.DataFrame, key: str) -> list[Any]:
     return values if any(isinstance(value, str) for value in values) else sorted(values)
 
 
+def _cell(samples: Sequence[float]) -> tuple[float, float]:
+    return sum(samples) / len(samples), float(margins(samples)) if len(samples) > 1 else math.nan
+
+
+def _lines(rows: Sequence[tuple[str, str, Any, float]]) -> list[tuple[str, dict[str, Any]]]:
+    """Each workload and each mean, with a figure and its margin for each column."""
+    cells: dict[str, dict[str, list[float]]] = {name: {} for name, *_ in rows}
+    suites: dict[str, dict[Any, list[float]]] = {}
+    left_out: Counter[str] = Counter()
+    for name, column, layout, overhead in rows:
+        left_out[column] += math.isnan(overhead)
+        if not math.isnan(overhead):
+            cells[name].setdefault(column, []).append(overhead)
+            suites.setdefault(column, {}).setdefault(layout, []).append(overhead)
+    means = {
+        c: [_means(np.array(each), 0) for each in suite.values()] for c, suite in suites.items()
+    }
+    samples: list[tuple[str, dict[str, Any]]] = [*cells.items()]
+    for index, name in enumerate((ARITHMETIC, GEOMETRIC)):
+        samples.append((name, {c: [each[index] for each in found] for c, found in means.items()}))
+    lines: list[tuple[str, dict[str, Any]]] = [
+        (name, {c: _cell(each) for c, each in columns.items()}) for name, columns in samples
+    ]
+    if left_out.total():
+        lines.append((LEFT_OUT, {c: (count, math.nan) for c, count in left_out.items()}))
+    return lines
+
+
 def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.DataFrame:
-    """Overhead in percent. A failed run's cell is empty."""
+    """Overhead in percent. A failed run's cell is empty.
+
+    With several layouts, each column is a mean, and the margin of its interval follows it.
+    """
     results = results.reset_index(drop=True)
     across, others = split_axes(results)
     columns = {value: f"{across}={show(across, value)}" for value in values_of(results, across)}
-    lines: list[dict[str, Any]] = []
     # Plain lists, since pandas takes longer to make a small frame than this takes to fill it.
-    counted = results["overhead_pct"].where(results.index.isin(usable(results).index))
-    parts: dict[tuple[Any, ...], list[tuple[str, str, float]]] = {}
-    for name, overhead, value, *rest in zip(
-        results["workload"], counted, *(results[key] for key in (across, *others)), strict=True
+    parts: dict[tuple[Any, ...], list[tuple[str, str, Any, float]]] = {}
+    layouts = results.get(LAYOUT, [0] * len(results))
+    for name, layout, overhead, value, *rest in zip(
+        results["workload"],
+        layouts,
+        counted(results),
+        *(results[key] for key in (across, *others)),
+        strict=True,
     ):
-        parts.setdefault(tuple(rest), []).append((name, columns[value], overhead))
+        parts.setdefault(tuple(rest), []).append((name, columns[value], layout, overhead))
+
+    lines: list[dict[str, Any]] = []
     for combination, rows in parts.items():
         labels = {key: show(key, value) for key, value in zip(others, combination, strict=True)}
-        cells: dict[str, dict[str, Any]] = {name: {} for name, _, _ in rows}
-        overheads: dict[str, list[float]] = {}
-        for name, column, overhead in rows:
-            overheads.setdefault(column, []).append(overhead)
-            if not math.isnan(overhead):
-                cells[name][column] = overhead
-        summary = {
-            column: _means(np.array([x for x in each if not math.isnan(x)]), len(each))
-            for column, each in overheads.items()
-        }
-        named = [] if means_only else list(cells.items())
-        for index, name in enumerate((ARITHMETIC, GEOMETRIC, LEFT_OUT)):
-            if name != LEFT_OUT or any(each.left_out for each in summary.values()):
-                named.append((name, {column: each[index] for column, each in summary.items()}))
-        lines += [{**labels, "workload": name, **figures} for name, figures in named]
-    return pd.DataFrame(lines, columns=[*others, "workload", *columns.values()], dtype=object)
+        for name, cells in _lines(rows)[len({row[0] for row in rows}) * means_only :]:
+            figures = {
+                c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(_MARKS)
+            }
+            lines.append({**labels, "workload": name, **figures})
+    marks = _MARKS[: 1 + has_layouts(results)]
+    headings = [column + mark for column in columns.values() for mark in marks]
+    return pd.DataFrame(lines, columns=[*others, "workload", *headings], dtype=object)
+
+
+def intervals(results: pd.DataFrame) -> pd.DataFrame:
+    """The mean overhead over the layouts, with its 95% confidence interval.
+
+    There is a row for each workload at each point, and one for the mean over the workloads. With
+    one layout there is no interval, and with a failed run no mean either.
+    """
+    results = results.reset_index(drop=True)
+    axes, overheads, found = axes_of(results), counted(results), []
+    for _, rows in groups(results, axes):
+        for name, part in (*rows.groupby("workload", sort=False), (ARITHMETIC, rows)):
+            mean, margin = estimate(overheads[part.index], part[LAYOUT])
+            settings = [rows[key].iloc[0] for key in axes]
+            found.append(
+                (*settings, name, part[LAYOUT].nunique(), mean, mean - margin, mean + margin)
+            )
+    figures = ["layouts", "overhead_pct", "low_pct", "high_pct"]
+    return pd.DataFrame(found, columns=[*axes, "workload", *figures])

@@ -89,6 +89,7 @@ KEYS = {
     "region": Key(choice("marked", "all"), "marked", formerly="all"),
     "skip": Key(count, 0),
     "measure": Key(count, 0),
+    "layout": Key(count, 0),
     "guard.scheme": Key(choice(*declared.SCHEMES, *presets()["scheme"]), "gcm"),
     "guard.engine": Key(lambda value: str(value).strip(), None),
     "guard.lanes": Key(bounded(count, 1, 256), None),

@@ -45,13 +45,21 @@ void
 AddressSpace::allocate(uint64_t page, uint64_t count)
 {
     const uint64_t frame = frames.take(count);
-    if (frame + count > framesUsed)
-        onGrowth(framesUsed = frame + count);
+    onGrowth(pages.size() + count, frame + count);
     for (uint64_t i = 0; i < count; i++) {
         pages[page + i * PageSize] = Address((frame + i) * PageSize);
         if (mappings)
             mappings->emplace(page + i * PageSize, (frame + i) * PageSize);
     }
+}
+
+void
+AddressSpace::scatter(const Placement &placement)
+{
+    if (placement.scattered)
+        frames.take(placement.scattered);
+    for (uint64_t frame : placement.usable)
+        frames.give(frame);
 }
 
 void

@@ -10,6 +10,7 @@
 
 #include "builtin/frontend/frame_pool.hh"
 #include "builtin/memory/host_memory.hh"
+#include "mem/crypto_guard/guest/placement.hh"
 
 namespace cryptoguard::builtin
 {
@@ -63,6 +64,8 @@ class AddressSpace
     std::string readString(uint64_t address);
     void write(uint64_t address, const std::string &bytes);
 
+    /** Before any page is mapped. */
+    void scatter(const Placement &placement);
     /** Map a segment, and write its bytes and then zeros up to its size. */
     void load(uint64_t address, const std::string &bytes, uint64_t size);
     /** Pages above this come one by one; those below, all the way down. */
@@ -79,8 +82,10 @@ class AddressSpace
     /** Set when a translation has gone, until the owner clears it. */
     bool shrank = false;
     HostMemory &memory;
-    /** Told how many frames have ever been in use, when that rises. */
-    std::function<void(uint64_t)> onGrowth = [](uint64_t) {};
+    /** Told of new pages: how many there now are, and where their frames end.
+     */
+    std::function<void(uint64_t, uint64_t)> onGrowth = [](uint64_t, uint64_t) {
+    };
     /** If set, it gains each page with its frame. */
     std::set<std::pair<uint64_t, uint64_t>> *mappings = nullptr;
 
@@ -108,7 +113,6 @@ class AddressSpace
 
     const std::function<void(Extent)> written;
     FramePool frames;
-    uint64_t framesUsed = 0;
     std::map<uint64_t, Address> pages;
     std::array<Recent, 1024> recent;
     std::map<uint64_t, Region> regions;

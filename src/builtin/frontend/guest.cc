@@ -28,12 +28,16 @@ wordAt(const std::string &bytes, size_t index)
 uint64_t
 startProcess(const Guest &guest, AddressSpace &space)
 {
+    const Placement placement(guest.layout, guest.memory_bytes / PageSize);
+    space.scatter(placement);
     for (const Segment &segment : guest.segments)
         space.load(segment.address, segment.bytes, segment.size);
+    space.brk(space.brk(0) + placement.heapSkip);
 
     // From the top: 16 random bytes, then each argument below the last.
     std::vector<uint64_t> table{guest.arguments.size()};
-    const uint64_t random_at = AddressSpace::StackBase - 16;
+    const uint64_t random_at =
+        AddressSpace::StackBase - placement.stackDrop - 16;
     uint64_t top = random_at;
     for (const std::string &argument : guest.arguments)
         table.push_back(top -= argument.size() + 1);

@@ -50,6 +50,7 @@ struct Guest
     uint64_t max_instructions = 0;
     /** Whether to profile the last machine against the first. */
     bool profiled = false;
+    uint64_t layout = 0;
 };
 
 /** Little-endian 64-bit words, as the guest's structures have them. */

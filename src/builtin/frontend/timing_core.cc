@@ -13,9 +13,9 @@ TimingCore::TimingCore(const std::vector<MachineSpec> &specs,
             }),
       caches(specs, memory)
 {
-    space.onGrowth = [this](uint64_t frames) {
-        caches.shed(frames);
-        if (skipping)
+    space.onGrowth = [this](uint64_t pages, uint64_t frames) {
+        caches.shed(pages);
+        if (skipping && stored.size() < frames * PageSize / Granule)
             stored.resize(frames * PageSize / Granule);
     };
 }

@@ -36,12 +36,12 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, Window, uint64_t, bool>(),
+                      Text, uint64_t, Window, uint64_t, bool, uint64_t>(),
              "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
              "header_count"_a, "arguments"_a, "directory"_a,
              "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,
              "stderr_path"_a, "memory_bytes"_a, "window"_a,
-             "max_instructions"_a, "profiled"_a = false);
+             "max_instructions"_a, "profiled"_a = false, "layout"_a = 0);
 
     py::class_<Profile>(module, "Profile")
         .def_readonly("code", &Profile::code)

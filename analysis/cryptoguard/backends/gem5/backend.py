@@ -18,6 +18,7 @@ from cryptoguard.backends import base
 from cryptoguard.backends.base import Backend, Batch
 from cryptoguard.backends.gem5 import outcome
 from cryptoguard.backends.gem5.calls import Calls
+from cryptoguard.programs.elf import is_rv64
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import Stage, staged
@@ -118,6 +119,8 @@ class Gem5(Backend):
         return _identity(self.binary, status.st_mtime_ns, status.st_size)
 
     def check(self, point: Point, workload: Workload) -> None:
+        if point["layout"] and not is_rv64(workload.program):
+            raise InputError(f"{workload.name}: only an RV64 program can have a layout")
         if unusable := [each for each in workload.arguments() if not each.isascii()]:
             raise InputError(
                 f"{workload.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'"

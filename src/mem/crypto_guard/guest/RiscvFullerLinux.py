@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from m5.objects.RiscvSeWorkload import RiscvEmuLinux
+from m5.params import Param
 
 
 class RiscvFullerLinux(RiscvEmuLinux):
@@ -11,6 +12,8 @@ class RiscvFullerLinux(RiscvEmuLinux):
     type = "RiscvFullerLinux"
     cxx_header = "mem/crypto_guard/guest/fuller_linux.hh"
     cxx_class = "gem5::RiscvFullerLinux"
+
+    layout = Param.UInt64(0, "A seed that moves the stack, the heap and the page frames")
 
     @classmethod
     def _is_compatible_with(cls, obj: Any) -> bool:

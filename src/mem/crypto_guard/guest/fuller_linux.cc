@@ -3,13 +3,17 @@
 #include <unistd.h>
 
 #include <optional>
+#include <set>
 
 #include "arch/riscv/regs/int.hh"
 #include "cpu/thread_context.hh"
 #include "mem/crypto_guard/guest/fixed_answers.hh"
+#include "mem/crypto_guard/guest/placement.hh"
 #include "mem/se_translating_port_proxy.hh"
 #include "sim/fd_entry.hh"
+#include "sim/mem_state.hh"
 #include "sim/process.hh"
+#include "sim/system.hh"
 
 namespace gem5
 {
@@ -100,6 +104,29 @@ answer(ThreadContext *tc, uint64_t number)
 }
 
 } // anonymous namespace
+
+void
+RiscvFullerLinux::regProbePoints()
+{
+    EmuLinux::regProbePoints();
+    if (!params().layout)
+        return;
+    constexpr Addr Page = RiscvISA::PageBytes;
+    const cryptoguard::Placement placement(
+        params().layout, system->params().mem_ranges.at(0).size() / Page);
+    const Addr first = allocPhysPages(placement.scattered);
+    for (uint64_t frame : placement.usable)
+        deallocPhysPage(first + frame * Page);
+    std::set<Process *> processes;
+    for (ThreadContext *tc : system->threads)
+        processes.insert(tc->getProcessPtr());
+    for (Process *process : processes) {
+        MemState &memory = *process->memState;
+        memory.setStackBase(memory.getStackBase() - placement.stackDrop);
+        const Addr heap = memory.getBrkPoint();
+        memory.updateBrkRegion(heap, heap + placement.heapSkip);
+    }
+}
 
 void
 RiscvFullerLinux::syscall(ThreadContext *tc)

@@ -11,8 +11,14 @@ namespace gem5
 class RiscvFullerLinux : public RiscvISA::EmuLinux
 {
   public:
+    PARAMS(RiscvFullerLinux);
     explicit RiscvFullerLinux(const RiscvFullerLinuxParams &p) : EmuLinux(p) {}
 
+    /**
+     * Apply the layout. This is the one step at which every core has its
+     * process, and none is loaded yet.
+     */
+    void regProbePoints() override;
     void syscall(ThreadContext *tc) override;
 };
 

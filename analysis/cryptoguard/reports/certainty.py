@@ -1,0 +1,39 @@
+"""Say how far a sweep's layouts let its designs be told apart."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cryptoguard.reports.page import Section
+from cryptoguard.reports.tables import Table
+from cryptoguard.results import summary
+from cryptoguard.results.intervals import CONFIDENCE, LAYOUT, has_layouts, ties
+
+_MAX_DESIGNS, _MAX_TIES = 500, 200
+
+
+def certainty_sections(results: pd.DataFrame) -> list[Section]:
+    if not has_layouts(results):
+        return []
+    parts: list[str | Table] = [
+        f"Each figure is a mean over {results[LAYOUT].nunique()} layouts of the stack, the heap "
+        f"and the page frames. ± and the error bars give its {CONFIDENCE:.0%} confidence interval."
+    ]
+    if axes := summary.axes_of(results):
+        designs = summary.labels_of(results, axes)
+        cells = summary.counted(results).groupby([designs, results[LAYOUT]], sort=False)
+        samples = cells.mean().where(cells.count() == cells.size()).unstack().dropna()
+        tied = ties(samples.head(_MAX_DESIGNS))
+        among = (
+            f"Of the first {_MAX_DESIGNS} designs" if len(samples) > _MAX_DESIGNS else "Of these"
+        )
+        if tied.empty:
+            parts.append(f"{among}, any two can be told apart by their mean overhead.")
+        else:
+            caption = (
+                f"{among}, {len(tied):,} pair(s) cannot be told apart: the interval of their "
+                f"difference holds zero. Designs are named by {', '.join(axes)}."
+            )
+            caption += f" The first {_MAX_TIES} are shown." * (len(tied) > _MAX_TIES)
+            parts.append(Table("ties", caption, tied.head(_MAX_TIES)))
+    return [Section("How sure this is", parts)]

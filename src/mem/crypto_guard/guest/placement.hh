@@ -1,0 +1,43 @@
+#ifndef __MEM_CRYPTO_GUARD_GUEST_PLACEMENT_HH__
+#define __MEM_CRYPTO_GUARD_GUEST_PLACEMENT_HH__
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+namespace cryptoguard
+{
+
+/** Where a seed puts a process. Both hosts apply it; seed 0 moves nothing. */
+struct Placement
+{
+    /** @param frames How many pages the memory has. */
+    Placement(uint64_t seed, uint64_t frames)
+    {
+        if (!seed)
+            return;
+        std::mt19937_64 random(seed);
+        stackDrop = 16 * (random() % 256);
+        heapSkip = 16 * (random() % 256);
+        scattered = std::min<uint64_t>(2048, frames / 8);
+        for (uint64_t frame = 0; frame < scattered; frame++) {
+            if (random() % 2)
+                usable.push_back(frame);
+        }
+    }
+
+    /** Bytes by which the stack starts lower, and the heap higher. */
+    uint64_t stackDrop = 0, heapSkip = 0;
+    /**
+     * Of so many frames at the start of memory, only some are usable. The
+     * allocator takes the shortest free run first, so it goes among them in no
+     * order, as that of a system that has been running does.
+     */
+    uint64_t scattered = 0;
+    std::vector<uint64_t> usable;
+};
+
+} // namespace cryptoguard
+
+#endif // __MEM_CRYPTO_GUARD_GUEST_PLACEMENT_HH__
