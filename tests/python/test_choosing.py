@@ -63,6 +63,21 @@ def test_an_insecure_design_hides_no_other_and_a_failed_one_has_no_figure(swept)
     assert designs(failed, 999)[OVERHEAD].isna().all()
 
 
+@pytest.mark.parametrize(
+    "axis",
+    [
+        {"guard.protect": "all,data"},
+        {"guard.ranges": "all,0:64KiB"},
+        {"guard.accounting": "full,engine-only"},
+    ],
+    ids=str,
+)
+def test_a_design_that_does_less_beats_none_that_does_more(tmp_path, axis):
+    frame = designs(cryptoguard.sweep(workloads="basicmath", settings=axis, out=tmp_path), 5)
+    assert frame[OVERHEAD].nunique() == 2
+    assert frame["on the front of"].str.contains("area").all()
+
+
 def test_a_chosen_figure_averages_only_workloads(swept):
     out, results = swept
     cryptoguard.report(out, x="engine", series="guard.scheme", y="protected_cpi")

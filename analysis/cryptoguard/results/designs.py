@@ -36,7 +36,10 @@ def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
     if scheme["warning"] or (row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)):
         return "insecure", frozenset(["something"])
     caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
-    return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught])
+    # A design must not win by leaving out what another one protects or pays for.
+    wholes = {"guard.protect": "all", "guard.ranges": "all", "guard.accounting": "full"}
+    covered = [key for key, whole in wholes.items() if row[key] == whole]
+    return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught, *covered])
 
 
 def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
