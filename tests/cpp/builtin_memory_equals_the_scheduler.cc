@@ -41,8 +41,9 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
             now += random() % (random() % 2 ? 20 : 300);
             const uint64_t address = line();
             const bool instruction = random() % 4 == 0;
-            memory.requestFill(Ticks(now), Address(address), instruction,
-                               true);
+            memory.request(Ticks(now),
+                           {Address(address), Bytes(config.line_bytes)},
+                           instruction, true);
             const uint64_t serial =
                 bench.request(now, address, false, instruction);
             // As when an access spans two lines.
@@ -50,7 +51,8 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
                 maybe_write_back();
             while (!bench.responses.count(serial))
                 bench.scheduler.step(Never);
-            ASSERT_EQ(memory.awaitFill().count, bench.responses[serial]) << i;
+            ASSERT_EQ(memory.awaitAnswers().count, bench.responses[serial])
+                << i;
             now = std::max(now, bench.responses[serial]);
         }
 
