@@ -66,6 +66,8 @@ def test_a_kernels_symbols_are_those_of_the_code_that_runs(name):
 
 def test_a_stripped_program_has_its_sections_named(tmp_path):
     program = shutil.copy(bundled("crc32").program, tmp_path / "stripped")
+    # Only a bundled kernel has a twin. This one is of another program.
+    shutil.copy(bundled("fft").program.with_suffix(".symbols"), tmp_path / "stripped.symbols")
     with pytest.warns(cryptoguard.CryptoGuardWarning, match="has no symbols"):
         assert list(by_name(cryptoguard.profile(program), "code").index) == ["(.text)"]
 

@@ -13,6 +13,7 @@ from elftools.elf.elffile import ELFFile
 
 from cryptoguard.programs.elf import DAMAGE
 from cryptoguard.support.errors import InputError
+from cryptoguard.support.paths import compiled_kernels
 
 UNKNOWN = "(unknown)"
 
@@ -60,9 +61,9 @@ def _sections(elf: Any) -> list[Span]:
 class Symbols:
     def __init__(self, program: Path) -> None:
         # A bundled kernel is stripped, and has a twin that is not.
-        twin = program.with_suffix(".symbols")
+        bundled = program.parent == compiled_kernels()
         try:
-            with (twin if twin.is_file() else program).open("rb") as file:
+            with (program.with_suffix(".symbols") if bundled else program).open("rb") as file:
                 elf = ELFFile(file)
                 self.named, self.sections = _symbols(elf), _sections(elf)
                 self.code = [
