@@ -49,7 +49,7 @@ class ScriptStatistics:
         region, kept = Region(True, False), []
         dumps = [(e, tick) for e, tick in self._events if e != Event.Reset]
         for event, tick in self._events:
-            # A script's last dump is often of no more than its last one was.
+            # A dump at the last tick only closes the region, even if a reset follows it.
             at_the_end = tick == m5.curTick()
             if event == Event.Dump and not region.counting and not at_the_end:
                 return {"error": "it dumps statistics again with no reset between; try region=all"}

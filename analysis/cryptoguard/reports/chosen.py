@@ -92,7 +92,7 @@ def chosen_section(
             axes, [h.mean for row in drawn.values() for h in row], drawing.axis_name(column)
         )
 
-    headings = [f"{across}={tick}{mark}" for tick in ticks for mark in ("", " ±")]
+    headings = [f"{across}={tick}{mark}" for tick in ticks for mark in summary.MARKS]
     frame = pd.DataFrame([np.ravel(row) for row in points.values()], list(points), headings)
     frame = frame if has_layouts(results) and across != LAYOUT else frame.iloc[:, ::2]
     frame = frame.rename_axis(", ".join(others) or "figure").reset_index()

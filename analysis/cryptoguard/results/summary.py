@@ -19,7 +19,7 @@ ARITHMETIC = "arithmetic mean"
 GEOMETRIC = "geometric mean of ratios"
 LEFT_OUT = "rows left out of the means"
 #: What follows a column's name, for its figure and for its margin.
-_MARKS = ("", " ±")
+MARKS = ("", " ±")
 
 
 class Means(NamedTuple):
@@ -165,10 +165,10 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
         labels = {key: show(key, value) for key, value in zip(others, combination, strict=True)}
         for name, cells in _lines(rows)[len({row[0] for row in rows}) * means_only :]:
             figures = {
-                c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(_MARKS)
+                c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(MARKS)
             }
             lines.append({**labels, "workload": name, **figures})
-    marks = _MARKS[: 1 + has_layouts(results)]
+    marks = MARKS[: 1 + has_layouts(results)]
     headings = [column + mark for column in columns.values() for mark in marks]
     return pd.DataFrame(lines, columns=[*others, "workload", *headings], dtype=object)
 
