@@ -21,12 +21,19 @@ def certainty_sections(results: pd.DataFrame) -> list[Section]:
     ]
     if axes := summary.axes_of(results):
         designs = summary.labels_of(results, axes)
+        whole = summary.whole(results, designs)
         cells = summary.counted(results).groupby([designs, results[LAYOUT]], sort=False)
-        samples = cells.mean().where(cells.count() == cells.size()).unstack().dropna()
+        samples = cells.mean().unstack().loc[whole.index[whole]].dropna()
+        if len(samples) < len(whole):
+            parts.append(
+                f"{len(whole) - len(samples)} of {len(whole)} designs lack a run or have a failed "
+                "one, and are compared with no other."
+            )
+        if len(samples) < 2:
+            return [Section("How sure this is", parts)]
         tied = ties(samples.head(_MAX_DESIGNS))
-        among = (
-            f"Of the first {_MAX_DESIGNS} designs" if len(samples) > _MAX_DESIGNS else "Of these"
-        )
+        first = f"first {_MAX_DESIGNS}" if len(samples) > _MAX_DESIGNS else len(samples)
+        among = f"Of the {first} designs"
         if tied.empty:
             parts.append(f"{among}, any two can be told apart by their mean overhead.")
         else:

@@ -90,8 +90,7 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     counted = summary.counted(results)
     overheads = counted.groupby(labels, sort=False)
     worst = counted.groupby([labels, results["workload"]]).mean().groupby(level=0).max()
-    samples = counted.groupby([labels, results[LAYOUT]]).mean().unstack()
-    whole = overheads.count() == overheads.size()
+    whole = summary.whole(results, labels)
     energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
     records: Any = firsts.to_dict("records")
@@ -115,7 +114,8 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     frame.loc[frame[OVERHEAD] <= budget_pct, "meets the budget"] = "on average"
     frame.loc[frame[WORST] <= budget_pct, "meets the budget"] = "always"
     if has_layouts(results):
-        frame.insert(2, MARGIN, pd.Series(margins(samples), samples.index))
+        samples = counted.groupby([labels, results[LAYOUT]]).mean().groupby(level=0)
+        frame.insert(2, MARGIN, samples.agg(lambda each: float(margins(each))).where(whole))
         doubtful = (frame[OVERHEAD] - budget_pct).abs() < frame[MARGIN]
         frame.loc[doubtful, "meets the budget"] = "perhaps"
     protections = pd.Series(guards, frame.index)

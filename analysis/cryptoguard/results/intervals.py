@@ -37,10 +37,14 @@ def margins(samples: ArrayLike) -> Any:
 
 
 def estimate(figures: pd.Series[float], layouts: pd.Series[Any]) -> Estimate:
-    """A layout is one sample, however many workloads ran under it. A gap leaves no estimate."""
-    if figures.empty or figures.isna().any():
+    """A layout is one sample, however many workloads ran under it.
+
+    A gap leaves no estimate, and nor does a layout that has fewer rows than another.
+    """
+    alike = figures.groupby(layouts)
+    if figures.isna().any() or alike.size().nunique() != 1:
         return Estimate(np.nan, np.nan)
-    samples = figures.groupby(layouts).mean()
+    samples = alike.mean()
     return Estimate(float(samples.mean()), float(margins(samples)))
 
 

@@ -18,6 +18,7 @@ from cryptoguard.support.errors import warn
 ARITHMETIC = "arithmetic mean"
 GEOMETRIC = "geometric mean of ratios"
 LEFT_OUT = "rows left out of the means"
+FAILED = "failed runs"
 #: What follows a column's name, for its figure and for its margin.
 MARKS = ("", " ±")
 
@@ -38,6 +39,13 @@ def usable(results: pd.DataFrame) -> pd.DataFrame:
 def counted(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:
     """A figure, with a gap for each row that is not usable."""
     return results[column].astype(float).where(results.index.isin(usable(results).index))
+
+
+def whole(results: pd.DataFrame, labels: pd.Series[str]) -> pd.Series[bool]:
+    """For each label, whether it has a mean: no run failed, and no layout lacks a row."""
+    alike = counted(results).groupby(labels, sort=False)
+    sizes = labels.groupby([labels, results[LAYOUT]]).size().groupby(level=0).nunique()
+    return (alike.count() == alike.size()) & (sizes.reindex(alike.size().index) == 1)
 
 
 def once_each(results: pd.DataFrame) -> pd.DataFrame:
@@ -116,18 +124,23 @@ def _cell(samples: Sequence[float]) -> tuple[float, float]:
     return sum(samples) / len(samples), float(margins(samples)) if len(samples) > 1 else math.nan
 
 
-def _lines(rows: Sequence[tuple[str, str, Any, float]]) -> list[tuple[str, dict[str, Any]]]:
+def _lines(
+    rows: Sequence[tuple[str, str, Any, float]], layouts: bool
+) -> list[tuple[str, dict[str, Any]]]:
     """Each workload and each mean, with a figure and its margin for each column."""
     cells: dict[str, dict[str, list[float]]] = {name: {} for name, *_ in rows}
     suites: dict[str, dict[Any, list[float]]] = {}
     left_out: Counter[str] = Counter()
     for name, column, layout, overhead in rows:
         left_out[column] += math.isnan(overhead)
-        if not math.isnan(overhead):
+        # Over layouts a gap stays in, and empties each mean that it is part of.
+        if layouts or not math.isnan(overhead):
             cells[name].setdefault(column, []).append(overhead)
             suites.setdefault(column, {}).setdefault(layout, []).append(overhead)
     means = {
-        c: [_means(np.array(each), 0) for each in suite.values()] for c, suite in suites.items()
+        column: [_means(np.array(each), 0) for each in suite.values()]
+        for column, suite in suites.items()
+        if len(set(map(len, suite.values()))) == 1
     }
     samples: list[tuple[str, dict[str, Any]]] = [*cells.items()]
     for index, name in enumerate((ARITHMETIC, GEOMETRIC)):
@@ -136,14 +149,16 @@ def _lines(rows: Sequence[tuple[str, str, Any, float]]) -> list[tuple[str, dict[
         (name, {c: _cell(each) for c, each in columns.items()}) for name, columns in samples
     ]
     if left_out.total():
-        lines.append((LEFT_OUT, {c: (count, math.nan) for c, count in left_out.items()}))
+        counts = {c: (count, math.nan) for c, count in left_out.items()}
+        lines.append((FAILED if layouts else LEFT_OUT, counts))
     return lines
 
 
 def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.DataFrame:
     """Overhead in percent. A failed run's cell is empty.
 
-    With several layouts, each column is a mean, and the margin of its interval follows it.
+    With several layouts, each column is a mean, and the margin of its interval follows it. A
+    failed run then leaves no mean, as in `intervals`.
     """
     results = results.reset_index(drop=True)
     across, others = split_axes(results)
@@ -160,15 +175,16 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
     ):
         parts.setdefault(tuple(rest), []).append((name, columns[value], layout, overhead))
 
+    several = has_layouts(results)
     lines: list[dict[str, Any]] = []
     for combination, rows in parts.items():
         labels = {key: show(key, value) for key, value in zip(others, combination, strict=True)}
-        for name, cells in _lines(rows)[len({row[0] for row in rows}) * means_only :]:
+        for name, cells in _lines(rows, several)[len({row[0] for row in rows}) * means_only :]:
             figures = {
                 c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(MARKS)
             }
             lines.append({**labels, "workload": name, **figures})
-    marks = MARKS[: 1 + has_layouts(results)]
+    marks = MARKS[: 1 + several]
     headings = [column + mark for column in columns.values() for mark in marks]
     return pd.DataFrame(lines, columns=[*others, "workload", *headings], dtype=object)
 
