@@ -48,7 +48,7 @@ def test_a_workloads_name_stays_text_everywhere(tmp_path):
         assert "\n'=SUM(A1)," in file.read_text()
     latex = (out / "tables" / "overhead.tex").read_text()
     assert r"\textless{}b\textgreater{}=1+1\_\%" in latex
-    assert r"\_\$\textbackslash{}alpha\$ \& \{x\}\textbar{}" in latex
+    assert r"\_$\mathdollar$\textbackslash{}alpha$\mathdollar$ \& \{x\}\textbar{}" in latex
     assert r"| \<b\>=1+1\_% |" in (out / "tables" / "overhead.md").read_text()
 
 

@@ -24,14 +24,14 @@ def test_markdown():
 
 def test_latex():
     lines = TABLE.latex().splitlines()
-    assert r"\caption{50\% of \$x}" in lines
+    assert r"\caption{50\% of $\mathdollar$x}" in lines
     assert lines[6:13] == [
         r"\begin{tabular}{lr}",
         r"\toprule",
         r"name & n \\",
         r"\midrule",
         r"\textless{}\{0\}\textgreater{} & 1,234.50 \\",
-        r"\$rows &  \\",
+        r"$\mathdollar$rows &  \\",
         r"\bottomrule",
     ]
 

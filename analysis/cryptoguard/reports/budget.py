@@ -12,36 +12,52 @@ from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
-from cryptoguard.results.designs import COSTS, OVERHEAD, within_budget
+from cryptoguard.results.designs import COSTS, MARGIN, OVERHEAD, within_budget
+from cryptoguard.results.intervals import Estimate
 
 _MAX_NAMED = 10
+
+
+def _error_bars(axes: Axes, rows: pd.DataFrame, cost: str, colour: str) -> None:
+    if MARGIN in rows and len(rows):
+        points = list(map(Estimate, rows[OVERHEAD], rows[MARGIN]))
+        drawing.error_bars(axes, rows[cost], points, colour)
 
 
 def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
     cost = COSTS[name]
     on_front = rows["on the front of"].str.contains(name)
+    beaten = rows[~on_front]
+    # First, so that those of the front lie on top.
+    _error_bars(axes, beaten, cost, "0.75")
     handles: dict[str, Any] = {}
     # Designs that differ only in what this cost does not see lie on one spot.
     spots: list[Any] = list(rows[on_front].groupby([cost, OVERHEAD]))
     for index, (spot, alike) in enumerate(spots[:_MAX_NAMED]):
         label = str(alike.iloc[0, 0]) + " (insecure)" * (alike["gives"].iloc[0] == "insecure")
         label += f" and {len(alike) - 1} more" * (len(alike) > 1)
-        style = {**drawing.line_style(index), "linestyle": "", "markersize": 6, "zorder": 3}
+        style = {**drawing.point_style(index), "markersize": 5}
         (handles[label],) = axes.plot(*spot, **style)
-    if rest := [spot for spot, _ in spots[_MAX_NAMED:]]:
+        _error_bars(axes, alike, cost, style["color"])
+    if rest := [alike for _, alike in spots[_MAX_NAMED:]]:
+        unnamed = pd.concat(rest)
         (handles["the rest of the front"],) = axes.plot(
-            *zip(*rest, strict=True), "k.", clip_on=False
+            unnamed[cost], unnamed[OVERHEAD], "k.", markersize=4, clip_on=False
         )
-    if len(beaten := rows[~on_front]):
+        _error_bars(axes, unnamed, cost, "black")
+    if len(beaten):
         (handles["beaten by another"],) = axes.plot(
-            beaten[cost], beaten[OVERHEAD], "x", color="0.55", markersize=4, clip_on=False
+            beaten[cost], beaten[OVERHEAD], "x", color="0.6", markersize=3, mew=0.6, clip_on=False
         )
     handles[f"budget, {budget_pct:g}%"] = axes.axhline(budget_pct, c="black", ls="--", lw=0.8)
     unit = f" ({rows['area unit'].iloc[0]})" if name == "area" else ""
     axes.set_xlabel(cost[0].upper() + cost[1:] + unit)
-    axes.set_xlim(0, 1.08 * rows[cost].max() or 1)
+    # A little below zero, so that the axis hides no cheap design's error bar.
+    most = rows[cost].max() or 1
+    axes.set_xlim(-0.03 * most, 1.08 * most)
+    axes.locator_params(axis="x", nbins=5)
     drawing.scale(axes, [*rows[OVERHEAD], budget_pct], "Mean overhead (%)")
-    drawing.legend(axes, handles)
+    drawing.legend(axes, handles, str(rows.columns[0]))
 
 
 def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
@@ -57,7 +73,9 @@ def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
             _draw(axes, rows, name, budget_pct)
 
     caption = f"Mean overhead against {COSTS[name]}. The designs on the Pareto front are named."
-    return [Plot(f"front-{name.replace(' ', '-')}", caption, draw, (7, 3 * len(panels)))]
+    caption += " Error bars are 95% confidence intervals over the layouts." * (MARGIN in frame)
+    inches = drawing.COLUMN, 1.8 * len(panels)
+    return [Plot(f"front-{name.replace(' ', '-')}", caption, draw, inches)]
 
 
 def budget_section(frame: pd.DataFrame, budget_pct: float) -> Section:

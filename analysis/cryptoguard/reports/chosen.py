@@ -74,11 +74,15 @@ def chosen_section(
 
     averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
     caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
+    with_margins = has_layouts(results) and across != LAYOUT
+    caption += " Intervals are of 95% confidence, over the layouts." * with_margins
     if len(points) > MAX_SERIES:
         left = f"the chosen plot leaves out {len(points) - MAX_SERIES} series, which its table has"
         warn(left)
-        caption += f" Only the first {MAX_SERIES} of {len(points)} series are drawn."
     drawn = dict(list(points.items())[:MAX_SERIES])
+    cut = f" Only the first {MAX_SERIES} of {len(points)} series are drawn." * (
+        len(drawn) < len(points)
+    )
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -86,7 +90,7 @@ def chosen_section(
         handles = (drawing.lines if ordered else drawing.bars)(axes, drawn)
         drawing.categories(axes, ticks)
         if others:
-            drawing.legend(axes, handles, drawing.short(", ".join(others)))
+            drawing.legend(axes, handles, ", ".join(others))
         axes.set_xlabel(drawing.axis_name(across))
         drawing.scale(
             axes, [h.mean for row in drawn.values() for h in row], drawing.axis_name(column)
@@ -94,6 +98,7 @@ def chosen_section(
 
     headings = [f"{across}={tick}{mark}" for tick in ticks for mark in summary.MARKS]
     frame = pd.DataFrame([np.ravel(row) for row in points.values()], list(points), headings)
-    frame = frame if has_layouts(results) and across != LAYOUT else frame.iloc[:, ::2]
+    frame = frame if with_margins else frame.iloc[:, ::2]
     frame = frame.rename_axis(", ".join(others) or "figure").reset_index()
-    return Section("Your figure", [Plot("chosen", caption, draw), Table("chosen", caption, frame)])
+    plot = Plot("chosen", caption + cut, draw, drawing.series_inches(len(drawn)))
+    return Section("Your figure", [plot, Table("chosen", caption, frame)])

@@ -1,4 +1,4 @@
-"""How each format spells a table. What users wrote stays text in each."""
+"""How each plain format spells a table. What users wrote stays text in each."""
 
 from __future__ import annotations
 
@@ -7,24 +7,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from string import Template
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After a line break, these two would be read as its arguments.
-    "[": "{[}",
-    "*": "{*}",
-    "²": r"\textsuperscript{2}",
-}
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
 
 
 def markdown_text(text: str) -> str:
@@ -37,7 +19,7 @@ class Format:
     """Each pair is for a column of text, and for one of numbers."""
 
     escape: Callable[[str], str]
-    #: Of $name, $caption, $header, $alignments and $rows.
+    #: Of $caption, $header, $alignments and $rows.
     whole: Template
     #: What stands before a row's cells, between them, and after them.
     row: tuple[str, str, str]
@@ -55,26 +37,6 @@ MARKDOWN = Format(
     Template("$caption\n\n$header|$alignments\n$rows"),
     ("| ", " | ", " |"),
     alignment=(" --- |", " ---: |"),
-)
-
-LATEX = Format(
-    latex_text,
-    Template(r"""% Needs \usepackage{booktabs,adjustbox}
-\begin{table}
-\centering
-\caption{$caption}
-\label{tab:$name}
-\begin{adjustbox}{max width=\linewidth}
-\begin{tabular}{$alignments}
-\toprule
-$header\midrule
-$rows\bottomrule
-\end{tabular}
-\end{adjustbox}
-\end{table}
-"""),
-    ("", " & ", r" \\"),
-    alignment=("l", "r"),
 )
 
 HTML = Format(

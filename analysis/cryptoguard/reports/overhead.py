@@ -86,13 +86,11 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
             else:
                 handles = drawing.lines(axes, series)
                 if mean:
-                    (handles[summary.ARITHMETIC],) = axes.plot(
-                        [m.mean for m in mean], "ko-", lw=2.6
-                    )
+                    (handles[summary.ARITHMETIC],) = axes.plot([m.mean for m in mean], "k-", lw=2.2)
                     drawing.error_bars(axes, range(len(mean)), mean, "black")
             drawing.categories(axes, [show(across, value) for value in values])
-            drawing.legend(axes, handles, title and drawing.short(title))
+            drawing.legend(axes, handles, title)
             axes.set_xlabel(axis_name)
         drawing.scale(axes, [h.mean for each in series.values() for h in each], "Overhead (%)")
 
-    return Plot(name, caption, draw)
+    return Plot(name, caption, draw, drawing.series_inches(len(series)))

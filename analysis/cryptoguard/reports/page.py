@@ -22,8 +22,13 @@ class Section:
     parts: Sequence[str | Table | Plot]
 
 
+def _image(png: bytes) -> dict[str, str | int]:
+    """Shown at half its pixels, so that text is as large in a wide figure as in a narrow one."""
+    return {"data": base64.b64encode(png).decode(), "width": int.from_bytes(png[16:20]) // 2}
+
+
 def write_page(directory: Path, title: str, sections: Sequence[Section]) -> None:
-    images: dict[str, str] = {}
+    images: dict[str, dict[str, str | int]] = {}
     texts: dict[str, str] = {}
     files: dict[str, bytes] = {}
     for part in (part for section in sections for part in section.parts):
@@ -33,7 +38,7 @@ def write_page(directory: Path, title: str, sections: Sequence[Section]) -> None
         elif isinstance(part, Plot):
             rendered = part.render()
             files |= {f"figures/{part.name}.{kind}": data for kind, data in rendered.items()}
-            images[part.name] = base64.b64encode(rendered["png"]).decode()
+            images[part.name] = _image(rendered["png"])
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

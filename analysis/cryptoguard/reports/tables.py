@@ -1,4 +1,4 @@
-"""A table, and the one renderer of it for every format."""
+"""A table, and its text in every format."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.reports import formats
-from cryptoguard.reports.formats import latex_text as latex_text
 from cryptoguard.reports.formats import markdown_text as markdown_text
+from cryptoguard.reports.latex_table import latex_table
+from cryptoguard.reports.latex_text import latex_text as latex_text
 
 
 def one_line(text: str) -> str:
@@ -72,7 +73,6 @@ class Table:
             return f"{before}{joined}{after}".rstrip() + "\n"
 
         return form.whole.substitute(
-            name=self.name,
             caption=form.escape(self.caption),
             header=line(header, form.heading),
             alignments="".join(form.alignment[right] for right in numeric),
@@ -86,7 +86,7 @@ class Table:
         return self._render(formats.MARKDOWN)
 
     def latex(self) -> str:
-        return self._render(formats.LATEX)
+        return latex_table(self.name, self.caption, self.header, self.rows, self.numeric)
 
     def html(self) -> str:
         return self._render(formats.HTML)

@@ -74,7 +74,7 @@ def parts(variants: Mapping[str, pd.DataFrame], short: pd.DataFrame) -> list[str
         for index, basis in enumerate(_BASES):
             part = frame[frame["basis"] == basis]
             handles[basis] = axes.bar(part.index, part[_MEAN], **drawing.bar_style(index))
-            axes.bar_label(handles[basis], fmt="{:.2f}", fontsize=8, padding=1)
+            axes.bar_label(handles[basis], fmt="{:.2f}", padding=1)
         drawing.categories(axes, list(frame["step"]))
         drawing.legend(axes, handles)
         axes.set(xlabel="Each step keeps those to its left", ylabel="Mean overhead (%)")

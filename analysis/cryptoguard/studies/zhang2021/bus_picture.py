@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 from matplotlib.figure import Figure
 
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import COLUMN, Plot
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import read_text
 
@@ -49,11 +49,11 @@ def bus_picture(workload: str, dumps: Mapping[str, Path]) -> Plot:
                 extent=(0, _ROW_BYTES, rows.size / 1024, 0),
             )
             axes.grid(False)
-            title = f"{_TITLES[scheme]}: {entropy_bits(data):.2f} bits of entropy a byte"
-            axes.set_title(title, fontsize=9)
-            axes.set_xlabel("Offset in the row (bytes)")
+            title = f"{_TITLES[scheme]}:\n{entropy_bits(data):.2f} bits of\nentropy a byte"
+            axes.set_title(title, fontsize=7)
+            axes.set_xlabel("Offset (bytes)")
         panels[0].set_ylabel("Written memory (KiB)")
         figure.colorbar(image, ax=panels, label="Byte value")
 
     caption = f"Each group that the {workload} kernel sent to memory, as it lies there at the end."
-    return Plot("bus", caption, draw, (7, 4))
+    return Plot("bus", caption, draw, (COLUMN, 2.2))

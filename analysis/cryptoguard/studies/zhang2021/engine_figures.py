@@ -47,14 +47,16 @@ def cycles_against_blocks() -> list[Table | Plot]:
         for axes, named in handles.items():
             _logarithmic(axes, (1, 2, 5) if axes is fast else (1,))
             axes.set(
-                xlabel="Message (16-byte blocks)", ylabel="Latency (engine cycles)", xticks=blocks
+                xlabel="Message (16-byte blocks)",
+                ylabel="Engine cycles",
+                xticks=blocks[1::2],
             )
             drawing.legend(axes, named)
 
     caption = "Cycles for one message, each engine in its own mode and at its own clock."
     frame = pd.DataFrame.from_dict(cycles, orient="index", columns=[f"n={n}" for n in blocks])
     return [
-        Plot("figure13", caption, draw, (7, 6)),
+        Plot("figure13", caption, draw, (drawing.COLUMN, 3.2)),
         Table("figure13", caption, frame.rename_axis("engine").reset_index()),
     ]
 
@@ -85,7 +87,7 @@ def overhead_against_lanes(results: pd.DataFrame) -> list[str | Table | Plot]:
     caption = "The arithmetic mean of overheads against the lanes of Zhang's engine."
     return [
         "More lanes shorten ceil(n/q) but lengthen log2(q), so they pay only on long groups.",
-        Plot("lanes", caption, draw, (7, 3)),
+        Plot("lanes", caption, draw, (drawing.COLUMN, 1.6)),
         Table("lanes", caption, frame),
     ]
 
@@ -128,7 +130,7 @@ def _draw_technology(axes: Axes, technology: str, part: pd.DataFrame) -> None:
     handles: dict[str, Any] = {}
     for index, row in enumerate(part.to_dict("records")):
         label = f"{row['engine']} (insecure)" if row["scheme"] == "amp-mp" else row["engine"]
-        style = {**drawing.line_style(index), "linestyle": "", "markersize": 6}
+        style = drawing.point_style(index)
         (handles[label],) = axes.plot(row["area"], row[_AT_CORE_CLOCK], **style)
     (handles["Pareto front"],) = axes.step(
         front["area"],
@@ -137,7 +139,7 @@ def _draw_technology(axes: Axes, technology: str, part: pd.DataFrame) -> None:
         where="post",
         color="black",
         linewidth=0.8,
-        markersize=12,
+        markersize=8,
         markerfacecolor="none",
     )
     axes.set(xlabel=f"Area in {technology} ({part['unit'].iloc[0]})", ylabel="Mean overhead (%)")
@@ -158,6 +160,6 @@ def overhead_against_area(results: pd.DataFrame) -> list[str | Table | Plot]:
         "Each technology has a panel and a front of its own: areas in different process nodes, "
         "or in FPGA slices, cannot be compared. Some latencies are assumed; the table of engines "
         "says which.",
-        Plot("area", caption, draw, (7, 8)),
+        Plot("area", caption, draw, (drawing.COLUMN, 4.5)),
         Table("area", caption, frame, digits=5),
     ]
