@@ -11,6 +11,7 @@ from m5.params import AddrRange
 Values = Mapping[str, Any]
 
 DRAMS = {
+    "ddr3": "DDR3_1600_8x8",
     "ddr4": "DDR4_2400_8x8",
     "ddr5": "DDR5_6400_4x8",
     "lpddr5": "LPDDR5_6400_1x16_BG_BL32",

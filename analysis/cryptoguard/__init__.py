@@ -19,6 +19,7 @@ _COMMANDS = (
     "report",
     "reproduce",
     "run",
+    "study",
     "sweep",
 )
 _HOMES = {
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.reproduce import reproduce
     from cryptoguard.commands.run import run
     from cryptoguard.commands.schemes import build_scheme, check_scheme, schemes
+    from cryptoguard.commands.study import study
     from cryptoguard.commands.sweep import sweep
     from cryptoguard.results.files import load_results
     from cryptoguard.results.summary import intervals
@@ -60,6 +62,7 @@ __all__ = [
     "reproduce",
     "run",
     "schemes",
+    "study",
     "sweep",
 ]
 

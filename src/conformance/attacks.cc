@@ -61,6 +61,47 @@ overwrite(Subject &subject, uint64_t address)
     subject.perform(subject.line(address, true));
 }
 
+/** Counters that share their bits overflow soon only in a crowd. */
+void
+writeNeighbours(Subject &subject, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t address = i * subject.guard.config.group_bytes;
+        if (address < DataBytes &&
+            subject.guard.protection().layout.find(Address(address)))
+            overwrite(subject, address);
+    }
+}
+
+/** Whether a change to one group is still caught after overflows beside it. */
+bool
+outlastsOverflows(Subject &subject, uint64_t address,
+                  const std::vector<std::pair<Extent, Data>> &forged)
+{
+    exposed(subject, address);
+    for (const auto &[extent, bytes] : forged)
+        std::copy(bytes.begin(), bytes.end(), subject.memory.at(extent));
+    try {
+        for (int i = 0; i < LongLife; i++) {
+            overwrite(subject, HotLine);
+            exposed(subject, HotLine);
+        }
+    } catch (const Violation &) {
+        return true;
+    }
+    return isCaught(subject, address, {});
+}
+
+/** Under another block of counters than HotLine, and in the same slot. */
+uint64_t
+cousinIn(Subject &subject)
+{
+    const Layout &layout = subject.guard.protection().layout;
+    const uint64_t index = subject.groupAt(HotLine).index +
+                           std::min<uint64_t>(256, layout.groups() / 2);
+    return layout.at(index % layout.groups()).address.value;
+}
+
 } // anonymous namespace
 
 void
@@ -79,14 +120,30 @@ catchesSpoofs(const Config &config, uint64_t seed)
         }
     }
 
+    Subject crowded(config, seed);
+    writeNeighbours(crowded, 128);
+    const uint64_t neighbour = HotLine ^ config.group_bytes;
+    overwrite(crowded, neighbour);
+    auto changed = copyOf(crowded, neighbour);
+    changed.resize(1);
+    changed[0].second[0] ^= 1;
+    expect(outlastsOverflows(crowded, neighbour, changed),
+           "an overflow sealed a changed group as if it were true");
+
     // Nothing vouches for the bytes of what was never written.
-    Subject fresh(config, seed);
+    Subject fresh(config, seed), clean(config, seed);
     fresh.memory.bytes = randomData(fresh.random, fresh.memory.bytes.size());
+    const char *const noticed =
+        "it takes notice of memory that it has never written";
     try {
         fresh.perform(fresh.line(HotLine, false));
+        for (Subject *each : {&fresh, &clean})
+            each->write(parts.data, Data(parts.data.size.count),
+                        each->alone());
     } catch (const Violation &) {
-        throw Fault("it takes notice of memory that it has never written");
+        throw Fault(noticed);
     }
+    expect(fresh.stored(parts.data) == clean.stored(parts.data), noticed);
 
     *subject.memory.at(parts.data) ^= 1;
     try {
@@ -138,6 +195,23 @@ catchesReplays(const Config &config, uint64_t seed)
                "it accepted a group from many writes ago");
     }
 
+    // Two blocks of counters that have each gone to memory twice.
+    Subject twins(config, seed);
+    const uint64_t cousin = cousinIn(twins);
+    overwrite(twins, HotLine);
+    auto borrowed = copyOf(twins, HotLine);
+    for (uint64_t address : {HotLine, cousin, cousin ^ config.group_bytes}) {
+        overwrite(twins, address);
+        exposed(twins, address);
+    }
+    const auto stale = copyOf(twins, cousin);
+    borrowed.back().second = stale.back().second;
+    expect(isCaught(twins, HotLine, borrowed),
+           "it accepted an old group with the counters of another address");
+    overwrite(twins, cousin);
+    expect(outlastsOverflows(twins, cousin, stale),
+           "an overflow vouched for old counters as if they were new");
+
     // A restored guard has nothing cached, so only its root can object.
     subject.guard.flush();
     const Extent all{Address(0), Bytes(subject.memory.bytes.size())};
@@ -154,18 +228,22 @@ neverRepeatsAPad(const Config &config, uint64_t seed)
 {
     const Extent group{Address(HotLine), Bytes(config.group_bytes)};
     const Data zeros(group.size.count);
-    std::set<Data> seen;
-    auto write_often = [&](Subject &subject) {
-        for (int i = 0; i < LongLife; i++) {
-            subject.write(group, zeros, subject.alone());
-            expect(seen.insert(subject.stored(group)).second,
-                   "two writes of equal data gave equal ciphertext");
-        }
-    };
-    Subject subject(config, seed), restored(config, seed);
-    write_often(subject);
-    restored.restoreFrom(subject);
-    write_often(restored);
+    // None, most of the 64 that Morphable Counters can compress, and all.
+    for (uint64_t neighbours : {0, 60, 128}) {
+        std::set<Data> seen;
+        auto write_often = [&](Subject &subject) {
+            for (int i = 0; i < LongLife; i++) {
+                subject.write(group, zeros, subject.alone());
+                expect(seen.insert(subject.stored(group)).second,
+                       "two writes of equal data gave equal ciphertext");
+            }
+        };
+        Subject subject(config, seed), restored(config, seed);
+        writeNeighbours(subject, neighbours);
+        write_often(subject);
+        restored.restoreFrom(subject);
+        write_often(restored);
+    }
 }
 
 } // namespace cryptoguard::conformance

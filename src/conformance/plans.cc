@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conformance/checks.hh"
+#include "mem/crypto_guard/core/registry.hh"
 #include "mem/crypto_guard/core/timing/scheduler.hh"
 
 namespace cryptoguard::conformance
@@ -13,13 +14,24 @@ namespace
 {
 
 bool
-isPlanned(const Plan &plan, Op op, Extent extent)
+covers(Extent whole, Extent part)
 {
-    return std::any_of(
-        plan.steps().begin(), plan.steps().end(), [&](const Step &step) {
-            return step.op == op && step.extent.address <= extent.address &&
-                   extent.end() <= step.extent.end();
-        });
+    return whole.address <= part.address && part.end() <= whole.end();
+}
+
+/** @param ecc Whether a group's tag comes and goes with its data. */
+bool
+isPlanned(Subject &subject, Op op, Extent extent, bool ecc)
+{
+    const Scheme &scheme = subject.guard.protection();
+    const std::vector<Step> &steps = subject.access.plan.steps();
+    return std::any_of(steps.begin(), steps.end(), [&](const Step &step) {
+        if (step.op != op)
+            return false;
+        const auto group = scheme.layout.find(step.extent.address);
+        return covers(step.extent, extent) ||
+               (ecc && group && covers(scheme.footprint(*group).tag, extent));
+    });
 }
 
 /** Whether a step is another, or has to wait for it. */
@@ -115,6 +127,7 @@ chargesItsTraffic(const Config &given, uint64_t seed)
     Config config = given;
     config.accounting = "full";
     Subject subject(config, seed);
+    const bool ecc = schemeType(config.scheme).storage(config).ecc.count;
     for (int i = 0; i < 1200; i++) {
         const Request request = subject.draw();
         subject.perform(request);
@@ -128,10 +141,10 @@ chargesItsTraffic(const Config &given, uint64_t seed)
         if (plan.steps().size() > 300)
             continue;
         for (Extent extent : subject.memory.reads)
-            expect(isPlanned(plan, Op::Read, extent),
+            expect(isPlanned(subject, Op::Read, extent, ecc),
                    "it reads memory that its plan does not charge for");
         for (Extent extent : subject.memory.writes)
-            expect(isPlanned(plan, Op::Write, extent),
+            expect(isPlanned(subject, Op::Write, extent, ecc),
                    "it writes memory that its plan does not charge for");
         checkOrder(subject.access);
     }

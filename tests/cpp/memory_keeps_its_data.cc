@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "conformance/conformance.hh"
@@ -23,6 +24,11 @@ randomConfig(const std::string &scheme, std::mt19937_64 &random)
                  {"counters", pick(random, {"split", "split", "monolithic"})},
                  {"metadata_cache_assoc", pick(random, {"1", "2"})},
                  {"metadata_cache_bytes", std::to_string(random() % 5 * 128)},
+                 {"mac_place", pick(random, {"own", "zone", "ecc"})},
+                 {"verify", pick(random, {"blocking", "speculative"})},
+                 {"tag_cache_bytes", pick(random, {"0", "64", "1024"})},
+                 {"vault_nodes", pick(random, {"tapered", "uniform"})},
+                 {"scatter_pages", pick(random, {"true", "false"})},
                  {"cache_macs", pick(random, {"true", "false"})}});
     c.key = toHex({randomData(random, 32).data(), 16 + 8 * (random() % 3)});
     c.line_bytes = 16 << random() % 4;
@@ -75,7 +81,10 @@ TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
         runTraffic(rig, shadow, random, 2500);
         overflows += rig.guard.counters.reencryptionBytes;
     }
-    EXPECT_EQ(overflows > 0, schemeType(GetParam()).authenticates);
+    // The rest have no counters, or none that this could use up.
+    const std::set<std::string> narrow{"amp-mp", "ccm",   "gcm",  "morphable",
+                                       "tree",   "vault", "zhang"};
+    EXPECT_EQ(overflows > 0, narrow.count(GetParam()));
 }
 
 TEST_P(EachScheme, ACheckpointRestoresToTheSameData)

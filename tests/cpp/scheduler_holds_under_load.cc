@@ -56,6 +56,10 @@ struct Load
              {"accounting", pick(random, {"full", "full", "engine-only"})},
              {"timestamp_bits", pick(random, {"2", "32", "32"})},
              {"metadata_cache_bytes", pick(random, {"0", "256", "4096"})},
+             {"mac_place", pick(random, {"zone", "zone", "ecc"})},
+             {"verify", pick(random, {"blocking", "speculative"})},
+             {"tag_cache_bytes", pick(random, {"0", "128"})},
+             {"latency", pick(random, {"", "", "", "0", "9"})},
              {"cache_macs", flag()}});
         config.line_bytes = 32 << random() % 2;
         config.group_bytes = config.line_bytes << random() % 2;
@@ -89,7 +93,8 @@ expectUnitsKeepTheirIntervals(const Load &load)
             if (!usesEngine(step.op))
                 continue;
             const Cost cost = engine.costOf(step);
-            EXPECT_TRUE(cost.interval.count || !cost.latency.count);
+            EXPECT_TRUE(cost.interval.count || !cost.latency.count ||
+                        step.op == Op::Pads);
             if (cost.interval.count)
                 uses[{cost.unit, t.steps[id].engine}].emplace(
                     load.exact(t.steps[id].begin),

@@ -28,8 +28,11 @@ def run(simulate):
         [*LOADED, "guard.scheme=tree", "guard.cache.size=1k"],
         ["guard.timestamp_bits=4"],
         ["guard.scheme=xts", "cores=2"],
+        [*LOADED, "guard.scheme=morphable", "guard.cache.size=512", "guard.scatter_pages=true"],
+        ["guard.scheme=vault", "guard.tag_cache.size=1k", "guard.verify=speculative"],
+        ["guard.scheme=tdx"],
     ],
-    ids=["tree under load", "after rekeying", "two cores"],
+    ids=["tree under load", "after rekeying", "two cores", "counter tree", "tag cache", "ecc"],
 )
 def test_a_checkpoint_restores_to_the_same_output(run, tmp_path, settings):
     whole = run(settings, "--checkpoint", tmp_path, "--checkpoint-at", 500_000)

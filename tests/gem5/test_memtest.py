@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-SCHEMES = ["none", "gcm", "zhang", "ccm", "amp-mp", "xts", "tree"]
+from cryptoguard.settings.declared import SCHEMES
 
 
 @pytest.fixture
@@ -70,6 +70,30 @@ def test_four_testers_behind_an_l2_saturate_ddr4(memtest, scheme, entries):
 )
 def test_other_systems(memtest, options):
     assert passed(memtest(**options))
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        {"tag_cache_bytes": "256B", "verify": "speculative"},
+        {"scheme": "tdx", "mac_place": "zone", "tag_cache_bytes": "256B", "latency": "10ns"},
+        {"scheme": "tree", "mac_place": "ecc", "verify": "speculative"},
+        {"scheme": "sc-64", "verify": "speculative", "scatter_pages": True},
+        {"scheme": "synergy", "metadata_apart": True},
+    ],
+    ids=str,
+)
+def test_the_settings_of_papers_under_load(memtest, guard):
+    guard = {"metadata_cache_bytes": "1KiB", "overlap": True, "reorder": True} | guard
+    assert passed(memtest(memory="ddr4", channels=2, testers=2, loads=8000, guard=guard))
+
+
+def test_overflows_under_load(memtest):
+    guard = {"scheme": "morphable", "metadata_cache_bytes": "512B", "reorder": True}
+    done = memtest(memory="ddr4", testers=2, loads=20_000, guard=guard)
+    assert passed(done)
+    assert done.stat("system.guard.pageReencryptions") > 1
+    assert done.stat("system.guard.nodeOverflows") > 1
 
 
 def test_rekeying_under_load(memtest):

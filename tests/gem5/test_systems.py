@@ -32,6 +32,15 @@ def test_other_cpus_and_memories_give_the_baselines_output(row, guest, gem5, set
     assert result["overhead_pct"] > 0
 
 
+def test_the_server_runs_a_copy_on_each_core(row, gem5):
+    settings = {"platform": "server", "guard.scheme": "morphable"}
+    result = row("kv:1GiB:2000", settings, backend="gem5")
+    assert result["status"] == "ok", result["message"]
+    assert (result["cores"], result["tree_levels"], result["tag_traffic_bytes"]) == (4, 3, 0)
+    assert result["level1_traffic_bytes"] > result["level2_traffic_bytes"] > 0
+    assert result["overhead_pct"] > 0
+
+
 def test_four_cores_behind_a_short_queue_give_the_baselines_output(row, gem5):
     settings = {"platform": "modern", "cores": 4, "l2.size": "16KiB", "guard.queue": 2}
     result = row("basicmath", settings, backend="gem5")

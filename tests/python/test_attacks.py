@@ -31,6 +31,13 @@ def test_gcm_catches_every_trial(cli, backend):
         {"guard.scheme": "ccm"},
         {"guard.scheme": "tree"},
         {"guard.scheme": "sgx"},
+        {"guard.scheme": "sgx-mee", "guard.verify": "speculative"},
+        {"guard.scheme": "vault", "guard.tag_cache.size": "1k"},
+        {"guard.scheme": "sc-64", "guard.cache.size": 0},
+        {"guard.scheme": "morphable", "guard.scatter_pages": True},
+        {"guard.scheme": "synergy"},
+        {"guard.mac_place": "ecc", "guard.verify": "speculative"},
+        {"guard.tag_cache.size": "1k"},
         # With no cache, data, MAC and counter all come back old, and only the tree can tell.
         {"guard.scheme": "tree", "guard.cache.size": 0},
         {"line": 16, "guard.group": 64},
@@ -42,10 +49,16 @@ def test_other_schemes_with_tags_catch_every_trial(settings):
     assert [each[1:] for each in scores(frame)] == [(200, 200, 0)] * 3
 
 
-@pytest.mark.parametrize("scheme", ["none", "xts"])
+@pytest.mark.parametrize("scheme", ["none", "xts", "sev"])
 def test_schemes_without_tags_catch_nothing(backend, scheme):
     frame = cryptoguard.attack("quicksort", {"guard.scheme": scheme}, trials=20, backend=backend)
     assert [each[1:] for each in scores(frame)] == [(20, 0, 20)] * 3
+
+
+@pytest.mark.parametrize(("scheme", "replays"), [("tdx", 0), ("morphable", 20)])
+def test_a_replay_is_caught_only_with_counters(backend, scheme, replays):
+    frame = cryptoguard.attack("quicksort", {"guard.scheme": scheme}, trials=20, backend=backend)
+    assert [each[1:] for each in scores(frame)] == [(20, 20, 0)] * 2 + [(20, replays, 20 - replays)]
 
 
 def test_a_replay_gets_through_once_timestamps_wrap():

@@ -188,11 +188,46 @@ def test_kernel_agrees_with_its_oracle(kernel_output, oracle):
 
 def test_every_workload_has_an_oracle():
     workloads = {manifest.stem for manifest in KERNELS.glob("*.toml")}
-    assert workloads == {oracle.__name__ for oracle in ORACLES}
+    assert workloads == {oracle.__name__ for oracle in ORACLES} | {"graph", "kv", "membench"}
 
 
 def encrypt_under_zero_key(block):
     return Cipher(algorithms.AES(bytes(16)), modes.ECB()).encryptor().update(block)
+
+
+def scramble(x):
+    x = x * 0x9E3779B97F4A7C15 % 2**64
+    return (x ^ x >> 32) * 0x9E3779B97F4A7C15 % 2**64 >> 24
+
+
+def test_graph_ranks_its_vertices(kernel_output):
+    ranks = [0] * 512
+    for visit in range(2000):
+        vertex = visit % 512
+        pulled = sum(ranks[scramble(8 * vertex + edge) % 512] for edge in range(8))
+        ranks[vertex] = scramble(~vertex) % 2**16 + pulled * 7 // 64
+    assert printed_fields(kernel_output, "graph", "4096", "16000") == {"total": str(sum(ranks))}
+
+
+def test_kv_gets_what_a_dictionary_would(kernel_output):
+    rng, versions, got = Rng(12), {}, []
+    for step in range(5000):
+        key = 1 + rng.below(rng.below(512) + 1)
+        if step % 2:
+            got.append(key * versions.get(key, 0))
+        else:
+            versions[key] = versions.get(key, 0) + 1
+    assert printed_fields(kernel_output, "kv", "65536", "5000") == {"digest": digest(got)}
+
+
+@pytest.mark.parametrize(("work", "written"), [("read", 0), ("copy", 10_000), ("fill", 10_000)])
+def test_membench_moves_a_line_in_each_step(row, work, written):
+    short, long = (
+        row(f"membench:4MiB:{steps}:{work}", {"dcache.assoc": 2}) for steps in (10_000, 20_000)
+    )
+    fills, writebacks = (long[key] - short[key] for key in ("dcache_fills", "dcache_writebacks"))
+    assert fills == pytest.approx(20_000 if work == "copy" else 10_000, rel=0.01)
+    assert writebacks == pytest.approx(written, abs=100)
 
 
 def gcm_multiply(a, b):

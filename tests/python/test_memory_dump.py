@@ -1,5 +1,6 @@
 """A second library, or a plain model, opens every group that a run leaves in memory."""
 
+import hashlib
 import json
 
 import pytest
@@ -23,6 +24,11 @@ def dump(row, tmp_path, backend):
         return found
 
     return groups
+
+
+def first_bits(digest, bits, size):
+    spare = 8 * size - bits
+    return (int.from_bytes(digest[:size]) >> spare << spare).to_bytes(size)
 
 
 def holds_the_program(plaintexts):
@@ -76,6 +82,54 @@ def test_tree(dump, scheme):
         return decryptor.update(group["data"]) + decryptor.finalize()
 
     assert holds_the_program(map(decrypt, dump({"guard.scheme": scheme})))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "mac_bits"),
+    [("sgx-mee", 56), ("vault", 64), ("sc-64", 64), ("morphable", 54), ("synergy", 64)],
+)
+def test_counter_trees(dump, scheme, mac_bits):
+    def decrypt(group):
+        iv = (group["address"] // 64).to_bytes(5) + group["timestamp"].to_bytes(7)
+        plain = AESGCM(KEY).encrypt(iv, group["data"], None)[:-16]
+        tag = AESGCM(KEY).encrypt(iv, plain, None)[-16:]
+        assert group["mac"] == first_bits(tag, mac_bits, 8)
+        return plain
+
+    groups = dump({"guard.scheme": scheme, "dcache.size": 256})
+    assert holds_the_program(map(decrypt, groups))
+    # Far enough for a minor counter to have overflowed.
+    assert max(g["timestamp"] for g in groups) > 256
+
+
+def test_tdx(dump):
+    def decrypt(group):
+        tweak = group["address"].to_bytes(16, "little")
+        digest = hashlib.sha3_256(reference.derive(KEY, 5) + tweak + group["data"]).digest()
+        assert group["mac"] == first_bits(digest, 28, 4)
+        cipher = Cipher(algorithms.AES(KEY + reference.derive(KEY, 1)), modes.XTS(tweak))
+        return cipher.decryptor().update(group["data"])
+
+    assert holds_the_program(map(decrypt, dump({"guard.scheme": "tdx"})))
+
+
+def test_sev(dump):
+    source = Cipher(algorithms.AES(reference.derive(KEY, 1)), modes.ECB()).encryptor()
+    constants = [int.from_bytes(source.update(bytes([bit, *[0] * 15]))) for bit in range(64)]
+    aes = Cipher(algorithms.AES(KEY), modes.ECB()).decryptor()
+
+    def decrypt(address, block):
+        tweak = 0
+        for bit, constant in enumerate(constants):
+            tweak ^= constant * (address >> bit & 1)
+        inner = aes.update((int.from_bytes(block) ^ tweak).to_bytes(16))
+        return (int.from_bytes(inner) ^ tweak).to_bytes(16)
+
+    assert holds_the_program(
+        decrypt(g["address"] + at, g["data"][at : at + 16])
+        for g in dump({"guard.scheme": "sev"})
+        for at in range(0, 64, 16)
+    )
 
 
 def test_zhang(dump):

@@ -17,10 +17,19 @@ import cryptoguard
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "src" / "mem" / "crypto_guard" / "core"
 STAMPED = ("gcm", "ccm", "zhang", "amp-mp")
-STAMPS, XTS = CORE / "schemes/timestamped.cc", CORE / "schemes/xts.cc"
+COUNTING = ("sgx-mee", "vault", "morphable", "synergy")
+TREES = ("tree", *COUNTING)
+STAMPS, XTS = CORE / "schemes/timestamped.cc", CORE / "crypto/xts.hh"
 TREE, HASHES = CORE / "tree/tree_scheme.cc", CORE / "tree/hash_tree.cc"
+CIPHER, NONCE = CORE / "tree/group_cipher.cc", CORE / "tree/group_cipher.hh"
+NODES, LEAVES = CORE / "tree/counter_tree.cc", CORE / "tree/counter_tree_scheme.cc"
+PACKED, MORPHABLE = CORE / "tree/packed_counters.cc", CORE / "tree/morphable_counters.cc"
 FORMATS, EXAMPLE = CORE / "tree/counter_format.cc", ROOT / "examples/early_gcm.cc"
-SCHEMES = [CORE / f"schemes/{name}.cc" for name in ("gcm", "ccm", "zhang", "amp_mp", "tree")]
+TDX, SEV = CORE / "schemes/tdx.cc", CORE / "schemes/sev.cc"
+SCHEMES = [
+    CORE / f"schemes/{name.replace('-', '_')}.cc"
+    for name in (*STAMPED, *TREES, "xts", "tdx", "sev")
+]
 
 
 class Mutant(NamedTuple):
@@ -34,7 +43,12 @@ class Mutant(NamedTuple):
     settings: tuple = ()
 
 
+def unchecked(call):
+    return f"try {{ {call} }} catch (const Violation &) {{ if (!ON) throw; }}"
+
+
 TWO_BITS, WIDE = ("guard.timestamp_bits=2",), ("guard.counters=monolithic",)
+SC_64 = ("guard.nodes=uniform",)
 MUTANTS = {
     "tag comparison": Mutant(
         STAMPED, STAMPS, "throw Violation(", "if (!ON) throw Violation(", "relocation"
@@ -59,20 +73,27 @@ MUTANTS = {
     ),
     "tweak": Mutant(("xts",), XTS, "i < 8;", "i < 8 && !ON;", "secrecy"),
     "MAC comparison": Mutant(
-        ("tree",), TREE, "throw Violation(", "if (!ON) throw Violation(", "spoofing"
+        TREES, CIPHER, "throw Violation(", "if (!ON) throw Violation(", "spoofing"
     ),
     "whole MAC": Mutant(
-        ("tree",),
-        TREE,
-        "begin() + geometry.macSize.count",
-        "begin() + geometry.macSize.count - ON",
+        TREES,
+        CIPHER,
+        "mac != truncated(due, macBits)",
+        "ON ? truncated(mac, 48) != truncated(due, 48) : mac != truncated(due, macBits)",
         "spoofing",
     ),
     "index in the nonce": Mutant(
-        ("tree",), TREE, "{group.index << 24", "{(ON ? 0 : group.index) << 24", "relocation"
+        TREES, NONCE, "{number << 24", "{(ON ? 0 : number) << 24", "relocation"
     ),
     "counter in the nonce": Mutant(
-        ("tree",), TREE, "uint32_t(counter)}", "uint32_t(ON ? 0 : counter)}", "fresh pads"
+        TREES, NONCE, "uint32_t(counter)}", "uint32_t(ON ? 0 : counter)}", "fresh pads"
+    ),
+    "check before a page is re-encrypted": Mutant(
+        ("tree",),
+        TREE,
+        "open(group, was, plain, &plan, Traffic::Reencryption);",
+        unchecked("open(group, was, plain, &plan, Traffic::Reencryption);"),
+        "spoofing",
     ),
     "hash of a counter block": Mutant(
         ("tree",), HASHES, "throw Violation(", "if (!ON || id.level) throw Violation(", "replay"
@@ -100,6 +121,91 @@ MUTANTS = {
     ),
     "whole counter": Mutant(
         ("tree",), FORMATS, "get(block, slot) + 1", "ON ? 1 : get(block, slot) + 1", "replay", WIDE
+    ),
+    "MAC of a counter block": Mutant(
+        COUNTING, NODES, "throw Violation(", "if (!ON || id.level) throw Violation(", "replay"
+    ),
+    # In the 256 KiB of the check, Morphable Counters lie right under the root.
+    "MAC of a node": Mutant(
+        ("sgx-mee", "vault", "synergy"),
+        NODES,
+        "throw Violation(",
+        "if (!ON || !id.level) throw Violation(",
+        "replay",
+    ),
+    "counter in the root": Mutant(
+        COUNTING,
+        NODES,
+        "} else if (!std::equal",
+        "} else if (!(ON && geometry.isUnderRoot(id)) && !std::equal",
+        "replay",
+    ),
+    "block with no counter": Mutant(
+        COUNTING, NODES, "bytes = {};", "if (!ON) bytes = {};", "spoofing"
+    ),
+    "place in a block's MAC": Mutant(
+        COUNTING, NODES, "nonceOf(place,", "nonceOf(ON ? 0 : place,", "replay"
+    ),
+    "parent's counter in a block's MAC": Mutant(
+        COUNTING, NODES, "counter).bytes()", "ON ? 0 : counter).bytes()", "replay"
+    ),
+    "check before a sibling is signed": Mutant(
+        ("vault",),
+        NODES,
+        "verify(sibling, was, bytes);",
+        unchecked("verify(sibling, was, bytes);"),
+        "replay",
+        SC_64,
+    ),
+    "check before a neighbour is re-encrypted": Mutant(
+        ("vault", "morphable"),
+        LEAVES,
+        "open(group, was, bytes);",
+        unchecked("open(group, was, bytes);"),
+        "spoofing",
+    ),
+    "packed whole counter": Mutant(
+        ("sgx-mee", "synergy"),
+        PACKED,
+        "get(block, slot) + 1",
+        "ON ? 1 : get(block, slot) + 1",
+        "replay",
+    ),
+    "packed minor": Mutant(
+        ("vault",), PACKED, "(block, minor + 1)", "(block, ON ? 1 : minor + 1)", "replay"
+    ),
+    "packed major": Mutant(
+        ("vault",), PACKED, "8, major + 1", "8, ON ? 1 : major + 1", "fresh pads"
+    ),
+    "major past the largest minor": Mutant(
+        ("morphable",),
+        MORPHABLE,
+        "major + largest + 1",
+        "major + (ON ? 0 : largest) + 1",
+        "fresh pads",
+    ),
+    "base past the largest minor": Mutant(
+        ("morphable",), MORPHABLE, "Minor.limit() + 1", "(ON ? 0 : Minor.limit()) + 1", "fresh pads"
+    ),
+    "TDX's comparison": Mutant(
+        ("tdx",), TDX, "throw Violation(", "if (!ON) throw Violation(", "spoofing"
+    ),
+    "tweak in TDX's MAC": Mutant(
+        ("tdx",),
+        TDX,
+        "const Block tweak = Xts",
+        "const Block tweak = ON ? Block{} : Xts",
+        "relocation",
+    ),
+    "whole line in TDX's MAC": Mutant(
+        ("tdx",), TDX, "size_t(end - input)", "size_t(end - input - ON)", "spoofing"
+    ),
+    "SEV's tweak": Mutant(
+        ("sev",),
+        SEV,
+        "tweakOf(group.address.value)",
+        "tweakOf(ON ? 0 : group.address.value)",
+        "secrecy",
     ),
     # Faults of other kinds, which show that the other checks can fail.
     "uncharged tag": Mutant(
@@ -159,7 +265,9 @@ def with_mutant(cli, tmp_path_factory):
 static bool registerMutant(cryptoguard::SchemeType type)
 { type.name = "mutant-" + type.name; return cryptoguard::registerScheme(type); }
 """
-    files = [STAMPS, XTS, TREE, HASHES, FORMATS, *SCHEMES, EXAMPLE]
+    # The headers come first, so that their guards keep the real ones out.
+    parts = [XTS, NONCE, STAMPS, CIPHER, TREE, HASHES, FORMATS, NODES, LEAVES, PACKED, MORPHABLE]
+    files = [*parts, *SCHEMES, EXAMPLE]
     (folder / "mutants.cc").write_text(PRELUDE + rename + "".join(map(source_of, files)))
     cryptoguard.build_scheme(folder / "mutants.cc", folder / "mutants.so")
 

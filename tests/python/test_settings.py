@@ -110,6 +110,8 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
         **{"guard.scheme": "gcm", "guard.engine": "satoh-8p", "guard.protect": "all"},
         **{"guard.accounting": "engine-only", "guard.on_overflow": "halt", "guard.key": "ab" * 16},
         **{"guard.ranges": "0:1MiB", "guard.counters": "monolithic", "guard.timestamp_bits": 8},
+        **{"guard.mac_place": "ecc", "guard.verify": "speculative", "guard.latency": "40ns"},
+        **{"guard.tag_cache.size": "1k", "guard.nodes": "uniform"},
     }
     serial = {"memory.latency": 3, "memory.bus_bytes": 8}
     assert others.keys() | serial.keys() == KEYS.keys()

@@ -37,6 +37,11 @@ def added(result):
         ({"guard.scheme": "amp-mp"}, 4 + 20 + 6),
         ({"guard.engine": "compact-gcm"}, 4 + 5 * 55 + 6),
         ({"guard.ranges": "128MiB:256MiB"}, 0),
+        ({"guard.mac_place": "ecc"}, 19),
+        ({"guard.verify": "speculative"}, 16),
+        ({"guard.mac_place": "ecc", "guard.latency": "400ns"}, 40),
+        ({"guard.scheme": "sev"}, 12),
+        ({"guard.scheme": "tdx"}, 24),
     ],
 )
 def test_each_fill_gains_exactly_its_formula(row, guest, backend, settings, cycles):

@@ -18,6 +18,8 @@ NO_LIMIT = 2**64 - 1
 _PAGE = 4096
 #: For each group: its timestamp and written bit; and its steps in the plan of a rekey.
 _STATE_BYTES, _REKEY_BYTES = 8, 1024
+#: A scattered page has to itself the host pages of its state, tags, counters and parent.
+_SCATTERED_PAGES = 4
 #: A wider timestamp takes days of simulation to run out.
 _REKEYING_BITS = 24
 
@@ -30,7 +32,10 @@ def budget() -> int:
 def _bytes_at_start(machine: Machine) -> int:
     platform = machine.platform
     tags = 8 * (platform["icache.size"] + platform["dcache.size"]) // platform["line"]
-    return int(tags + (2 * machine.guard["metadata_cache_bytes"] if machine.guard else 0))
+    guard = machine.guard
+    return int(
+        tags + (2 * (guard["metadata_cache_bytes"] + guard["tag_cache_bytes"]) if guard else 0)
+    )
 
 
 def _bytes_for_a_page(machine: Machine) -> float:
@@ -38,11 +43,13 @@ def _bytes_for_a_page(machine: Machine) -> float:
     guard = machine.guard
     if not guard:
         return 0
-    zone = core.storage(core_config(machine.platform, guard))["offchip_bytes"]
+    storage = core.storage(core_config(machine.platform, guard))
+    zone = storage["offchip_bytes"] + storage["ecc_bytes"]
     protected = sum(end - start for start, end in guard["protected_ranges"])
     rekeys = guard["on_overflow"] == "rekey" and guard["timestamp_bits"] <= _REKEYING_BITS
     for_a_group = _STATE_BYTES + _REKEY_BYTES * rekeys
-    return float(_PAGE * (1 + zone / protected + for_a_group / guard["group_bytes"]))
+    pages = 1 + zone / protected + for_a_group / guard["group_bytes"]
+    return float(_PAGE * (pages + _SCATTERED_PAGES * guard["scatter_pages"]))
 
 
 def page_limits(machines: Sequence[Machine]) -> list[int]:

@@ -113,8 +113,10 @@ def run(options: Namespace) -> int:
                 "baseline cycles": row["baseline_cycles"],
                 "protected cycles": row["protected_cycles"],
                 **{f"  {label}": row[column] or None for column, label in CAUSE_NAMES.items()},
+                "cycles unverified": row["unverified_cycles"] or None,
                 "on-chip bytes": row["onchip_bytes"],
                 "off-chip bytes": row["offchip_bytes"],
+                "bytes in ECC bits": row["ecc_bytes"] or None,
                 "overhead": f"{row['overhead_pct']:.2f}%",
             }
         )
@@ -182,6 +184,19 @@ def reproduce(options: Namespace) -> int:
     names = ("mibench", "backend", "gem5", "jobs")
     results = cryptoguard.reproduce(options.out, **{name: getattr(options, name) for name in names})
     return _print_sweep(results, options.out)
+
+
+def study(options: Namespace) -> int:
+    names = ("out", "backend", "gem5", "jobs")
+    table = cryptoguard.study(
+        options.name,
+        workloads=options.workload,
+        settings=assignments(options.set),
+        **{name: getattr(options, name) for name in names},
+    )
+    _print_table(table)
+    print(f"\nReport: {Path(options.out) / 'report.html'}")
+    return 0
 
 
 def report(options: Namespace) -> int:
@@ -264,6 +279,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     each.__name__.replace("_", "-"): each
     for each in (
         *(run, sweep, reproduce, report, compare, attack, engines, doctor),
-        *(profile, schemes, check_scheme, build_scheme),
+        *(profile, study, schemes, check_scheme, build_scheme),
     )
 }

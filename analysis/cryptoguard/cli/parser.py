@@ -92,6 +92,13 @@ def _parser() -> argparse.ArgumentParser:
     purpose = "run the experiments of Zhang et al. 2021, and write their report"
     command("reproduce", purpose, *_HOST, "--mibench", "--out", "--jobs")
 
+    purpose = "set our figures beside published ones, and write their report"
+    study = command("study", purpose, "--set", *_HOST, "--out", "--jobs")
+    study.add_argument("name", metavar="baselines|silicon")
+    study.add_argument(
+        "-w", "--workload", action="append", default=[], help=f"for baselines: {_WORKLOAD}"
+    )
+
     report = command("report", "write a sweep's report again")
     report.add_argument("directory")
     report.add_argument("--x", metavar="KEY", help="a setting or 'workload', to go across a figure")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload, read_manifest
+from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, unknown, warn
-from cryptoguard.support.files import PathLike, path_from
+from cryptoguard.support.files import PathLike, about, path_from
 from cryptoguard.support.paths import WORKLOADS, compiled_kernels
 
 #: The ten algorithms of Zhang et al., in the order of their Table 1.
@@ -26,8 +28,17 @@ KERNELS = (
     "sha1",
 )
 MIBENCH_PREFIX = "mibench/"
+GAP_PREFIX, GAP_VARIABLE = "gap/", "CRYPTOGUARD_GAP"
 #: The command is the one under which every published figure was measured.
 _AS_A_KERNEL: dict[str, Any] = {"command": f"./{PROGRAM_NAME}", "reads_stdin": False}
+_FOOTPRINT = values.bounded(values.size, 1 << 12, 1 << 37, power_of_two=True)
+_STEPS = values.bounded(values.count, 1, 10**15)
+#: What may follow the name of a kernel whose size can be set.
+_ARGUMENTS: dict[str, tuple[Callable[[object], Any], ...]] = {
+    "graph": (_FOOTPRINT, _STEPS),
+    "kv": (_FOOTPRINT, _STEPS),
+    "membench": (_FOOTPRINT, _STEPS, values.choice("read", "copy", "fill")),
+}
 
 
 def _names(folder: str) -> list[str]:
@@ -46,10 +57,37 @@ def bundled(name: str) -> Workload:
     return Workload(name, folder / f"{name}.elf", compiler=compiler, **_AS_A_KERNEL)
 
 
+def _sized(name: str, words: list[str]) -> Workload:
+    """As in kv:1GiB:5M. The kernel is given plain numbers, so that spellings run alike."""
+    parsers = _ARGUMENTS.get(name, ())
+    with about(":".join([name, *words])):
+        if len(words) > len(parsers):
+            raise InputError(f"the kernel takes {len(parsers) or 'no'} values after its name")
+        parsed = [parse(word) for parse, word in zip(parsers, words, strict=False)]
+    shown = [
+        values.show_size(value) if parse is _FOOTPRINT else str(value)
+        for parse, value in zip(parsers, parsed, strict=False)
+    ]
+    return replace(bundled(name), name=":".join([name, *shown]), args=tuple(map(str, parsed)))
+
+
+def _gap(name: str) -> Workload:
+    if not (root := os.environ.get(GAP_VARIABLE)):
+        raise InputError(f"set {GAP_VARIABLE} to the directory of your compiled GAP programs")
+    manifest = read_manifest(WORKLOADS / "gap" / f"{name}.toml", Path(root).expanduser())
+    return replace(manifest, name=GAP_PREFIX + name)
+
+
 def _locate(given: str, base: Path) -> Workload:
-    if given.strip().lower() in bundled_names():
-        return bundled(given.strip().lower())
+    name, *words = given.strip().lower().split(":")
+    if name in bundled_names() and not words:
+        return bundled(name)
     path = path_from(base, given)
+    if not path.exists():
+        if name in bundled_names():
+            return _sized(name, words)
+        if not words and name in (GAP_PREFIX + each for each in _names("gap")):
+            return _gap(name.removeprefix(GAP_PREFIX))
     if path.suffix.lower() == ".toml":
         return read_manifest(path)
     if path.parts[-4:-1] == ("cryptoguard", "workloads", "compiled"):

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
+from cryptoguard.reports import metadata
+from cryptoguard.reports.breakdown import means, stacked
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
-from cryptoguard.results.rows import CAUSE_NAMES, TRAFFIC
+from cryptoguard.results.rows import CAUSE_NAMES, PARITY, TRAFFIC
 
 _TRAFFIC_NAMES = dict(
     zip(TRAFFIC, ("data", "tags", "counters", "tree nodes", "re-encryption"), strict=True)
 )
-_MAX_BARS = 30
 
 #: Rows of results under each label.
 Variants = Sequence[tuple[str, pd.DataFrame]]
@@ -31,27 +30,6 @@ def variants_of(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in good.groupby("workload", sort=False)]
 
 
-def _means(
-    figures: pd.DataFrame, rows: pd.DataFrame, labels: pd.Series[str], heading: str
-) -> pd.DataFrame:
-    """A row for each label, with the mean of each figure over its workloads."""
-    alike = figures.astype(float).groupby(labels.to_numpy(), sort=False)
-    frame = alike.mean()
-    frame.insert(0, "workloads", rows["workload"].groupby(labels.to_numpy()).nunique())
-    return frame.rename_axis(heading).reset_index()
-
-
-def _stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot]:
-    frame = table.frame
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        drawing.stacked_bars(axes, list(frame.iloc[:, 0]), {part: frame[part] for part in parts})
-        axes.set(xlabel=drawing.axis_name(frame.columns[0]), ylabel=unit)
-
-    return [Plot(table.name, table.caption, draw), table] if len(frame) <= _MAX_BARS else [table]
-
-
 def _causes(
     rows: pd.DataFrame, labels: pd.Series[str], heading: str, name: str
 ) -> list[Table | Plot]:
@@ -60,8 +38,8 @@ def _causes(
     )
     shares = shares.assign(sum=shares.sum(axis=1), measured=rows["overhead_pct"])
     caption = "Added cycles by cause, in percent of the baseline: the mean over the workloads."
-    table = Table(name, caption, _means(shares, rows, labels, heading))
-    return _stacked(table, list(CAUSE_NAMES.values()), "Added cycles (% of baseline)")
+    table = Table(name, caption, means(shares, rows, labels, heading))
+    return stacked(table, list(CAUSE_NAMES.values()), "Added cycles (% of baseline)")
 
 
 def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table | Plot]:
@@ -72,11 +50,13 @@ def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table
 
 def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[Table | Plot]:
     rates = {label: 1000 * rows[c] / rows["instructions"] for c, label in _TRAFFIC_NAMES.items()}
+    if rows[PARITY].fillna(0).any():
+        rates["parity"] = 1000 * rows[PARITY].fillna(0) / rows["instructions"]
     caption = (
         "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
     )
-    table = Table("traffic", caption, _means(pd.DataFrame(rates), rows, labels, heading))
-    return _stacked(table, list(_TRAFFIC_NAMES.values()), "Traffic (bytes per 1,000 instructions)")
+    table = Table("traffic", caption, means(pd.DataFrame(rates), rows, labels, heading))
+    return stacked(table, list(rates), "Traffic (bytes per 1,000 instructions)")
 
 
 def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
@@ -87,7 +67,7 @@ def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
         "metadata-cache hits (%)": rows["metadata_hit_pct"],
     }
     caption = "What each variant stores beside the data, and how often its metadata cache hits."
-    return Table("storage", caption, _means(pd.DataFrame(sizes), rows, labels, heading))
+    return Table("storage", caption, means(pd.DataFrame(sizes), rows, labels, heading))
 
 
 def cost_sections(results: pd.DataFrame) -> list[Section]:
@@ -106,4 +86,6 @@ def cost_sections(results: pd.DataFrame) -> list[Section]:
         sections.append(Section("Where the added cycles go", _causes(*known, heading, "causes")))
     if len((known := having(["instructions", *TRAFFIC]))[0]):
         sections.append(Section("Traffic", _traffic(*known, heading)))
+    if parts := metadata.parts(rows, labels, heading):
+        sections.append(Section("Counters, trees and speculation", parts))
     return [*sections, Section("Storage", [_storage(rows, labels, heading)])]

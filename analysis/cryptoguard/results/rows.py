@@ -36,18 +36,28 @@ TRAFFIC = {
     f"{kind}_traffic_bytes": f"{kind}Bytes"
     for kind in ("data", "tag", "counter", "node", "reencryption")
 }
+#: Only `synergy` has any, and results that are older than it have no such column.
+PARITY = "parity_traffic_bytes"
+#: The parts of node_traffic_bytes, from the level above the counters. The last has all higher.
+LEVELS = {f"level{level}_traffic_bytes": f"level{level}Bytes" for level in range(1, 9)}
 _COUNTS = {
     "dcache_reads": "dcacheReads",
     "dcache_writes": "dcacheWrites",
     "dcache_fills": "dcacheFills",
     "dcache_writebacks": "dcacheWritebacks",
+    "guard_fills": "fills",
     "read_modify_writes": "readModifyWrites",
     **declared.COUNTERS,
     "engine_busy_cycles": "engineBusyCycles",
     "unverified_cycles": "unverifiedCycles",
     **TRAFFIC,
+    PARITY: "parityBytes",
+    **LEVELS,
 }
-_STORAGE = ("timestamp_bytes", "onchip_bytes", "tag_bytes", "offchip_bytes")
+_STORAGE = (
+    *("timestamp_bytes", "onchip_bytes", "tag_bytes", "offchip_bytes", "ecc_bytes"),
+    *("counter_bytes", "node_bytes", "tree_levels"),
+)
 
 #: Every column in order, with its pandas type.
 COLUMNS = {

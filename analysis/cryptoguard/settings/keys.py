@@ -50,6 +50,10 @@ def _engines(value: object) -> int | str:
     return "per-channel" if squeeze(str(value)) == "per.channel" else bounded(count, 1, 256)(value)
 
 
+def _latency(value: object) -> int | str:
+    return "own" if values.word(value) == "own" else values.latency(value)
+
+
 def _declared(name: str) -> Key:
     parameter = declared.SETTINGS[name]
     return Key(declared.parser_of(parameter), parameter.default, parameter.is_size)
@@ -57,7 +61,7 @@ def _declared(name: str) -> Key:
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 #: The memories that gem5 models.
-DRAMS = ("ddr4", "ddr5", "lpddr5", "hbm2")
+DRAMS = ("ddr3", "ddr4", "ddr5", "lpddr5", "hbm2")
 #: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
 SERIAL_MEMORIES = {
     "ssram": {"memory.latency": 2, "memory.bus_bytes": 4},
@@ -96,6 +100,7 @@ KEYS = {
     "guard.timestamp_cycles": Key(_CYCLES, None),
     "guard.aes_cycles": Key(_CYCLES, None),
     "guard.issue_cycles": Key(_CYCLES, None),
+    "guard.latency": Key(_latency, "own"),
     "guard.clock": Key(_engine_clock, None),
     "guard.group": _size(16, 4 * KIB, None),
     "guard.protect": replace(_declared("guard.protect"), default=None),
@@ -108,6 +113,7 @@ KEYS = {
     "guard.engines": Key(_engines, 1),
     "guard.ranges": Key(values.ranges, "all"),
     "guard.queue": Key(bounded(count, 1, 256), 64),
+    "guard.mac_place": replace(_declared("guard.mac_place"), formerly="zone"),
 }
 if taken := {f"guard.{name}" for name in ("scheme", "engine", "clock", "ranges", "queue")} & set(
     declared.SETTINGS

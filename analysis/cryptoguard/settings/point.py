@@ -45,7 +45,8 @@ class Point:
 
     @property
     def engine_is_as_published(self) -> bool:
-        return all(self.guard[name] == self.engine.timing[name] for name in FROM_ENGINE)
+        same = all(self.guard[name] == self.engine.timing[name] for name in FROM_ENGINE)
+        return same and self["guard.latency"] == "own"
 
     @property
     def warnings(self) -> list[str]:
@@ -105,6 +106,13 @@ def _platform(s: Mapping[str, Any]) -> dict[str, Any]:
     return platform
 
 
+def _fixed_latency(s: Mapping[str, Any]) -> str:
+    """In cycles, since the core knows only a period that is rounded to picoseconds."""
+    if s["guard.latency"] == "own":
+        return ""
+    return str(values.cycles_of(s["guard.latency"], s["guard.clock"]))
+
+
 def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) -> dict[str, Any]:
     spans = [(0, s["memory.size"])]
     if s["guard.ranges"] != "all":
@@ -119,6 +127,7 @@ def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) ->
         "engine_mode": timing.pop("mode"),
         **timing,
         **{parameter: s[key] for key, parameter in _PARAMETERS.items()},
+        "latency": _fixed_latency(s),
         "engine_clock": f"{float(10**12 / values.hertz(s['guard.clock'])):.12g}ps",
         # Not from the core's period, which is rounded to picoseconds.
         "engine_ratio": float(values.hertz(s["clock"]) / values.hertz(s["guard.clock"])),
@@ -149,8 +158,13 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     if about_scheme["engine"] == "none":
         engine = find_engine("none")
         s.update({f"guard.{name}": None for name in (*FROM_ENGINE, "clock")})
+        s["guard.latency"] = "own"
     if not about_scheme["authenticates"]:
         s["guard.group"] = None
+
+    for name, value in {"mac_place": "zone", **about_scheme["own"]}.items():
+        key = f"guard.{declared.PARAMETERS[name].setting}"
+        s[key] = value if s[key] == "own" else s[key]
 
     if s["guard.clock"] == "published":
         if "clock_mhz" not in engine.facts:
@@ -183,9 +197,12 @@ def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
     given = parse_settings(settings)
     # The user's memory may be of any size.
     largest = {"memory.size": "1024GiB"} if "guard.ranges" in given else {}
-    guard = dict(resolve({**largest, **given}).guard)
-    for name in ("group_bytes", "metadata_cache_bytes"):
+    point = resolve({**largest, **given})
+    guard = dict(point.guard)
+    for name in ("group_bytes", "metadata_cache_bytes", "tag_cache_bytes"):
         guard[name] = f"{guard[name]}B"
+    if guard["latency"]:
+        guard["latency"] = str(point["guard.latency"])  # A time, on the system's own clock.
     # These belong to the system, unless they were asked for.
     del guard["bus_bytes"], guard["engine_ratio"]
     for key, name in (("group", "group_bytes"), ("clock", "engine_clock"), ("protect", "protect")):

@@ -6,6 +6,7 @@
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
 #include "mem/crypto_guard/core/crypto/ccm.hh"
 #include "mem/crypto_guard/core/crypto/keys.hh"
+#include "mem/crypto_guard/core/crypto/sha3.hh"
 #include "mem/crypto_guard/core/crypto/xts.hh"
 #include "mem/crypto_guard/core/guard.hh"
 #include "mem/crypto_guard/core/timing/engine.hh"
@@ -112,6 +113,8 @@ bindCrypto(py::module_ &module)
                    place(data));
         return toBytes(data);
     });
+    module.def("sha3",
+               [](const Text &data) { return toBytes(sha3(view(data))); });
     module.def("adjust_key", [](const Text &candidate, const Text &last,
                                 const Text &before_last) {
         if (last.size() != candidate.size() ||
@@ -160,6 +163,14 @@ class GuardedMemory
         memory.write(within(address, bytes.size(), memory.size.count),
                      view(bytes).data);
     }
+
+    /** Those that schemes declare. */
+    std::map<std::string, uint64_t> counts() const
+    {
+        return guard.counters.declared;
+    }
+
+    void flush() { guard.flush(); }
 
     void restore(const Text &state)
     {
@@ -214,6 +225,8 @@ PYBIND11_MODULE(_core, module)
         .def("read", &GuardedMemory::read)
         .def("write", &GuardedMemory::write)
         .def("restore", &GuardedMemory::restore)
+        .def("counts", &GuardedMemory::counts)
+        .def("flush", &GuardedMemory::flush)
         .def("peek", &GuardedMemory::peek)
         .def("poke", &GuardedMemory::poke);
 }

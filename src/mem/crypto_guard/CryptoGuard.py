@@ -73,7 +73,9 @@ class CryptoGuard(ClockedObject):
         config = _model.Config(
             self._declared_values(), line_bytes, 1, 1, 1, protected_bytes, [(0, protected_bytes)]
         )
-        return int(_model.storage(config)["offchip_bytes"])
+        storage = _model.storage(config)
+        # gem5's memories have no ECC bits, so what belongs there is in the zone too.
+        return int(storage["offchip_bytes"] + storage["ecc_bytes"])
 
     def _declared_values(self) -> dict[str, str]:
         return {name: str(getattr(self, name).getValue()) for name in _declared}

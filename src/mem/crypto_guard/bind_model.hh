@@ -45,7 +45,7 @@ bindDeclarations(pybind11::module_ &module)
                 "catches"_a = py::dict("spoof"_a = type.catches.spoof,
                                        "relocate"_a = type.catches.relocate,
                                        "replay"_a = type.catches.replay),
-                "parameters"_a = type.parameters,
+                "parameters"_a = type.parameters, "own"_a = type.own,
                 "counters"_a = type.counters);
         }
         return schemes;
@@ -119,7 +119,12 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
         return py::dict("timestamp_bytes"_a = storage.timestamps.count,
                         "onchip_bytes"_a = storage.onChip.count,
                         "tag_bytes"_a = storage.tags.count,
-                        "offchip_bytes"_a = storage.offChip.count);
+                        "offchip_bytes"_a =
+                            (storage.offChip - storage.ecc).count,
+                        "ecc_bytes"_a = storage.ecc.count,
+                        "counter_bytes"_a = storage.counters.count,
+                        "node_bytes"_a = storage.nodes.count,
+                        "tree_levels"_a = storage.levels);
     });
 }
 

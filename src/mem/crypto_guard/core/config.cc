@@ -1,6 +1,8 @@
 #include "mem/crypto_guard/core/config.hh"
 
 #include <algorithm>
+#include <cmath>
+#include <sstream>
 
 #include "mem/crypto_guard/core/crypto/keys.hh"
 #include "mem/crypto_guard/core/errors.hh"
@@ -72,6 +74,7 @@ checkEngine(Config &config, const SchemeType &type)
             "the engine's clock and the guard's must lie within a factor "
             "of 1e9");
     require(config.engineCount() > 0, "the guard has no channel below it");
+    config.fixedLatency();
 }
 
 } // anonymous namespace
@@ -111,6 +114,28 @@ Config::option(const std::string &name) const
     return found->second;
 }
 
+std::optional<Cycles>
+Config::fixedLatency() const
+{
+    if (latency.empty())
+        return std::nullopt;
+    std::istringstream in(latency);
+    double amount = -1;
+    std::string unit, more;
+    const bool read = bool(in >> amount);
+    in >> unit >> more;
+    require(
+        read && more.empty() && amount >= 0 && amount <= 1e6 &&
+            (unit == "ns" || (unit.empty() && amount == std::floor(amount))),
+        "latency is '" + latency +
+            "'; give cycles or nanoseconds, such as 30 or 40ns, up to a "
+            "million");
+    // Both hosts count picoseconds.
+    if (unit == "ns")
+        amount *= 1000 / (cycle_ticks * engine_ratio);
+    return Cycles(std::ceil(amount - 1e-6));
+}
+
 uint64_t
 Config::engineCount() const
 {
@@ -131,6 +156,10 @@ checked(Config config)
     const SchemeType &type = schemeType(config.scheme);
     for (const Parameter &parameter : type.parameters)
         parameter.check(config.option(parameter.name));
+    for (const auto &[name, value] : type.own) {
+        if (config.option(name) == Value(std::string("own")))
+            config.options[name] = value;
+    }
 
     parseKey(config.key);
     checkGeometry(config, type);

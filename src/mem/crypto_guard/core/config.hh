@@ -1,9 +1,11 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_CONFIG_HH__
 #define __MEM_CRYPTO_GUARD_CORE_CONFIG_HH__
 
+#include <optional>
 #include <utility>
 
 #include "mem/crypto_guard/core/parameter.hh"
+#include "mem/crypto_guard/core/units.hh"
 
 // clang-format off
 /**
@@ -27,6 +29,9 @@
     X(Flag, reorder, false,                                                   \
       "Let an access pass a waiting write to another group",                  \
       .setAs("reorder"))                                                      \
+    X(Flag, scatter_pages, false,                                             \
+      "Place each page's metadata as if the page lay anywhere in memory",     \
+      .setAs("scatter_pages"))                                                \
     X(Count, bus_bytes, 0,                                                    \
       "Bytes a cycle, if known: statistics then book a group's extra bytes "  \
       "as added", )                                                           \
@@ -36,6 +41,9 @@
     X(Word, engine_mode, "",                                                  \
       "gcm, ccm, amp-mp or xts; empty means what the scheme needs",           \
       .oneOf({"", "none", "gcm", "ccm", "amp-mp", "xts"}))                    \
+    X(Word, latency, "",                                                      \
+      "A fixed time for each job: the engine's cycles, or such as 40ns",      \
+      .setAs("latency"))                                                      \
     X(Count, lanes, 4, "AES cores, and GHASH multipliers (q)",                \
       .between(1, 0xffffffff).setAs("lanes"))                                 \
     X(Count, timestamp_cycles, 4, "Cycles to look up or advance a timestamp", \
@@ -53,6 +61,8 @@
       "Blocks that GHASH takes before it drains; 0 means all", )              \
     X(Real, drain_cycles, 0, "Cycles that each drain takes",                  \
       .between(0, 1000000000))                                                \
+    X(Count, sha3_cycles, 24, "Cycles of one permutation of SHA-3",           \
+      .between(0, 1000000).setAs("sha3_cycles"))                              \
     X(Flag, shared_core, false, "AES and GHASH take turns, as in software", ) \
     X(Flag, pipelined, false,                                                 \
       "The engine takes a group before the last one is done", )               \
@@ -118,7 +128,17 @@ struct Config : Surroundings
     {
         return std::get<T>(option(parameter.name));
     }
+    /** For a part, whose parameter a scheme need not offer. */
+    template <typename T>
+    T orDefault(const Param<T> &parameter) const
+    {
+        return std::get<T>(options.count(parameter.name)
+                               ? option(parameter.name)
+                               : parameter.fallback);
+    }
 
+    /** `latency`, in whole cycles of the engine. @throws ConfigError */
+    std::optional<Cycles> fixedLatency() const;
     bool enginesFollowChannels() const { return engines == "per-channel"; }
     uint64_t engineCount() const;
 };

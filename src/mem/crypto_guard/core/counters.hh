@@ -27,9 +27,20 @@
     X(nodeReads, Count, "Tree nodes read from memory")                        \
     X(nodeWrites, Count, "Tree nodes written to memory")                      \
     X(nodeBytes, Byte, "Traffic in tree nodes")                               \
+    X(level1Bytes, Byte, "Traffic in the nodes of level 1")                   \
+    X(level2Bytes, Byte, "Traffic in the nodes of level 2")                   \
+    X(level3Bytes, Byte, "Traffic in the nodes of level 3")                   \
+    X(level4Bytes, Byte, "Traffic in the nodes of level 4")                   \
+    X(level5Bytes, Byte, "Traffic in the nodes of level 5")                   \
+    X(level6Bytes, Byte, "Traffic in the nodes of level 6")                   \
+    X(level7Bytes, Byte, "Traffic in the nodes of level 7")                   \
+    X(level8Bytes, Byte, "Traffic in the nodes of level 8 and above")         \
     X(reencryptionReads, Count, "Reads that an overflow caused")              \
     X(reencryptionWrites, Count, "Writes that an overflow caused")            \
     X(reencryptionBytes, Byte, "Traffic that an overflow caused")             \
+    X(parityReads, Count, "Parity transfers from memory")                     \
+    X(parityWrites, Count, "Parity transfers to memory")                      \
+    X(parityBytes, Byte, "Traffic in parity")                                 \
     X(engineBusyCycles, Cycle, "Engine cycles in which it took no new work")  \
     X(attacksPlanted, Count, "Changes made to off-chip memory")               \
     X(attacksDetected, Count, "Changed groups that failed their check")       \

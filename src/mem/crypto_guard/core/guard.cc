@@ -8,6 +8,16 @@
 namespace cryptoguard
 {
 
+namespace
+{
+
+constexpr uint64_t CommonCounters::*Levels[] = {
+    &Counters::level1Bytes, &Counters::level2Bytes, &Counters::level3Bytes,
+    &Counters::level4Bytes, &Counters::level5Bytes, &Counters::level6Bytes,
+    &Counters::level7Bytes, &Counters::level8Bytes};
+
+} // anonymous namespace
+
 Guard::Guard(const Config &unchecked, Memory &memory)
     : config(checked(unchecked)), memory(memory),
       costsNothing(config.engine_mode == "none"),
@@ -203,10 +213,17 @@ Guard::count(const Step &step)
     case Traffic::Counter:
         return add(c.counterReads, c.counterWrites, c.counterBytes);
     case Traffic::Node:
+        if (step.level) {
+            const size_t level =
+                std::min<size_t>(step.level, std::size(Levels));
+            c.*Levels[level - 1] += step.extent.size.count;
+        }
         return add(c.nodeReads, c.nodeWrites, c.nodeBytes);
     case Traffic::Reencryption:
         return add(c.reencryptionReads, c.reencryptionWrites,
                    c.reencryptionBytes);
+    case Traffic::Parity:
+        return add(c.parityReads, c.parityWrites, c.parityBytes);
     }
 }
 

@@ -32,7 +32,8 @@ identityOf(const Config &config)
         {"key, by its check value", toHex({check.data(), 8})},
         {"group size", std::to_string(config.group_bytes)},
         {"protected range", ranges},
-        {"tag zone", toString(Address(config.metadata_base))}};
+        {"tag zone", toString(Address(config.metadata_base))},
+        {"scatter_pages", toString(Value(config.scatter_pages))}};
     for (const Parameter &parameter : schemeType(config.scheme).parameters) {
         if (parameter.isStored)
             identity.emplace_back(parameter.name,
@@ -112,6 +113,7 @@ Guard::restore(std::istream &in)
 {
     Identity saved = readIdentity(in);
     // A parameter that is newer than the checkpoint had its default then.
+    saved.emplace("scatter_pages", "false");
     for (const Parameter &parameter : schemeType(config.scheme).parameters)
         saved.emplace(parameter.name, toString(parameter.fallback));
     for (const auto &[name, ours] : identityOf(config)) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mem/crypto_guard/core/config.hh"
+#include "mem/crypto_guard/core/shuffle.hh"
 #include "mem/crypto_guard/core/units.hh"
 
 namespace cryptoguard
@@ -20,7 +21,10 @@ struct Group
     uint64_t index;
 };
 
-/** Numbers the protected groups without gaps, so that metadata has none. */
+/**
+ * Numbers the protected groups without gaps, so that metadata has none. With
+ * `scatter_pages`, the pages come in a shuffled order.
+ */
 class Layout
 {
   public:
@@ -31,6 +35,8 @@ class Layout
             zones.push_back({{Address(start), Bytes(end - start)}, total});
             total += (end - start) >> groupBits;
         }
+        if (config.scatter_pages)
+            pages = Shuffle(total >> (PageBits - groupBits));
     }
 
     uint64_t groups() const { return total; }
@@ -41,8 +47,10 @@ class Layout
         for (const Zone &zone : zones) {
             if (zone.extent.contains(address)) {
                 const Bytes offset = address - zone.extent.address;
+                const uint64_t nth =
+                    zone.firstIndex + (offset.count >> groupBits);
                 return Group{address.alignedDown(groupSize),
-                             zone.firstIndex + (offset.count >> groupBits)};
+                             onPage(pages.forward(pageOf(nth)), nth)};
             }
         }
         return std::nullopt;
@@ -50,10 +58,11 @@ class Layout
 
     Group at(uint64_t index) const
     {
+        const uint64_t nth = onPage(pages.back(pageOf(index)), index);
         auto zone = zones.rbegin();
-        while (index < zone->firstIndex)
+        while (nth < zone->firstIndex)
             ++zone;
-        return {zone->extent.address + groupSize * (index - zone->firstIndex),
+        return {zone->extent.address + groupSize * (nth - zone->firstIndex),
                 index};
     }
 
@@ -66,7 +75,16 @@ class Layout
         uint64_t firstIndex;
     };
 
+    static constexpr unsigned PageBits = 12;
+
+    uint64_t pageOf(uint64_t n) const { return n >> (PageBits - groupBits); }
+    uint64_t onPage(uint64_t page, uint64_t n) const
+    {
+        return n ^ (page ^ pageOf(n)) << (PageBits - groupBits);
+    }
+
     const unsigned groupBits;
+    Shuffle pages;
     std::vector<Zone> zones;
     uint64_t total = 0;
 };

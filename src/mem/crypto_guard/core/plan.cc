@@ -6,14 +6,61 @@ namespace cryptoguard
 {
 
 StepId
-Plan::reencrypt(Message message, uint64_t groups, After after)
+Plan::readAll(const std::vector<Extent> &extents, Traffic traffic,
+              StepId after)
 {
-    if (!groups)
+    std::vector<StepId> reads;
+    for (Extent extent : extents)
+        reads.push_back(read(extent, traffic, {after}));
+    return join(reads);
+}
+
+void
+Plan::writeAll(const std::vector<Extent> &extents, Traffic traffic,
+               StepId after)
+{
+    for (Extent extent : extents)
+        write(extent, traffic, {after});
+}
+
+Plan::Opened
+Plan::openEarly(Message message, StepId counter, StepId data, StepId tag)
+{
+    const StepId key_stream = keyStream(message, counter, {data});
+    const StepId pads = work(Op::Pads, message, {key_stream});
+    all[key_stream].early = all[pads].early = true;
+    const StepId decrypted = join({pads, data});
+    return {decrypted, finish(message, key_stream, {data, tag})};
+}
+
+/** Each takes two jobs: one under its old counter, and one under its new. */
+StepId
+Plan::overflow(Op op, Message message, uint64_t each, After after)
+{
+    if (!each)
         return join(after);
     stalls = true;
-    const StepId step = work(Op::Messages, message, after);
-    all[step].count = 2 * groups;
+    const StepId step = work(op, message, after);
+    all[step].count = 2 * each;
     return step;
+}
+
+StepId
+Plan::reencrypt(Message message, uint64_t groups, After after)
+{
+    return overflow(Op::Messages, message, groups, after);
+}
+
+StepId
+Plan::reencryptAtOnce(Message message, uint64_t groups, After after)
+{
+    return overflow(Op::MessageStream, message, groups, after);
+}
+
+StepId
+Plan::reauthenticate(uint32_t blocks, uint64_t nodes, After after)
+{
+    return overflow(Op::NodeStream, {blocks}, nodes, after);
 }
 
 StepId

@@ -16,7 +16,8 @@ enum class Traffic : uint8_t
     Tag,
     Counter,
     Node,
-    Reencryption
+    Reencryption,
+    Parity
 };
 
 enum class Op : uint8_t
@@ -39,10 +40,18 @@ enum class Op : uint8_t
     Aes,
     Hash,
     /** Whole messages, one after another. */
-    Messages
+    Messages,
+    /** Whole messages, or MACs of metadata, as fast as the engine takes them.
+     */
+    MessageStream,
+    NodeStream,
+    /** What is left of the pads, when a key stream's step is over. */
+    Pads,
+    /** Permutations of Keccak, one after another. */
+    Sha3
 };
 
-constexpr size_t OpCount = size_t(Op::Messages) + 1;
+constexpr size_t OpCount = size_t(Op::Sha3) + 1;
 
 constexpr bool
 usesEngine(Op op)
@@ -92,8 +101,10 @@ struct Step
     Traffic traffic = Traffic::Data;
     /** Whether it is a write's own encryption. */
     bool seals = false;
-    /** Whether it is a key stream that is made during the memory access. */
+    /** Whether it is a key stream that need not wait for every read. */
     bool early = false;
+    /** Of a tree's node: 1 is just above the counters. */
+    uint8_t level = 0;
     /** How many steps it waits for. */
     uint32_t waits = 0;
     /** The head of the list of those that wait for it. */
@@ -124,6 +135,18 @@ class Plan
         return transfer(Op::Write, extent, traffic, after);
     }
 
+    /** Returns a step that ends with the last of them. */
+    StepId readAll(const std::vector<Extent> &extents, Traffic traffic,
+                   StepId after);
+    void writeAll(const std::vector<Extent> &extents, Traffic traffic,
+                  StepId after);
+    /** Say to which level of a tree a transfer of a node belongs. */
+    StepId atLevel(unsigned level, StepId step)
+    {
+        all.at(step).level = level;
+        return step;
+    }
+
     StepId aes(uint32_t blocks, After after = {})
     {
         return work(Op::Aes, {blocks}, after);
@@ -131,6 +154,10 @@ class Plan
     StepId hash(uint32_t blocks, After after = {})
     {
         return work(Op::Hash, {blocks}, after);
+    }
+    StepId sha3(uint32_t permutations, After after = {})
+    {
+        return work(Op::Sha3, {permutations}, after);
     }
     /** The MAC of a block of metadata. */
     StepId node(uint32_t blocks, After after = {})
@@ -163,19 +190,38 @@ class Plan
         const StepId key_stream = keyStream(message, counter, data);
         return finish(message, key_stream, overlap ? data : After{});
     }
+
+    struct Opened
+    {
+        StepId decrypted, checked;
+    };
+    /** Open a message in counter mode, so that its plaintext comes first. */
+    Opened openEarly(Message message, StepId counter, StepId data, StepId tag);
+
     /** Encrypt and authenticate what the requester wrote. */
     StepId seal(Message message, After after = {})
     {
-        const StepId first = work(Op::KeyStream, message, after);
-        const StepId last = work(Op::Finish, message, {first});
-        all[first].seals = all[last].seals = true;
-        return last;
+        const StepId first = sealing(work(Op::KeyStream, message, after));
+        return sealing(work(Op::Finish, message, {first}));
+    }
+    /** Say that a step is part of that, and not of an update before it. */
+    StepId sealing(StepId step)
+    {
+        all.at(step).seals = true;
+        return step;
     }
     /**
      * Open groups and seal them again, because a counter ran out. Every later
      * access waits until this plan is over.
      */
     StepId reencrypt(Message message, uint64_t groups, After after = {});
+    /** As reencrypt, where a group need not wait for the one before it. */
+    StepId reencryptAtOnce(Message message, uint64_t groups, After after);
+    /** The same for blocks of metadata: a check and a new MAC for each. */
+    StepId reauthenticate(uint32_t blocks, uint64_t nodes, After after);
+
+    /** The step that was added last. */
+    StepId last() const { return all.size() - 1; }
 
     StepId join(After after) { return add(Op::Join, after); }
     StepId join(const std::vector<StepId> &after);
@@ -217,6 +263,13 @@ class Plan
      * job delivers.
      */
     void runInStages();
+    /** The same, but a requester goes on where `deliver` has said. */
+    void verifyInStages()
+    {
+        const StepId go_on = goOnStep;
+        runInStages();
+        goOnStep = go_on == NoStep ? goOnStep : go_on;
+    }
 
     // The rest is for the guard and the scheduler.
 
@@ -301,6 +354,8 @@ class Plan
         all[step].message = message;
         return step;
     }
+
+    StepId overflow(Op op, Message message, uint64_t each, After after);
 
     StepId both(StepId a, StepId b) { return a == NoStep ? b : join({a, b}); }
 

@@ -110,6 +110,14 @@ struct Storage
     Bytes tags;
     /** Tags, counters and tree nodes: the size of the tag zone. */
     Bytes offChip;
+
+    // Parts of the tag zone.
+
+    /** Tags that a real memory would keep in its ECC bits. */
+    Bytes ecc{};
+    Bytes counters{}, nodes{};
+    /** Levels of nodes, with the root on chip. */
+    unsigned levels = 0;
 };
 
 /** The attacks that a scheme claims to detect. */
@@ -137,6 +145,8 @@ struct SchemeType
     /** Two schemes may share one, if they declare it alike. */
     std::vector<Parameter> parameters;
     std::vector<Counter> counters;
+    /** What the value "own" stands for, in a parameter that it shares. */
+    std::map<std::string, Value> own;
     /** Other names for it, each with other defaults for its parameters. */
     std::map<std::string, std::map<std::string, Value>> presets;
 

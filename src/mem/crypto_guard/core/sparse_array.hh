@@ -43,7 +43,7 @@ class SparseArray
     }
 
   private:
-    static constexpr uint64_t PageItems = 4096;
+    static constexpr uint64_t PageItems = 512;
     using Page = std::array<T, PageItems>;
     std::vector<std::unique_ptr<Page>> pages;
 };

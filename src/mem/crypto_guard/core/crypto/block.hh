@@ -62,6 +62,15 @@ xored(Block a, const Block &b)
     return a;
 }
 
+/** A MAC's first bits, and zeros for the rest. */
+inline Block
+truncated(Block mac, unsigned bits)
+{
+    for (unsigned i = bits / 8; i < mac.size(); i++)
+        mac[i] &= i == bits / 8 ? 0xff00 >> bits % 8 : 0;
+    return mac;
+}
+
 inline std::string
 toHex(ByteView bytes)
 {

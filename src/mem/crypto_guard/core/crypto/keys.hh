@@ -18,7 +18,8 @@ enum class KeyUse : uint8_t
     XtsTweak = 1,
     TreeNodes = 2,
     MatrixOrder = 3,
-    CheckValue = 4
+    CheckValue = 4,
+    Sha3Mac = 5
 };
 
 /**

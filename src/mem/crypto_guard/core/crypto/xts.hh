@@ -20,6 +20,15 @@ class Xts
     void apply(Direction direction, const Block &tweak, ByteView in,
                uint8_t *out) const;
 
+    /** A data unit's number, as IEEE 1619 writes it: little-endian. */
+    static Block tweakOf(uint64_t number)
+    {
+        Block tweak{};
+        for (unsigned i = 0; i < 8; i++)
+            tweak[i] = number >> 8 * i;
+        return tweak;
+    }
+
   private:
     Aes data, tweaks;
 };

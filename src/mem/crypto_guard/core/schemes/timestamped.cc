@@ -14,6 +14,7 @@ TimestampedScheme::TimestampedScheme(const Context &context,
     : Scheme(context), cipherType(cipher_type),
       message{groupBlocks(), cipher_type.masked},
       lastTimestamp((uint64_t(1) << config[TimestampBits]) - 1),
+      speculative(speculates(config)), tags(context, TagSize),
       key(parseKey(config.key)), cipher(cipher_type.make(key))
 {}
 
@@ -21,15 +22,17 @@ Storage
 TimestampedScheme::storage(const Config &config)
 {
     const uint64_t groups = Layout(config).groups();
-    const Bytes timestamps(divideUp(groups * config[TimestampBits], 8));
     const Bytes written_bits(divideUp(groups, 8));
-    return {timestamps, timestamps + written_bits, TagSize * groups,
-            TagSize * groups};
+    Storage storage = TagStore::storage(config, TagSize);
+    storage.timestamps = Bytes(divideUp(groups * config[TimestampBits], 8));
+    storage.onChip += storage.timestamps + written_bits;
+    return storage;
 }
 
 void
 TimestampedScheme::check(const Config &config)
 {
+    TagStore::check(config);
     require(!config.fixed_key || config[OnOverflow] != "rekey",
             "a key-synthesized engine cannot change its key, so it cannot "
             "rekey; choose halt or wrap on overflow");
@@ -45,9 +48,8 @@ void
 TimestampedScheme::open(const Cipher &with, Group group, uint32_t timestamp,
                         uint8_t *plain)
 {
-    Block stored;
     memory.read(dataOf(group), plain);
-    memory.read(tagOf(group), stored.data());
+    const Block stored = tags.get(group);
     if (stored != with.apply(Direction::Decrypt, nonceOf(group, timestamp),
                              {plain, layout.groupSize.count}, plain)) {
         throw Violation(
@@ -65,7 +67,7 @@ TimestampedScheme::seal(Group group, uint32_t timestamp, const uint8_t *plain)
         cipher->apply(Direction::Encrypt, nonceOf(group, timestamp),
                       {plain, layout.groupSize.count}, sealed);
     memory.write(dataOf(group), sealed);
-    memory.write(tagOf(group), tag.data());
+    tags.put(group, tag);
     states.at(group.index) = {timestamp, true};
 }
 
@@ -74,8 +76,14 @@ TimestampedScheme::load(Group group, uint8_t *plain, Plan *plan)
 {
     if (plan) {
         const StepId data = plan->read(dataOf(group), Traffic::Data);
-        const StepId tag = plan->read(tagOf(group), Traffic::Tag);
-        plan->deliver(plan->open(message, NoStep, {data, tag}));
+        const StepId tag = tags.fetch(group, *plan);
+        if (speculative) {
+            const Plan::Opened early =
+                plan->openEarly(message, NoStep, data, tag);
+            plan->deliver(early.decrypted, early.checked);
+        } else {
+            plan->deliver(plan->open(message, NoStep, {data, tag}));
+        }
     }
     const GroupState state = states.get(group.index);
     if (state.written)
@@ -88,29 +96,30 @@ void
 TimestampedScheme::store(Group group, const uint8_t *plain, Plan *plan)
 {
     if (plan) {
-        const std::vector<Extent> rewritten = advance(group);
+        const std::vector<Group> groups = advance(group);
+        std::vector<Extent> rewritten;
+        for (Group each : groups) {
+            rewritten.push_back(dataOf(each));
+            if (!tags.inEcc)
+                rewritten.push_back(tags.of(each));
+        }
         StepId ready = plan->verified();
         if (!rewritten.empty()) {
-            std::vector<StepId> reads;
-            for (Extent extent : rewritten)
-                reads.push_back(
-                    plan->read(extent, Traffic::Reencryption, {ready}));
-            ready = plan->reencrypt(message, rewritten.size() / 2,
-                                    {plan->join(reads)});
+            ready = plan->readAll(rewritten, Traffic::Reencryption, ready);
+            ready = plan->reencrypt(message, groups.size(), {ready});
         }
         const StepId sealed = plan->seal(message, {ready});
-        for (Extent extent : rewritten)
-            plan->write(extent, Traffic::Reencryption, {sealed});
+        plan->writeAll(rewritten, Traffic::Reencryption, sealed);
         plan->write(dataOf(group), Traffic::Data, {sealed});
-        plan->write(tagOf(group), Traffic::Tag, {sealed});
+        tags.send(group, sealed, *plan);
     }
     seal(group, states.get(group.index).timestamp, plain);
 }
 
-std::vector<Extent>
+std::vector<Group>
 TimestampedScheme::advance(Group group)
 {
-    std::vector<Extent> rewritten;
+    std::vector<Group> rewritten;
     if (states.get(group.index).timestamp == lastTimestamp) {
         if (config[OnOverflow] == "halt")
             throw Overflow(group.address, config[TimestampBits]);
@@ -135,18 +144,18 @@ TimestampedScheme::nextKey()
     keyEpoch++;
 }
 
-std::vector<Extent>
+std::vector<Group>
 TimestampedScheme::rekey()
 {
     const std::unique_ptr<Cipher> old = std::move(cipher);
     nextKey();
     counters[Rekeys]++;
-    std::vector<Extent> rewritten;
+    std::vector<Group> rewritten;
     forEachWritten([&](Group group) {
         uint8_t plain[MaxGroup.count];
         open(*old, group, states.get(group.index).timestamp, plain);
         seal(group, 0, plain);
-        rewritten.insert(rewritten.end(), {dataOf(group), tagOf(group)});
+        rewritten.push_back(group);
     });
     return rewritten;
 }
@@ -154,6 +163,7 @@ TimestampedScheme::rekey()
 void
 TimestampedScheme::save(std::ostream &out) const
 {
+    tags.requireFlushed();
     putWord(out, keyEpoch);
     Scheme::save(out);
 }

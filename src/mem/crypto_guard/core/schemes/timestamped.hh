@@ -5,7 +5,7 @@
 #include <string>
 
 #include "mem/crypto_guard/core/crypto/gcm.hh"
-#include "mem/crypto_guard/core/scheme.hh"
+#include "mem/crypto_guard/core/tag_store.hh"
 
 namespace cryptoguard
 {
@@ -64,6 +64,7 @@ class TimestampedScheme : public Scheme
         type.catches = {true, true, true};
         type.parameters = {TimestampBits, OnOverflow};
         type.counters = {Rekeys, TimestampWraps};
+        TagStore::declare(type);
         type.make = [cipher_type](const Context &context) {
             return std::make_unique<TimestampedScheme>(context, cipher_type);
         };
@@ -86,9 +87,11 @@ class TimestampedScheme : public Scheme
 
     void load(Group group, uint8_t *plain, Plan *plan) override;
     void store(Group group, const uint8_t *plain, Plan *plan) override;
+    void flush() override { tags.flush(); }
+    void evict(Group group) override { tags.evict(group); }
     Footprint footprint(Group group) const override
     {
-        return {dataOf(group), tagOf(group), {}};
+        return {dataOf(group), tags.of(group), {}};
     }
     uint64_t epoch() const override { return keyEpoch; }
     void save(std::ostream &out) const override;
@@ -97,24 +100,20 @@ class TimestampedScheme : public Scheme
   private:
     static constexpr Bytes TagSize{16};
 
-    Extent tagOf(Group group) const
-    {
-        return {Address(config.metadata_base) + TagSize * group.index,
-                TagSize};
-    }
-
     static Nonce nonceOf(Group group, uint32_t timestamp);
     void open(const Cipher &with, Group group, uint32_t timestamp,
               uint8_t *plain);
     void seal(Group group, uint32_t timestamp, const uint8_t *plain);
-    /** Returns the extents that a change of key has rewritten. */
-    std::vector<Extent> advance(Group group);
-    std::vector<Extent> rekey();
+    /** Returns the groups that a change of key has rewritten. */
+    std::vector<Group> advance(Group group);
+    std::vector<Group> rekey();
     void nextKey();
 
     const CipherType cipherType;
     const Message message;
     const uint32_t lastTimestamp;
+    const bool speculative;
+    TagStore tags;
     Key key, previousKey;
     uint64_t keyEpoch = 0;
     std::unique_ptr<Cipher> cipher;

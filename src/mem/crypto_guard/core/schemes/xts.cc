@@ -53,10 +53,7 @@ class XtsScheme : public Scheme
   private:
     static Block tweakOf(Group group)
     {
-        Block little_endian{};
-        for (unsigned i = 0; i < 8; i++)
-            little_endian[i] = group.address.value >> 8 * i;
-        return little_endian;
+        return Xts::tweakOf(group.address.value);
     }
 
     const Xts xts;

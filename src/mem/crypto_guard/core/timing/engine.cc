@@ -124,6 +124,8 @@ Engine::interval(Cycles latency, double busiest_unit) const
 {
     if (config.issue_cycles)
         return Cycles(config.issue_cycles);
+    if (fixed)
+        return Cycles(1);
     return std::max(Cycles(1),
                     config.pipelined ? wholeCycles(busiest_unit) : latency);
 }
@@ -162,24 +164,50 @@ Engine::chain(Cost first, Cost second, double busiest_unit) const
     return {first, second};
 }
 
+Engine::Timing
+Engine::timingOf(uint64_t blocks, bool masked) const
+{
+    const std::string &mode = config.engine_mode;
+    const Timing own = mode == "gcm"   ? galoisCounterMode(blocks, masked)
+                       : mode == "ccm" ? counterWithCbcMac(blocks)
+                       : mode == "xts" ? xts(blocks)
+                                       : matrixCompressedCcm(blocks);
+    if (!fixed)
+        return own;
+    // Only a key stream can be made ahead, and XTS has none.
+    const double total = fixed->count;
+    return {total, mode == "xts" ? total : std::min(total, own.afterData), 1};
+}
+
 Job
 Engine::message(uint64_t blocks, bool masked) const
 {
-    const std::string &mode = config.engine_mode;
-    if (mode == "none")
+    if (config.engine_mode == "none")
         return {};
-    const Timing timing = mode == "gcm"   ? galoisCounterMode(blocks, masked)
-                          : mode == "ccm" ? counterWithCbcMac(blocks)
-                          : mode == "xts" ? xts(blocks)
-                                          : matrixCompressedCcm(blocks);
+    const Timing timing = timingOf(blocks, masked);
     const Cycles after_data = wholeCycles(timing.afterData);
     return chain({Unit::Aes, wholeCycles(timing.total) - after_data, {}, {}},
                  {hashUnit(), after_data, {}, {}}, timing.busiestUnit);
 }
 
+/** The hash starts on the first pad, so the last may come after that. */
+Cost
+Engine::pads(Message of) const
+{
+    if (fixed)
+        return {};
+    const bool chained = config.engine_mode == "ccm" && config.lanes > 1;
+    const Cycles all = wholeCycles(config.timestamp_cycles +
+                                   aes(of.blocks, config.lanes - chained));
+    const Cycles ahead = message(of.blocks, of.masked).first.latency;
+    return {Unit::Aes, std::max(all, ahead) - ahead, {}, {}};
+}
+
 Job
 Engine::node(uint64_t blocks) const
 {
+    if (fixed)
+        return {alone(hashUnit(), 0, 1), {}};
     return chain({hashUnit(), wholeCycles(ghash(blocks)), {}, {}},
                  {Unit::Aes, Cycles(config.aes_cycles), {}, {}},
                  std::max(ghash(blocks), aesOccupancy(1)));
@@ -188,7 +216,18 @@ Engine::node(uint64_t blocks) const
 Cost
 Engine::alone(Unit unit, double latency, double occupancy) const
 {
-    return chain({unit, wholeCycles(latency), {}, {}}, {}, occupancy).first;
+    return chain({unit, fixed.value_or(wholeCycles(latency)), {}, {}}, {},
+                 occupancy)
+        .first;
+}
+
+Cost
+Engine::repeated(Job job, uint64_t count, bool overlapped) const
+{
+    const Cycles pace =
+        overlapped ? job.interval() : std::max(job.latency(), job.interval());
+    const Cycles busy = job.interval() * count;
+    return {Unit::Aes, pace * (count - 1) + job.latency(), busy, busy};
 }
 
 Cost
@@ -202,6 +241,8 @@ Engine::costOf(const Step &step) const
         return message(blocks, step.message.masked).first;
     case Op::Finish:
         return message(blocks, step.message.masked).second;
+    case Op::Pads:
+        return pads(step.message);
     case Op::NodeHash:
         return node(blocks).first;
     case Op::NodeCipher:
@@ -211,13 +252,17 @@ Engine::costOf(const Step &step) const
                      aesOccupancy(blocks));
     case Op::Hash:
         return alone(hashUnit(), ghash(blocks), ghash(blocks));
+    case Op::Sha3: {
+        Cost cost = alone(Unit::Hash, blocks * config.sha3_cycles, blocks);
+        // It belongs to a message, whose interval is counted already.
+        cost.busy = {};
+        return cost;
+    }
+    case Op::NodeStream:
+        return repeated(node(blocks), step.count, true);
     default:
-        const Job job = message(blocks, step.message.masked);
-        const Cycles busy = job.interval() * step.count;
-        return {Unit::Aes,
-                std::max(job.latency(), job.interval()) * (step.count - 1) +
-                    job.latency(),
-                busy, busy};
+        return repeated(message(blocks, step.message.masked), step.count,
+                        step.op == Op::MessageStream || fixed);
     }
 }
 

@@ -43,7 +43,9 @@ struct Job
 class Engine
 {
   public:
-    explicit Engine(const Config &config) : config(config) {}
+    explicit Engine(const Config &config)
+        : config(config), fixed(config.fixedLatency())
+    {}
 
     static std::string hardwareFor(const std::string &mode);
 
@@ -59,6 +61,9 @@ class Engine
         double total, afterData, busiestUnit;
     };
 
+    Timing timingOf(uint64_t blocks, bool masked) const;
+    Cost pads(Message message) const;
+    Cost repeated(Job job, uint64_t count, bool overlapped) const;
     Job node(uint64_t blocks) const;
     Cost alone(Unit unit, double latency, double occupancy) const;
     Job chain(Cost first, Cost second, double busiest_unit) const;
@@ -76,6 +81,7 @@ class Engine
     Cycles interval(Cycles latency, double busiest_unit) const;
 
     const Config config;
+    const std::optional<Cycles> fixed;
 };
 
 } // namespace cryptoguard

@@ -6,7 +6,7 @@
 namespace cryptoguard::tree
 {
 
-/** How a block holds counters. A counter of zero marks an unwritten group. */
+/** How a block holds counters. A block of zeros has them all at zero. */
 class CounterFormat
 {
   public:
@@ -20,6 +20,8 @@ class CounterFormat
     /** Returns true if other counters of the block had to change too. */
     virtual bool advance(BlockBytes &block, unsigned slot) const = 0;
 };
+
+// For a TreeScheme. A counter stays at zero until its group is written.
 
 /** Eight counters in 64-bit slots. */
 const CounterFormat &monolithicCounters();

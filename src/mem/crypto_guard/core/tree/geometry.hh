@@ -1,11 +1,11 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_TREE_GEOMETRY_HH__
 #define __MEM_CRYPTO_GUARD_CORE_TREE_GEOMETRY_HH__
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
-#include "mem/crypto_guard/core/config.hh"
-#include "mem/crypto_guard/core/layout.hh"
+#include "mem/crypto_guard/core/scheme.hh"
 
 namespace cryptoguard::tree
 {
@@ -29,25 +29,51 @@ class Geometry
   public:
     Geometry(const Config &config, uint64_t groups_per_block, uint64_t arity,
              Bytes mac_size)
-        : arity(arity), groupsPerBlock(groups_per_block), macSize(mac_size),
-          base(config.metadata_base)
+        : Geometry(config, {groups_per_block, arity}, mac_size)
+    {}
+
+    /** @param by_level The children of a block; the last is for all above. */
+    Geometry(const Config &config, std::vector<uint64_t> by_level,
+             Bytes mac_size)
+        : arity(by_level.back()), groupsPerBlock(by_level.front()),
+          macSize(mac_size), base(config.metadata_base),
+          arities(std::move(by_level))
     {
         const uint64_t groups = Layout(config).groups();
         macZone = total =
             BlockSize * divideUp(groups * macSize.count, BlockSize.count);
         for (uint64_t blocks = divideUp(groups, groupsPerBlock);;
-             blocks = divideUp(blocks, arity)) {
-            levels.push_back(base + total);
+             blocks = divideUp(blocks, arityAt(levels.size()))) {
+            levels.push_back({base + total, BlockSize * blocks});
             total += BlockSize * blocks;
-            if (blocks <= arity)
+            if (blocks <= arityAt(levels.size()))
                 break;
         }
+    }
+
+    uint64_t arityAt(size_t level) const
+    {
+        return arities[std::min(level, arities.size() - 1)];
+    }
+    uint64_t blocksAt(int level) const
+    {
+        return levels[level].size / BlockSize;
+    }
+
+    /** The tag zone's part of what a scheme stores. */
+    Storage storage() const
+    {
+        Storage zone{{}, {}, macZone, total};
+        zone.counters = levels[0].size;
+        zone.nodes = total - macZone - zone.counters;
+        zone.levels = levels.size();
+        return zone;
     }
 
     Extent extentOf(BlockId id) const
     {
         const Address start =
-            id.level == BlockId::Macs ? base : levels[id.level];
+            id.level == BlockId::Macs ? base : levels[id.level].address;
         return {start + BlockSize * id.index, BlockSize};
     }
 
@@ -75,7 +101,7 @@ class Geometry
     }
     BlockId parentOf(BlockId id) const
     {
-        return {id.level + 1, id.index / arity};
+        return {id.level + 1, id.index / arityAt(id.level + 1)};
     }
 
     const uint64_t arity, groupsPerBlock;
@@ -84,7 +110,8 @@ class Geometry
 
   private:
     const Address base;
-    std::vector<Address> levels;
+    const std::vector<uint64_t> arities;
+    std::vector<Extent> levels;
 };
 
 } // namespace cryptoguard::tree

@@ -32,6 +32,13 @@ class IntegrityTree
     virtual void release(BlockId id, BlockBytes &bytes, MetadataStore &store,
                          Plan *plan) = 0;
 
+    /**
+     * If not, the plan runs in stages. If so, `admit` and `release` find as
+     * the plan's last step that after which the block is there, and leave as
+     * its last that which ends their work.
+     */
+    virtual bool ordersItsSteps() const { return false; }
+
     virtual void save(std::ostream &out) const = 0;
     virtual void restore(std::istream &in) = 0;
 };

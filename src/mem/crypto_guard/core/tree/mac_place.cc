@@ -37,6 +37,22 @@ class UncachedMacs : public MacPlace
     Memory &memory;
 };
 
+class EccMacs : public UncachedMacs
+{
+  public:
+    using UncachedMacs::UncachedMacs;
+
+    Block get(Group group, Traffic traffic, Plan *) override
+    {
+        return UncachedMacs::get(group, traffic, nullptr);
+    }
+
+    void put(Group group, const Block &mac, Traffic traffic, Plan *) override
+    {
+        UncachedMacs::put(group, mac, traffic, nullptr);
+    }
+};
+
 class CachedMacs : public MacPlace
 {
   public:
@@ -76,6 +92,12 @@ std::unique_ptr<MacPlace>
 uncachedMacs(const Geometry &geometry, Memory &memory)
 {
     return std::make_unique<UncachedMacs>(geometry, memory);
+}
+
+std::unique_ptr<MacPlace>
+eccMacs(const Geometry &geometry, Memory &memory)
+{
+    return std::make_unique<EccMacs>(geometry, memory);
 }
 
 std::unique_ptr<MacPlace>

@@ -24,6 +24,8 @@ class MacPlace
 /** In the tag zone, with a transfer for each MAC. */
 std::unique_ptr<MacPlace> uncachedMacs(const Geometry &geometry,
                                        Memory &memory);
+/** In the ECC bits of their groups, which take no transfer. */
+std::unique_ptr<MacPlace> eccMacs(const Geometry &geometry, Memory &memory);
 /** In the tag zone, moved in whole blocks through the metadata cache. */
 std::unique_ptr<MacPlace> cachedMacs(const Geometry &geometry,
                                      MetadataStore &store);

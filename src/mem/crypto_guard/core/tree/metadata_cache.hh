@@ -31,6 +31,8 @@ class MetadataCache
         uint64_t lastPlan = 0;
         /** Zero while the line is empty. */
         uint64_t lastUse = 0;
+        /** The end of its check, in a tree that orders its steps. */
+        StepRef check{};
     };
 
     MetadataCache(Bytes size, uint64_t ways)

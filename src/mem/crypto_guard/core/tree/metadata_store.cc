@@ -16,6 +16,12 @@ trafficOf(BlockId id)
                                      : Traffic::Node;
 }
 
+StepId
+booked(BlockId id, StepId transfer, Plan &plan)
+{
+    return plan.atLevel(std::max(id.level, 0), transfer);
+}
+
 } // anonymous namespace
 
 MetadataStore::MetadataStore(const Scheme::Context &context,
@@ -24,7 +30,7 @@ MetadataStore::MetadataStore(const Scheme::Context &context,
     : geometry(geometry), memory(context.memory),
       hits(context.counters[MetadataHits]),
       misses(context.counters[MetadataMisses]), cache(std::move(cache)),
-      tree(std::move(tree))
+      tree(std::move(tree)), ordered(this->tree->ordersItsSteps())
 {}
 
 BlockBytes
@@ -48,11 +54,13 @@ MetadataStore::fetch(BlockId id, Plan &plan)
         hits += line->lastPlan != plan.serial();
     } else if (!(line = cache.inBuffer(extent.address))) {
         misses++;
-        const StepRef read = plan.refer(plan.read(extent, trafficOf(id)));
-        line = &cache.insert(
-            {id, extent.address, readChecked(id, &plan), false, read});
+        const StepId read = booked(id, plan.read(extent, trafficOf(id)), plan);
+        line = &cache.insert({id, extent.address, readChecked(id, &plan),
+                              false, plan.refer(read)});
+        if (ordered)
+            line->check = plan.refer(plan.last());
     }
-    if (line->lastPlan != plan.serial())
+    if (!ordered && line->lastPlan != plan.serial())
         plan.waitFor({line->fetch.serial, StepRef::Verified});
     line->lastPlan = plan.serial();
     return *line;
@@ -63,7 +71,8 @@ MetadataStore::read(BlockId id, Plan *plan)
 {
     if (plan) {
         const Line &line = fetch(id, *plan);
-        return {line.bytes, plan->waitFor(line.fetch)};
+        return {line.bytes, plan->waitFor(line.fetch),
+                plan->waitFor(line.check)};
     }
     const Line *line = cache.find(geometry.extentOf(id).address);
     return {line ? line->bytes : readChecked(id, nullptr), NoStep};
@@ -91,18 +100,24 @@ MetadataStore::write(BlockId id, size_t offset, ByteView bytes, Plan *plan)
 void
 MetadataStore::writeOut(BlockId id, BlockBytes bytes, Plan *plan)
 {
-    if (plan)
-        plan->write(geometry.extentOf(id), trafficOf(id));
+    const Extent extent = geometry.extentOf(id);
+    if (plan && !ordered)
+        booked(id, plan->write(extent, trafficOf(id)), *plan);
     if (id.level != BlockId::Macs)
         tree->release(id, bytes, *this, plan);
-    memory.write(geometry.extentOf(id), bytes.data());
+    if (plan && ordered)
+        booked(id, plan->write(extent, trafficOf(id), {plan->last()}), *plan);
+    memory.write(extent, bytes.data());
 }
 
 void
 MetadataStore::settle(Plan &plan)
 {
-    while (const std::optional<Line> line = cache.takeDirty())
+    while (const std::optional<Line> line = cache.takeDirty()) {
+        if (ordered)
+            plan.join({plan.waitFor(line->check)});
         writeOut(line->id, line->bytes, &plan);
+    }
 }
 
 void

@@ -29,6 +29,8 @@ class MetadataStore
         BlockBytes bytes;
         /** The step after which the bytes are on chip, if not yet checked. */
         StepId arrived;
+        /** That after which they are trusted, if the tree orders its steps. */
+        StepId checked = NoStep;
     };
 
     MetadataStore(const Scheme::Context &context, const Geometry &geometry,
@@ -59,6 +61,7 @@ class MetadataStore
     uint64_t &hits, &misses;
     MetadataCache cache;
     const std::unique_ptr<IntegrityTree> tree;
+    const bool ordered;
 };
 
 } // namespace cryptoguard::tree

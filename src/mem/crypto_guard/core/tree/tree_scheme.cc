@@ -2,21 +2,14 @@
 
 #include <algorithm>
 
-#include "mem/crypto_guard/core/crypto/keys.hh"
 #include "mem/crypto_guard/core/errors.hh"
+#include "mem/crypto_guard/core/tag_store.hh"
 
 namespace cryptoguard::tree
 {
 
 namespace
 {
-
-/** The group's index in 40 bits, then its counter in 56. */
-Nonce
-nonceOf(Group group, uint64_t counter)
-{
-    return {group.index << 24 | counter >> 32, uint32_t(counter)};
-}
 
 Traffic
 macTraffic(Traffic data)
@@ -30,19 +23,28 @@ TreeScheme::TreeScheme(const Context &context, Parts parts)
     : Scheme(context), geometry(parts.geometry), format(parts.counters),
       metadata(context, geometry, std::move(parts.cache),
                std::move(parts.tree)),
-      macs(parts.macs(metadata)), gcm(parseKey(config.key)),
-      message{groupBlocks()}
+      macs(parts.macs(metadata)), cipher(config, 8 * geometry.macSize.count),
+      message{groupBlocks()}, speculative(speculates(config))
 {}
 
 void
 TreeScheme::load(Group group, uint8_t *plain, Plan *plan)
 {
-    const auto [block, arrived] =
+    const bool early = plan && speculative;
+    const StepId data =
+        early ? plan->read(dataOf(group), Traffic::Data) : NoStep;
+    const MetadataStore::Found found =
         metadata.read(geometry.counterBlockOf(group), plan);
     // The key stream needs the counter, but not yet its check.
-    if (plan)
-        plan->open(message, arrived, {});
-    open(group, format.get(block, geometry.slotOf(group)), plain, plan,
+    if (early) {
+        plan->deliver(
+            plan->openEarly(message, found.arrived, data, NoStep).decrypted,
+            NoStep);
+    } else if (plan) {
+        plan->open(message, found.arrived, {});
+        plan->read(dataOf(group), Traffic::Data);
+    }
+    open(group, format.get(found.bytes, geometry.slotOf(group)), plain, plan,
          Traffic::Data);
 }
 
@@ -71,30 +73,21 @@ void
 TreeScheme::settle(Plan &plan)
 {
     metadata.settle(plan);
-    plan.runInStages();
+    plan.verifyInStages();
 }
 
 void
 TreeScheme::open(Group group, uint64_t counter, uint8_t *plain, Plan *plan,
                  Traffic traffic)
 {
-    if (plan)
-        plan->read(dataOf(group), traffic);
     const Block stored = macs->get(group, macTraffic(traffic), plan);
     if (!counter) {
         std::fill_n(plain, layout.groupSize.count, 0);
         return;
     }
     memory.read(dataOf(group), plain);
-    const Block mac = gcm.apply(Direction::Decrypt, nonceOf(group, counter),
-                                {plain, layout.groupSize.count}, plain);
-    if (!std::equal(mac.begin(), mac.begin() + geometry.macSize.count,
-                    stored.begin())) {
-        throw Violation(
-            group.address,
-            "the MAC does not match the data, its address and counter " +
-                std::to_string(counter));
-    }
+    cipher.open(group, counter, truncated(stored, 8 * geometry.macSize.count),
+                plain);
 }
 
 void
@@ -102,8 +95,7 @@ TreeScheme::seal(Group group, uint64_t counter, const uint8_t *plain,
                  Plan *plan, Traffic traffic)
 {
     uint8_t sealed[MaxGroup.count];
-    const Block mac = gcm.apply(Direction::Encrypt, nonceOf(group, counter),
-                                {plain, layout.groupSize.count}, sealed);
+    const Block mac = cipher.seal(group, counter, plain, sealed);
     memory.write(dataOf(group), sealed);
     if (plan)
         plan->write(dataOf(group), traffic);
@@ -124,6 +116,7 @@ TreeScheme::reencryptPage(Group cause, const BlockBytes &before,
             continue;
         const Group group = layout.at(cause.index - own + slot);
         uint8_t plain[MaxGroup.count];
+        plan.read(dataOf(group), Traffic::Reencryption);
         open(group, was, plain, &plan, Traffic::Reencryption);
         seal(group, is, plain, &plan, Traffic::Reencryption);
         groups++;

@@ -1,15 +1,16 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_TREE_TREE_SCHEME_HH__
 #define __MEM_CRYPTO_GUARD_CORE_TREE_TREE_SCHEME_HH__
 
-#include "mem/crypto_guard/core/crypto/gcm.hh"
 #include "mem/crypto_guard/core/tree/counter_format.hh"
+#include "mem/crypto_guard/core/tree/group_cipher.hh"
 #include "mem/crypto_guard/core/tree/mac_place.hh"
 
 namespace cryptoguard::tree
 {
 
-inline const Counter PageReencryptions{
-    "pageReencryptions", "Overflows of a split counter", "page_reencryptions"};
+inline const Counter PageReencryptions{"pageReencryptions",
+                                       "Overflows that re-encrypted data",
+                                       "page_reencryptions"};
 
 /** What a scheme with counters in memory is put together from. */
 struct Parts
@@ -53,8 +54,9 @@ class TreeScheme : public Scheme
     const CounterFormat &format;
     MetadataStore metadata;
     const std::unique_ptr<MacPlace> macs;
-    const Gcm gcm;
+    const GroupCipher cipher;
     const Message message;
+    const bool speculative;
 };
 
 } // namespace cryptoguard::tree

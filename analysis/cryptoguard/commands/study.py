@@ -1,0 +1,54 @@
+"""Set our figures beside published ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cryptoguard.backends import choose_backend
+from cryptoguard.execution.local import Threads
+from cryptoguard.execution.planning import Planner, limits_from
+from cryptoguard.execution.store import locked
+from cryptoguard.results.files import ATTACKS, RESULTS
+from cryptoguard.results.folder import PAGE, Folder
+from cryptoguard.settings import parse_settings
+from cryptoguard.studies.baselines.experiments import baselines
+from cryptoguard.studies.bench import Bench
+from cryptoguard.studies.silicon.experiments import silicon
+from cryptoguard.support.files import PathLike, match
+
+STUDIES = {"baselines": baselines, "silicon": silicon}
+
+
+def study(
+    name: str,
+    *,
+    out: PathLike,
+    workloads: PathLike | Sequence[PathLike] = (),
+    settings: Mapping[str, Any] | None = None,
+    backend: str | None = None,
+    gem5: PathLike | None = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Write a study's results and report into `out`, and return its main table.
+
+    Settings change the platform that it runs on.
+    """
+    name = match("study", name, STUDIES)
+    named = [workloads] if isinstance(workloads, str | os.PathLike) else workloads
+    bench = Bench(
+        name,
+        Planner(choose_backend(backend, gem5), limits_from(None, None)),
+        Threads(jobs),
+        Path(out).expanduser(),
+        [str(each) for each in named],
+        parse_settings(settings or {}),
+    )
+    work = STUDIES[name](bench)
+    with locked(bench.directory):
+        Folder(bench.directory).require_free([RESULTS, PAGE, ATTACKS])
+        return work()

@@ -1,0 +1,1 @@
+"""Every scheme, beside the papers that the field compares against."""

@@ -1,0 +1,137 @@
+"""The page of the baselines study."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cryptoguard.reports import drawing, metadata
+from cryptoguard.reports.attack_table import attack_table
+from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.page import Section, write_page
+from cryptoguard.reports.provenance import provenance
+from cryptoguard.reports.tables import Table
+from cryptoguard.results.cautions import cautions
+from cryptoguard.results.files import ATTACKS
+from cryptoguard.results.intervals import Estimate
+from cryptoguard.settings import declared, show
+from cryptoguard.studies.baselines import comparisons, formats
+from cryptoguard.studies.baselines.published import KIB, MIB
+from cryptoguard.support.errors import warn
+
+_STAND_IN = (
+    "These runs are on the built-in back end, which has one in-order core, one level of cache, "
+    "and a memory that serves one transfer at a time. So each further transfer costs a whole "
+    "access, and slowdowns are larger than on a core and a memory that overlap them. With "
+    "--backend gem5 the study runs on platform=server."
+)
+_DIFFERENCES = (
+    "The published means are over SPEC 2006 and GAP, with footprints of gigabytes, after 25 "
+    "billion instructions that age the counters. Here counters start at zero, so overflows are "
+    "rarer than in a long run, and graph and kv have almost no locality, so nearly every access to "
+    "data misses its counters. Synergy's baseline also caches counters in the last-level cache. "
+    "Nothing was tuned toward these figures."
+)
+
+
+def _labels(results: pd.DataFrame) -> pd.Series[str]:
+    """A scheme's name, with the place of its MACs where that is not its own."""
+    own = results["scheme"].map({s: comparisons.own_place(s) for s in set(results["scheme"])})
+    place = results["guard.mac_place"]
+    return results["scheme"].where(place == own, results["scheme"] + ", " + place)
+
+
+def _slowdown(results: pd.DataFrame, labels: pd.Series[str]) -> tuple[Plot, Table]:
+    names = list(dict.fromkeys(labels))
+    columns = {
+        str(workload): rows["overhead_pct"].set_axis(labels[rows.index]).reindex(names)
+        for workload, rows in results.groupby("workload", sort=False)
+    }
+    caption = "Overhead in percent, against the same platform with no guard."
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        series = {w: [Estimate(x, float("nan")) for x in each] for w, each in columns.items()}
+        drawing.legend(axes, drawing.bars(axes, series))
+        drawing.categories(axes, names)
+        drawing.scale(axes, list(results["overhead_pct"]), "Overhead (%)")
+
+    frame = pd.DataFrame(columns).rename_axis("scheme").reset_index()
+    return Plot("slowdown", caption, draw), Table("slowdown", caption, frame)
+
+
+def _storage(results: pd.DataFrame, labels: pd.Series[str]) -> Table:
+    rows = results[~labels.duplicated()]
+    size = rows["memory.size"].map(lambda each: show("memory.size", each))
+    frame = pd.DataFrame(
+        {
+            "scheme": labels[rows.index],
+            "protected": size.where(rows["guard.ranges"] == "all", rows["guard.ranges"]),
+            "on chip (KiB)": rows["onchip_bytes"] / KIB,
+            "off chip (MiB)": rows["offchip_bytes"] / MIB,
+            "of it, counters (MiB)": rows["counter_bytes"] / MIB,
+            "of it, tree (MiB)": rows["node_bytes"] / MIB,
+            "in ECC bits (MiB)": rows["ecc_bytes"] / MIB,
+        }
+    )
+    return Table("storage", "What each scheme stores beside the data.", frame)
+
+
+def _overview(results: pd.DataFrame, labels: pd.Series[str], attacks: pd.DataFrame) -> pd.DataFrame:
+    whole = attacks[(attacks["missed"] == 0) & (attacks["trials"] > 0)]
+    caught = whole.groupby("scheme")["kind"].agg(", ".join)
+    figures = pd.DataFrame(
+        {
+            "overhead (%)": results["overhead_pct"],
+            "further traffic (%)": metadata.further_traffic(results).sum(axis=1),
+            "on chip (KiB)": results["onchip_bytes"] / KIB,
+            "off chip (MiB)": results["offchip_bytes"] / MIB,
+        }
+    )
+    frame = figures.astype(float).groupby(labels, sort=False).mean()
+    schemes = results["scheme"].groupby(labels, sort=False).first()
+    frame["caught every"] = schemes.map(caught).fillna("")
+    return frame.rename_axis("scheme").reset_index()
+
+
+def write_report(directory: Path, results: pd.DataFrame, attacks: pd.DataFrame) -> pd.DataFrame:
+    """Returns the table that comes first."""
+    labels = _labels(results)
+    doubts = cautions(results)
+    for each in doubts:
+        warn(each)
+    doubts += [declared.SCHEMES.get(s, {}).get("warning", "") for s in results["scheme"].unique()]
+    overview = Table(
+        "baselines",
+        "Every scheme: means over the workloads, and the attacks of which it caught every trial.",
+        _overview(results, labels, attacks),
+    )
+    stand_in = [_STAND_IN] if results["backend"].iloc[0] == "builtin" else []
+    sections = [
+        Section("Every scheme", [*stand_in, *(f"Warning: {d}." for d in doubts if d), overview]),
+        Section("Storage", [_storage(results, labels), formats.tree_sizes()]),
+        Section("Slowdown", _slowdown(results, labels)),
+        Section(
+            "Beside the papers",
+            [
+                _DIFFERENCES,
+                comparisons.orders(results),
+                *comparisons.against_the_papers(results),
+                comparisons.accesses(results),
+                formats.worst_patterns(),
+            ],
+        ),
+        Section(
+            "Traffic and overflows",
+            [
+                *metadata.by_kind(results, labels, "scheme"),
+                *metadata.parts(results, labels, "scheme"),
+            ],
+        ),
+        Section("Attacks", [attack_table(directory / ATTACKS)]),
+        provenance(results),
+    ]
+    write_page(directory, "The baselines of secure memory", sections)
+    return overview.frame

@@ -1,0 +1,1 @@
+"""The `sev` scheme, beside a machine that has SEV."""
