@@ -12,7 +12,7 @@ from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.settings import declared
-from cryptoguard.settings.point import FROM_ENGINE
+from cryptoguard.settings.point import is_as_published
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
 #: What a design is traded against, by a short name.
@@ -23,6 +23,13 @@ COSTS = {
     "off chip": "off chip (MiB)",
 }
 _ATTACKS = ("spoof", "relocate", "replay")
+#: A design must not win by leaving out what another one protects, pays for or waits for.
+_WHOLES = {
+    "guard.protect": "all",
+    "guard.ranges": "all",
+    "guard.accounting": "full",
+    "guard.verify": "blocking",
+}
 
 
 def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
@@ -36,9 +43,7 @@ def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
     if scheme["warning"] or (row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)):
         return "insecure", frozenset(["something"])
     caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
-    # A design must not win by leaving out what another one protects or pays for.
-    wholes = {"guard.protect": "all", "guard.ranges": "all", "guard.accounting": "full"}
-    covered = [key for key, whole in wholes.items() if row[key] == whole]
+    covered = [key for key, whole in _WHOLES.items() if row[key] == whole]
     return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught, *covered])
 
 
@@ -49,7 +54,7 @@ def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
 def _area(row: Mapping[str, Any]) -> tuple[float, str]:
     """Only an engine as it was published has one. Its unit names its technology."""
     engine = preset_engines().get(row["engine"])
-    if not engine or any(row[f"guard.{name}"] != engine.timing[name] for name in FROM_ENGINE):
+    if not engine or not is_as_published(engine, row):
         return np.nan, ""
     engines = row["guard.engines"]
     count = row["memory.channels"] if engines == "per-channel" else engines

@@ -27,6 +27,11 @@ _PARAMETERS = {
 _OF_THE_HOST = ("queue_entries", "engine_clock", "engine_ratio", "protected_ranges")
 
 
+def is_as_published(engine: Engine, settings: Mapping[str, Any]) -> bool:
+    same = all(settings[f"guard.{name}"] == engine.timing[name] for name in FROM_ENGINE)
+    return same and settings["guard.latency"] == "own"
+
+
 @dataclass(frozen=True)
 class Point:
     settings: Mapping[str, Any]
@@ -45,8 +50,7 @@ class Point:
 
     @property
     def engine_is_as_published(self) -> bool:
-        same = all(self.guard[name] == self.engine.timing[name] for name in FROM_ENGINE)
-        return same and self["guard.latency"] == "own"
+        return is_as_published(self.engine, self.settings)
 
     @property
     def warnings(self) -> list[str]:
