@@ -50,5 +50,6 @@ def test_a_footprint_past_the_memory_is_named(row):
 def test_a_gap_manifest_finds_its_program_in_the_users_directory(tmp_path, monkeypatch, name):
     monkeypatch.setenv("CRYPTOGUARD_GAP", str(tmp_path))
     shutil.copy(bundled("crc32").program, tmp_path / name)
+    (tmp_path / ("graph.wsg" if name == "sssp" else "graph.sg")).touch()
     workload = find_workload(f"gap/{name}")
     assert (workload.name, workload.program) == (f"gap/{name}", tmp_path / name)
