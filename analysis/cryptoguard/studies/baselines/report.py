@@ -29,10 +29,9 @@ _STAND_IN = (
 )
 _DIFFERENCES = (
     "The published means are over SPEC 2006 and GAP, with footprints of gigabytes, after 25 "
-    "billion instructions that age the counters. Here counters start at zero, so overflows are "
-    "rarer than in a long run, and graph and kv have almost no locality, so nearly every access to "
-    "data misses its counters. Synergy's baseline also caches counters in the last-level cache. "
-    "Nothing was tuned toward these figures."
+    "billion instructions that age the counters. Here counters start at zero, and graph and kv "
+    "have almost no locality, so nearly every access to data misses its counters. Synergy's "
+    "baseline also caches counters in the last-level cache. Nothing was tuned toward these figures."
 )
 
 
