@@ -88,12 +88,16 @@ def test_the_settings_of_papers_under_load(memtest, guard):
     assert passed(memtest(memory="ddr4", channels=2, testers=2, loads=8000, guard=guard))
 
 
-def test_overflows_under_load(memtest):
-    guard = {"scheme": "morphable", "metadata_cache_bytes": "512B", "reorder": True}
+@pytest.mark.parametrize(
+    ("scheme", "overflows"),
+    # The testers touch so few pages that a morphable node gives each counter 16 bits.
+    [("morphable", "pageReencryptions"), ("sc-64", "nodeOverflows")],
+)
+def test_overflows_under_load(memtest, scheme, overflows):
+    guard = {"scheme": scheme, "metadata_cache_bytes": "512B", "reorder": True}
     done = memtest(memory="ddr4", testers=2, loads=20_000, guard=guard)
     assert passed(done)
-    assert done.stat("system.guard.pageReencryptions") > 1
-    assert done.stat("system.guard.nodeOverflows") > 1
+    assert done.stat(f"system.guard.{overflows}") > 1
 
 
 def test_rekeying_under_load(memtest):

@@ -37,7 +37,8 @@ def test_a_footprint_far_past_the_cache_misses_on_nearly_every_step(row, kernel)
     small, large = (row(f"{kernel}:{size}:20k", settings) for size in ("64KiB", "2GiB"))
     assert (small["status"], large["status"]) == ("ok", "ok")
     assert small["dcache_fills"] < 2000
-    assert large["dcache_fills"] > 19_000
+    assert 19_000 < large["dcache_fills"] < 25_000
+    assert large["instructions"] == pytest.approx(small["instructions"], rel=0.1)
 
 
 def test_a_footprint_past_the_memory_is_named(row):

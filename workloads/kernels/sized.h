@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 typedef struct
 {
@@ -40,10 +41,11 @@ size_from(int argc, char **argv, uint64_t steps)
     if (size.bytes < 4096 || size.bytes > (uint64_t)1 << 37 ||
         (size.bytes & (size.bytes - 1)))
         refuse("the footprint is a power of two from 4 KiB to 128 GiB");
-    const uintptr_t start = (uintptr_t)calloc(1, size.bytes + 4096);
-    if (!start)
+    /* calloc would clear every byte, and that would be measured. */
+    size.memory = mmap(NULL, size.bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (size.memory == MAP_FAILED)
         refuse("there is no room for that footprint");
-    size.memory = (void *)((start + 4095) & ~(uintptr_t)4095);
     return size;
 }
 
