@@ -162,7 +162,8 @@ def test_the_simobjects_defaults_are_the_default_settings(simulate):
     ours = {**resolve().guard, "engines": str(resolve()["guard.engines"])}
     differing = {name for name in ours.keys() & defaults.keys() if ours[name] != defaults[name]}
     # The SimObject leaves these to the system around it and to the scheme.
-    assert differing == {"group_bytes", "bus_bytes", "engine_mode"}
+    assert differing == {"group_bytes", "bus_bytes", "engine_mode", "mac_place"}
+    assert defaults["mac_place"] == "own"
 
 
 def test_compare_reads_real_statistics(simulate, row):
