@@ -37,7 +37,8 @@ target_include_directories(conformance PUBLIC src)
 ask_python(unicorn -c "import unicorn, os\nprint(os.path.dirname(unicorn.__file__))")
 file(GLOB unicorn_library ${unicorn}/lib/libunicorn.so.2 ${unicorn}/lib/libunicorn.2.dylib)
 file(GLOB builtin_sources CONFIGURE_DEPENDS
-  src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc)
+  src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc
+  src/builtin/trace/*.cc)
 add_library(builtin OBJECT ${builtin_sources})
 target_include_directories(builtin PUBLIC src)
 target_include_directories(builtin SYSTEM PRIVATE ${unicorn}/include)

@@ -10,7 +10,6 @@ from _m5 import object_file
 from system_builder import Values, cache, crossbar
 
 CPUS = {"timing": "TimingSimpleCPU", "minor": "MinorCPU", "o3": "O3CPU"}
-L2_CYCLES = 10
 #: How gem5's classes begin, by how its loader's names do.
 _ISAS = {"riscv": "Riscv", "x86": "X86", "i386": "X86", "arm": "Arm", "thumb": "Arm"}
 _ISAS |= {"power": "Power", "sparc": "Sparc", "mips": "Mips"}
@@ -53,11 +52,13 @@ def add_cores(
     else:
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     bus = system.membus
-    if platform["l2.size"]:
-        bus = system.l2bus = crossbar(platform["line"])
-        system.l2 = cache(platform["l2.size"], platform["l2.assoc"], 32, L2_CYCLES)
-        system.l2.cpu_side = bus.mem_side_ports
-        system.l2.mem_side = system.membus.cpu_side_ports
+    for name in ("l3", "l2"):
+        if size := platform[f"{name}.size"]:
+            level = cache(size, platform[f"{name}.assoc"], 32, platform[f"{name}.latency"])
+            level.mem_side, bus = bus.cpu_side_ports, crossbar(platform["line"])
+            level.cpu_side = bus.mem_side_ports
+            setattr(system, f"{name}bus", bus)
+            setattr(system, name, level)
 
     model = CPUS[platform["cpu"]]
     if fast_forward:

@@ -21,6 +21,7 @@ _COMMANDS = (
     "run",
     "study",
     "sweep",
+    "trace",
 )
 _HOMES = {
     "intervals": "results.summary",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.schemes import build_scheme, check_scheme, schemes
     from cryptoguard.commands.study import study
     from cryptoguard.commands.sweep import sweep
+    from cryptoguard.commands.trace import trace
     from cryptoguard.results.files import load_results
     from cryptoguard.results.summary import intervals
 
@@ -64,6 +66,7 @@ __all__ = [
     "schemes",
     "study",
     "sweep",
+    "trace",
 ]
 
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "mem/crypto_guard/core/config.hh"
 
@@ -22,6 +23,19 @@ struct CacheShape
     }
 };
 
+/** A cache below the L1s, which holds code and data. */
+struct OuterShape
+{
+    CacheShape shape;
+    /** Cycles to look a line up. */
+    uint64_t latency;
+
+    bool operator==(const OuterShape &o) const
+    {
+        return shape == o.shape && latency == o.latency;
+    }
+};
+
 /** One configuration to measure. */
 struct MachineSpec
 {
@@ -32,6 +46,14 @@ struct MachineSpec
     std::string dump_path;
     /** If the guest touches more pages, it is left to another execution. */
     uint64_t page_limit = ~uint64_t(0);
+    /** The L2 first. They need both L1s. */
+    std::vector<OuterShape> outer = {};
+
+    bool hasCachesOf(const MachineSpec &o) const
+    {
+        return icache == o.icache && dcache == o.dcache &&
+               line_bytes == o.line_bytes && outer == o.outer;
+    }
 };
 
 using Figures = std::map<std::string, double>;

@@ -1,68 +1,131 @@
+#include <deque>
+
 #include "bench.hh"
-#include "builtin/memory/memory_system.hh"
+#include "builtin/memory/memories.hh"
 
 namespace cryptoguard::test
 {
 
-/** The built-in memory times each shape of plan once. That must not show. */
+namespace
+{
+
+/** One machine's guard of its own on the plain scheduler, with a core above.
+ */
+struct Reference
+{
+    explicit Reference(const Config &config) : bench(config) {}
+
+    void access(uint64_t cycle, uint64_t address, bool write, bool instruction)
+    {
+        arrival = cycle + stall;
+        runTo(arrival);
+        const uint64_t serial =
+            bench.request(arrival, address, write, instruction);
+        if (!write)
+            read = serial;
+    }
+
+    void await()
+    {
+        while (!bench.responses.count(read))
+            bench.scheduler.step(Never);
+        stall += std::max(arrival, bench.responses[read]) - arrival;
+    }
+
+    void runTo(uint64_t time)
+    {
+        while (bench.scheduler.step(Ticks(time))) {
+        }
+    }
+
+    Bench bench;
+    uint64_t stall = 0, arrival = 0, read = 0;
+};
+
+} // anonymous namespace
+
+/** Machines share bytes and plans, and time each episode once. None of it may
+ * show. */
 TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
 {
     const builtin::HostMemory zeros{Bytes(DataBytes)};
     const std::vector<std::string> schemes = shippedSchemes();
-    for (unsigned seed = 0; seed < 140; seed++) {
-        SCOPED_TRACE(seed);
+    for (unsigned seed = 0; seed < 10 * schemes.size(); seed++) {
+        const std::string &scheme = schemes[seed % schemes.size()];
+        SCOPED_TRACE(scheme + " " + std::to_string(seed));
         std::mt19937_64 random(seed);
         auto flag = [&] { return pick(random, {"true", "false"}); };
-        Config config =
-            paperConfig(schemes[seed % schemes.size()],
-                        {{"overlap", flag()},
-                         {"reorder", flag()},
-                         {"pipelined", flag()},
-                         {"issue_cycles", pick(random, {"0", "0", "70"})},
-                         {"accounting", pick(random, {"full", "engine-only"})},
-                         {"timestamp_bits", pick(random, {"3", "32"})}});
-        config.group_bytes = 64 << random() % 2;
-        config.engine_ratio = (1 + random() % 3) / 2.0;
-        Bench bench(config);
-        builtin::MemorySystem memory({{}, {}, 64, 1, 2, 4, config, ""}, zeros);
+        Values values{{"overlap", flag()},
+                      {"verify", pick(random, {"blocking", "speculative"})},
+                      {"tag_cache_bytes", pick(random, {"0", "128"})},
+                      {"timestamp_bits", pick(random, {"4", "32", "32"})}};
+        const uint64_t group = 64 << random() % 2;
 
+        std::deque<builtin::MachineSpec> specs;
+        std::deque<builtin::Tally> tallies;
+        std::vector<builtin::Machine> machines;
+        std::deque<Reference> references;
+        for (int i = 0; i < 3; i++) {
+            values["reorder"] = flag();
+            values["pipelined"] = flag();
+            values["engines"] = pick(random, {"1", "1", "2"});
+            values["issue_cycles"] = pick(random, {"0", "0", "70"});
+            values["accounting"] = pick(random, {"full", "engine-only"});
+            Config config = paperConfig(scheme, values);
+            config.group_bytes = group;
+            config.engine_ratio = (1 + random() % 3) / 2.0;
+            try {
+                references.emplace_back(config);
+            } catch (const ConfigError &) {
+                values["verify"] = "blocking";
+                values["tag_cache_bytes"] = "0";
+                i--;
+                continue;
+            }
+            specs.push_back({{}, {}, 64, 1, 2, 4, config, ""});
+            machines.push_back({specs.back(), tallies.emplace_back()});
+        }
+        builtin::Memories memories(machines, {zeros, seed % 7 ? 4096u : 8u});
+
+        // Few gaps and few lines, so that episodes come again.
         uint64_t now = 0;
-        auto line = [&] { return random() % 8 * 64 + (random() % 3 << 15); };
-        auto maybe_write_back = [&] {
-            now += random() % (random() % 2 ? 20 : 300);
-            if (random() % 3)
-                return;
-            const uint64_t address = line();
-            memory.writeBack(Ticks(now), Address(address));
-            bench.request(now, address, true);
-        };
-        for (int i = 0; i < 200; i++) {
-            maybe_write_back();
-            now += random() % (random() % 2 ? 20 : 300);
-            const uint64_t address = line();
+        auto access = [&](bool write) {
+            const uint64_t gaps[] = {0, 1, 3, 3, 20, 60, 400};
+            now += gaps[random() % std::size(gaps)] *
+                   (1 + (seed % 5 == 0) * random() % 4);
+            const uint64_t line = random() % 4 * 64 + (random() % 6 << 15);
             const bool instruction = random() % 4 == 0;
-            memory.request(Ticks(now),
-                           {Address(address), Bytes(config.line_bytes)},
-                           instruction, true);
-            const uint64_t serial =
-                bench.request(now, address, false, instruction);
+            if (write)
+                memories.write(now, {Address(line), Bytes(64)});
+            else
+                memories.request(now, {Address(line), Bytes(64)}, instruction,
+                                 true);
+            for (Reference &reference : references)
+                reference.access(now, line, write, instruction);
+        };
+        for (int i = 0; i < 900; i++) {
+            while (random() % 3 == 0)
+                access(true);
+            access(false);
             // As when an access spans two lines.
             if (random() % 8 == 0)
-                maybe_write_back();
-            while (!bench.responses.count(serial))
-                bench.scheduler.step(Never);
-            ASSERT_EQ(memory.awaitAnswers().count, bench.responses[serial])
-                << i;
-            now = std::max(now, bench.responses[serial]);
+                access(true);
+            memories.await();
+            for (Reference &reference : references)
+                reference.await();
         }
 
-        builtin::Figures figures;
-        memory.addFigures(figures);
-        const Counters &counters = bench.guard.counters;
+        memories.keepCounts(now, {});
+        for (size_t i = 0; i < machines.size(); i++) {
+            builtin::Figures figures = tallies[i].measurement().figures;
+            references[i].runTo(now + references[i].stall);
+            ASSERT_EQ(figures["cycles"], now + references[i].stall) << i;
+            const Counters &counters = references[i].bench.guard.counters;
 #define EXPECT_COUNT(name, ...) EXPECT_EQ(figures[#name], counters.name);
 #define EXPECT_TIME(name, ...) EXPECT_EQ(figures[#name], counters.name.count);
-        CRYPTOGUARD_COUNTS(EXPECT_COUNT)
-        CRYPTOGUARD_TIMES(EXPECT_TIME)
+            CRYPTOGUARD_COUNTS(EXPECT_COUNT)
+            CRYPTOGUARD_TIMES(EXPECT_TIME)
+        }
     }
 }
 

@@ -120,10 +120,9 @@ class Builtin : public testing::Test
 
 TEST_F(Builtin, ABrokenSchemeFailsItsPointAndNoOther)
 {
-    const auto results = execute(
-        guest(randomAccesses(random)),
-        {machine({}), machine(paperConfig("broken")), machine(paperConfig())},
-        {});
+    const auto results = execute(guest(randomAccesses(random)),
+                                 {{machine({}), machine(paperConfig("broken")),
+                                   machine(paperConfig())}});
     EXPECT_EQ(results[0].status, "ok");
     EXPECT_EQ(results[1].status, "data-mismatch");
     EXPECT_TRUE(results[1].figures.empty());
@@ -140,14 +139,24 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
                                     uint64_t(1) << random() % 3};
             specs.push_back(
                 machine(paperConfig(scheme), dcache, 16 << random() % 4));
+            if (i)
+                specs.back().outer = {{{4096, 2}, 10}};
+            if (i > 1)
+                specs.back().outer.push_back({{8192, 4}, 30});
+            // The same bytes, in another time.
+            MachineSpec twin = specs.back();
+            twin.setup_cycles = random() % 50;
+            twin.guard->aes_cycles = random() % 50;
+            twin.guard->accounting = pick(random, {"full", "engine-only"});
+            specs.push_back(twin);
         }
     }
     const Guest program = guest(randomAccesses(random));
-    const auto together = execute(program, specs, {});
+    const auto together = execute(program, {specs});
     for (size_t i = 0; i < specs.size(); i++) {
         ASSERT_EQ(together[i].status, "ok") << together[i].message;
         EXPECT_EQ(together[i].figures,
-                  execute(program, {specs[i]}, {})[0].figures)
+                  execute(program, {{specs[i]}})[0].figures)
             << i;
     }
 }
@@ -159,7 +168,7 @@ TEST_F(Builtin, TimeThatWouldWrapIsRefused)
         spec.cycle_ticks = uint64_t(1) << 52;
     specs[1].guard->cycle_ticks = specs[1].cycle_ticks;
     for (const Measurement &result :
-         execute(guest(randomAccesses(random)), specs, {}))
+         execute(guest(randomAccesses(random)), {specs}))
         EXPECT_EQ(result.status, "time-overflow");
 }
 
@@ -171,7 +180,7 @@ TEST_F(Builtin, RandomCodeEndsWithAStatus)
         for (uint32_t &word : code)
             word = random();
         const Measurement result =
-            execute(guest(code), {machine(paperConfig())}, {})[0];
+            execute(guest(code), {{machine(paperConfig())}})[0];
         EXPECT_NE(result.status, "error") << trial << ": " << result.message;
         seen.insert(result.status);
     }

@@ -1,5 +1,6 @@
 """Batches end soon, fit in memory, and give the figures of one large batch."""
 
+import itertools
 import logging
 import os
 import subprocess
@@ -20,17 +21,52 @@ from cryptoguard.settings import resolve
 AXES = {"guard.aes_cycles": list(range(10, 20)), "guard.scheme": ["gcm", "tree"]}
 
 
-@pytest.mark.parametrize(
-    ("seconds", "sizes"), [(0.1, [64, 29]), (5, [32, 32, 29]), (999, [8] * 11)]
-)
-def test_the_first_batch_sets_the_size_of_the_rest(seconds, sizes):
+def backlog_of(settings, workers=1):
     planner, workload = Planner(choose_backend("builtin"), Limits()), find_workload("crc32")
-    points = [resolve({"guard.aes_cycles": cycles}) for cycles in range(1, 101)]
-    plan = backlog.Backlog(planner, [run for p in points for run in planner.pair(workload, p)])
-    assert [len(batch.machines) for batch in plan.first] == [8]
-    later = plan.after(0, [Measurement("ok", seconds=seconds)] * 8)
-    assert [len(batch.machines) for batch in later][: len(sizes)] == sizes
+    runs = [run for each in settings for run in planner.pair(workload, resolve(each))]
+    return backlog.Backlog(planner, runs, workers)
+
+
+def guards_in(batches):
+    return [sum(bool(machine.guard) for machine in batch.machines) for batch in batches]
+
+
+@pytest.mark.parametrize(("seconds", "most"), [(0.1, 64), (5, 32), (999, 8)])
+def test_the_first_batch_sets_the_size_of_the_rest(seconds, most):
+    plan = backlog_of({"guard.key": f"{key:032x}"} for key in range(1, 101))
+    assert guards_in(plan.first) == [8]
+    later = guards_in(plan.after(0, [Measurement("ok", seconds=seconds)] * 9))
+    assert len(later) == -(-92 // most) and max(later) <= most
     assert len({run.key for part in plan.parts for run in part}) == plan.total == 101
+
+
+def test_points_that_differ_only_in_time_stay_together():
+    axes = itertools.product(range(1, 21), ("2KiB", "4KiB"), ("gcm", "tree"))
+    keys = ("guard.aes_cycles", "dcache.size", "guard.scheme")
+    plan = backlog_of((dict(zip(keys, each, strict=True)) for each in axes), workers=4)
+    assert guards_in(plan.first) == [20] * 4
+    for batch in plan.first:
+        assert len({(m.caches, m.stored_bytes) for m in batch.machines if m.guard}) == 1
+
+
+def test_one_point_runs_its_guest_once():
+    assert [len(batch.machines) for batch in backlog_of([{}], workers=8).first] == [2]
+
+
+@pytest.mark.parametrize("scheme", ["gcm", "tree", "morphable"])
+def test_sharing_bytes_changes_no_figure(tmp_path, row, scheme):
+    fixed = {"guard.scheme": scheme, "dcache.size": "2KiB"}
+    axes = {
+        "guard.lanes": [1, 4],
+        "guard.clock": ["100MHz", "70MHz"],
+        "guard.accounting": ["full", "engine-only"],
+        "memory.latency": [2, 30],
+    }
+    results = cryptoguard.sweep(workloads="fft", settings=fixed | axes, out=tmp_path, jobs=1)
+    assert results["protected_cycles"].nunique() == 16
+    for _, shared in results.iterrows():
+        alone = row("fft", fixed | {key: shared[key] for key in axes})
+        pd.testing.assert_series_equal(alone, shared, check_names=False)
 
 
 @pytest.mark.parametrize("size", ["1", "600KiB"])
@@ -45,14 +81,14 @@ def test_progress_shows_with_no_terminal(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(local, "PROGRESS_SECONDS", 0)
     monkeypatch.setattr(logging.getLogger("cryptoguard"), "propagate", True)
     with caplog.at_level(logging.INFO, "cryptoguard"):
-        cryptoguard.sweep(workloads="crc32", settings=AXES, out=tmp_path)
-    assert "sweep: 8 of 21 runs are done" in caplog.text
+        cryptoguard.sweep(workloads="crc32", settings=AXES, out=tmp_path, jobs=2)
+    assert "sweep: 21 of 21 runs are done" in caplog.text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
 def test_a_large_footprint_at_sixteen_points_stays_under_2_gib(guest, tmp_path):
     (tmp_path / "w.toml").write_text(f'program = "{guest("touch")}"\nargs = ["200"]')
-    axis = "--set=guard.aes_cycles=" + ",".join(map(str, range(10, 26)))
+    axis = "--set=guard.key=" + ",".join(f"{key:032x}" for key in range(10, 26))
     words = ["sweep", "-w", tmp_path / "w.toml", axis, "--jobs=2", "--out", tmp_path / "out"]
     process = subprocess.Popen([sys.executable, "-m", "cryptoguard", *words])
     _, process.returncode, usage = os.wait4(process.pid, 0)

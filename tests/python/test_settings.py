@@ -77,9 +77,7 @@ def test_settings_that_conflict_are_refused():
         resolve({"guard.scheme": "zhang", "memory.size": "8GiB"})
 
 
-@pytest.mark.parametrize(
-    "word", ["cpu=o3", "cores=2", "l2.size=1MiB", "memory=ddr4", "platform=modern"]
-)
+@pytest.mark.parametrize("word", ["cpu=o3", "cores=2", "mshrs=2", "memory=ddr4", "platform=modern"])
 def test_the_builtin_back_end_sends_the_rest_to_gem5(word):
     with pytest.raises(cryptoguard.InputError, match="use --backend gem5"):
         cryptoguard.run("ecc", assignments([word]))
@@ -114,10 +112,12 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
         **{"guard.tag_cache.size": "1k", "guard.nodes": "uniform"},
     }
     serial = {"memory.latency": 3, "memory.bus_bytes": 8}
-    assert others.keys() | serial.keys() == KEYS.keys()
+    del others["l3.size"]
+    assert others.keys() | serial.keys() | {"l3.size"} == KEYS.keys()
     planner = Planner(choose_backend("builtin"), Limits())
     points = [base, *({**base, key: value} for key, value in others.items())]
     points += [{"guard.scheme": "tree", key: value} for key, value in serial.items()]
+    points += [{**base, "l2.size": "64k", "l3.size": "1M"}]
     keys = {planner.pair(bundled("ecc"), resolve(each))[1].key for each in points}
     assert len(keys) == len(points)
 

@@ -6,9 +6,11 @@ import hashlib
 import shutil
 import threading
 import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +18,19 @@ from cryptoguard.programs.elf import RV64
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import MAX_PRINTED_BYTES, Stage
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.settings import Point
+from cryptoguard.settings import KEYS, Point
+from cryptoguard.settings.point import core_config
 from cryptoguard.support.errors import CryptoGuardError, RunError
 from cryptoguard.support.files import sha256
+from cryptoguard.support.native import core
 from cryptoguard.support.values import show_size
 
 #: The status of a machine that did not fit in its batch, and must be run in another.
 DEFERRED = "deferred"
 _KEPT_BYTES = 1 << 20
+#: The settings that decide which accesses a core makes, and which of them reach memory.
+EXECUTION_KEYS = ("memory.size", "skip", "warmup", "measure", "region", "layout")
+CACHE_KEYS = ("line", *(k for k in KEYS if k.startswith(("icache.", "dcache.", "l2.", "l3."))))
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,17 @@ class Machine:
     dump: Path | None = None
     #: Only for the last machine of a built-in batch, whose first is its baseline.
     profiled: bool = False
+
+    @cached_property
+    def caches(self) -> Hashable:
+        return tuple(self.platform[key] for key in CACHE_KEYS)
+
+    @cached_property
+    def stored_bytes(self) -> str:
+        """Equal for guards that differ only in time, and empty for a baseline."""
+        if not self.guard:
+            return ""
+        return str(core.bytes_identity(core_config(self.platform, self.guard)) or uuid.uuid4())
 
 
 @dataclass(frozen=True)
@@ -85,7 +103,7 @@ class Batch:
 
 class Backend(ABC):
     name: str
-    #: The most machines in a batch.
+    #: The most sets of stored bytes in a batch. With 1, a batch has one machine.
     batch_size: int
     #: Of the programs that it runs.
     isas: tuple[str, ...] = (RV64,)
@@ -106,8 +124,11 @@ class Backend(ABC):
 
     def execution_of(self, machine: Machine) -> Hashable:
         """Machines can share a batch if this is equal."""
-        keys = ("memory.size", "skip", "warmup", "measure", "region", "layout")
-        return tuple(machine.platform[key] for key in keys)
+        return tuple(machine.platform[key] for key in EXECUTION_KEYS)
+
+    def bytes_of(self, machine: Machine) -> tuple[Hashable, Hashable]:
+        """In a batch, machines share caches if the first is equal, and bytes if both are."""
+        return None, id(machine)
 
 
 def deadline_in(seconds: float) -> Callable[[], bool]:

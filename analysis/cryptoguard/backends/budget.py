@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from cryptoguard.backends.base import Machine
+from cryptoguard.settings.keys import OUTER_CACHES
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import values
 from cryptoguard.support.files import about
@@ -31,7 +32,8 @@ def budget() -> int:
 
 def _bytes_at_start(machine: Machine) -> int:
     platform = machine.platform
-    tags = 8 * (platform["icache.size"] + platform["dcache.size"]) // platform["line"]
+    caches = ("icache", "dcache", *OUTER_CACHES)
+    tags = 8 * sum(platform[f"{cache}.size"] for cache in caches) // platform["line"]
     guard = machine.guard
     return int(
         tags + (2 * (guard["metadata_cache_bytes"] + guard["tag_cache_bytes"]) if guard else 0)
@@ -58,10 +60,13 @@ def page_limits(machines: Sequence[Machine]) -> list[int]:
     No machine up to the first with a guard has a limit, so that every execution gets on.
     """
     left, for_a_page, limits = budget(), float(_PAGE), []
-    guarded = False
+    guarded, seen = False, set()
     for machine in machines:
-        left -= _bytes_at_start(machine)
-        for_a_page += _bytes_for_a_page(machine)
+        # Machines that differ only in time share all of this.
+        if (shared := (machine.caches, machine.stored_bytes)) not in seen:
+            seen.add(shared)
+            left -= _bytes_at_start(machine)
+            for_a_page += _bytes_for_a_page(machine)
         limits.append(max(0, int(left / for_a_page)) if guarded else NO_LIMIT)
         guarded |= machine.guard is not None
     return limits

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import logging
 import os
@@ -44,6 +45,8 @@ def main(words: Sequence[str] | None = None) -> int:
     log = logging.getLogger("cryptoguard")
     log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
     command = None
+    # The usual threshold spends a tenth of a short command on the objects of imports.
+    gc.set_threshold(50_000)
     _stop_on_signals()
     try:
         options = parse(list(sys.argv[1:] if words is None else words))

@@ -108,6 +108,8 @@ def run(options: Namespace) -> int:
                 "workload": f"{row['workload']}, on {row['simulator']}",
                 "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}",
                 "instructions": row["instructions"],
+                f"reads in the {row['trace_format']} trace": row["trace_reads"],
+                "writes in it": row["trace_writes"],
                 "D-cache fills": row["dcache_fills"],
                 "D-cache write-backs": row["dcache_writebacks"],
                 "baseline cycles": row["baseline_cycles"],
@@ -177,6 +179,20 @@ def profile(options: Namespace) -> int:
         )
     if "guard.ranges" in frame.attrs or not options.json:
         print(advice, file=sys.stderr if options.json else sys.stdout)
+    return 0
+
+
+def trace(options: Namespace) -> int:
+    names = ("out", "args", "mibench", "max_instructions", "timeout")
+    (row,) = _records(
+        cryptoguard.trace(
+            options.workload,
+            assignments(options.set),
+            stdin=options.stdin or INHERITED,
+            **{name: getattr(options, name) for name in names},
+        )
+    )
+    (_print_json if options.json else _print_fields)(row)
     return 0
 
 
@@ -279,6 +295,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     each.__name__.replace("_", "-"): each
     for each in (
         *(run, sweep, reproduce, report, compare, attack, engines, doctor),
-        *(profile, study, schemes, check_scheme, build_scheme),
+        *(profile, trace, study, schemes, check_scheme, build_scheme),
     )
 }

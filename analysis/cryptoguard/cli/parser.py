@@ -7,7 +7,7 @@ from typing import Any
 
 from cryptoguard.support.version import __version__
 
-_WORKLOAD = "a bundled name, a manifest, or a static program"
+_WORKLOAD = "a bundled name, a manifest, a static program or a trace"
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--set": {"action": "append", "default": [], "metavar": "KEY=VALUE", "help": "a setting"},
@@ -89,6 +89,13 @@ def _parser() -> argparse.ArgumentParser:
         help="give the guard.ranges that covers these objects, and its overhead",
     )
 
+    purpose = "write what passes a workload's last cache, for a replay on either back end"
+    trace = command("trace", purpose, "--set", *limits, "--stdin", "--mibench", "--json")
+    trace.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
+    trace.add_argument(
+        "--out", metavar="FILE", required=True, help="compressed if it ends in .gz, .xz or .zst"
+    )
+
     purpose = "run the experiments of Zhang et al. 2021, and write their report"
     command("reproduce", purpose, *_HOST, "--mibench", "--out", "--jobs")
 
@@ -149,7 +156,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def parse(words: list[str]) -> argparse.Namespace:
     passes_on = "--" in words and (
-        words[0] in ("run", "attack", "profile")
+        words[0] in ("run", "attack", "profile", "trace")
         or any(each.startswith("--config") for each in words)
     )
     split = words.index("--") if passes_on else len(words)

@@ -54,6 +54,8 @@ def profile(
         except InputError as error:
             raise InputError(f"a profile needs the built-in back end: {error}") from None
         (ready,) = checked(planner.backend, [found], [point])
+        if ready.trace:
+            raise InputError(f"{ready.name} is a trace, which has no functions or objects to name")
         symbols = Symbols(ready.program)
         if not symbols.named:
             warn(f"{ready.program} has no symbols, so only its sections are named")

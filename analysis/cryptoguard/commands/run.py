@@ -22,7 +22,7 @@ from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike
 
 
-def _destination(given: PathLike | None, workload: Workload) -> Path | None:
+def destination(given: PathLike | None, workload: Workload) -> Path | None:
     if given is None:
         return None
     path = Path(given).absolute()
@@ -56,7 +56,7 @@ def run(
     limits = limits_from(max_instructions, timeout)
     tolerance = tolerance_from(unequal_work)
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
-        saved = _destination(stdout, found), _destination(dump_memory, found)
+        saved = destination(stdout, found), destination(dump_memory, found)
         machines = Machine(point.platform, None), Machine(point.platform, point.guard, *saved)
         host = choose_backend(backend, gem5)
         (ready,) = checked(host, [found], [point])

@@ -1,4 +1,4 @@
-"""Put runs in batches that end soon, and that fit in memory."""
+"""Put runs in batches that end soon, fit in memory and keep every core busy."""
 
 from __future__ import annotations
 
@@ -10,39 +10,82 @@ from cryptoguard.results.measurement import Measurement
 
 #: A batch saves nothing until it ends.
 TARGET_SECONDS = 20
-#: Fewer machines would spend most of their time on running the guest again.
-_FEWEST = 8
+#: A load is in sets of bytes. Less would spend most of its time on running the guest again.
+_LIGHTEST = 8
+#: The load of a baseline, or of another timing of the same bytes.
+_TIMING = 1 / 16
+
+#: The runs of one set of bytes, or of one baseline's caches.
+Sharers = Sequence[Run]
+
+
+def _load(sets: Iterable[Sharers]) -> float:
+    return sum(bool(runs[0].machine.guard) + (len(runs) - 1) * _TIMING for runs in sets)
+
+
+def _cut(sets: Iterable[Sharers], most: float) -> list[list[Sharers]]:
+    """Parts of at most that load, or of one set. A set is split only if it is too much alone."""
+    size = 1 + int(max(most, _LIGHTEST) / _TIMING)
+    parts: list[list[Sharers]] = [[]]
+    waiting: list[Sharers] = []
+    for runs in sets:
+        for start in range(0, len(runs), size):
+            # Baselines go with the guards that follow them, which have the same caches.
+            waiting.append(runs[start : start + size])
+            if runs[0].machine.guard or _load(waiting) > most:
+                if parts[-1] and _load([*parts[-1], *waiting]) > most:
+                    parts.append([])
+                parts[-1] += waiting
+                waiting = []
+    parts[-1] += waiting
+    return [part for part in parts if part]
 
 
 class Backlog:
-    """A large group starts with one small batch, whose cost sets the size of the others."""
+    """A large group starts with light batches, whose cost sets the load of the others."""
 
-    def __init__(self, planner: Planner, runs: Iterable[Run]) -> None:
+    def __init__(self, planner: Planner, runs: Iterable[Run], workers: int = 1) -> None:
         self._planner = planner
         #: The runs of each batch that was handed out, by its index.
         self.parts: list[Sequence[Run]] = []
-        self._behind: dict[int, Sequence[Run]] = {}
+        self._behind: dict[int, list[Sharers]] = {}
         self.first: list[Batch] = []
-        self.total = 0
-        largest = planner.backend.batch_size
-        for group in planner.groups(runs):
-            self.total += len(group)
-            now = _FEWEST if largest > _FEWEST and len(group) > 2 * _FEWEST else len(group)
-            self._behind[len(self.parts)] = group[now:]
-            self.first += self._hand_out(group[:now], largest)
+        groups = planner.groups(runs)
+        self.total = sum(map(len, groups))
+        #: How many workers a group has to itself.
+        self._share = -(-workers // max(len(groups), 1))
+        for group in groups:
+            if planner.backend.batch_size == 1:
+                self.first += self._hand_out([[[run]] for run in group])
+                continue
+            sets = planner.sharers(group)
+            light = _load(sets) <= 2 * _LIGHTEST * self._share
+            parts = self._spread(sets, 2 * _LIGHTEST) if light else _cut(sets, _LIGHTEST)
+            now = len(parts) if light else self._share
+            self._behind[len(self.parts)] = [each for part in parts[now:] for each in part]
+            self.first += self._hand_out(parts[:now])
 
-    def _hand_out(self, runs: Sequence[Run], size: int) -> list[Batch]:
-        parts = [runs[start : start + size] for start in range(0, len(runs), size)]
-        self.parts += parts
-        return [self._planner.batch(part) for part in parts]
+    def _spread(self, sets: Sequence[Sharers], most: float) -> list[list[Sharers]]:
+        """As _cut, but evenly, and with a part for each worker if there are enough sets."""
+        count = max(self._share, -(-_load(sets) // most))
+        largest = max((_load([each]) for each in sets), default=0)
+        return _cut(sets, min(most, _load(sets) / count + largest * (1 - 1 / count)))
+
+    def _hand_out(self, parts: Iterable[Iterable[Sharers]]) -> list[Batch]:
+        flat = [[run for runs in part for run in runs] for part in parts]
+        self.parts += flat
+        return [self._planner.batch(part) for part in flat]
 
     def after(self, index: int, measurements: Sequence[Measurement]) -> list[Batch]:
         """The batches that follow from one that has ended."""
-        pairs = zip(self.parts[index], measurements, strict=True)
+        pairs = list(zip(self.parts[index], measurements, strict=True))
         deferred = [run for run, result in pairs if result.status == DEFERRED]
-        if deferred:
-            size = len(measurements) - len(deferred)
-        else:
-            in_time = len(measurements) * TARGET_SECONDS / max(measurements[0].seconds, 1e-3)
-            size = min(max(int(in_time), _FEWEST), self._planner.backend.batch_size)
-        return self._hand_out([*deferred, *self._behind.pop(index, ())], size)
+        behind = [run for runs in self._behind.pop(index, ()) for run in runs]
+        if not deferred and not behind:
+            return []
+        most = _load(self._planner.sharers(run for run, r in pairs if r.status != DEFERRED))
+        if not deferred:
+            in_time = most * TARGET_SECONDS / max(measurements[0].seconds, 1e-3)
+            most = min(max(in_time, _LIGHTEST), self._planner.backend.batch_size)
+        sets = self._planner.sharers([*deferred, *behind])
+        return self._hand_out(self._spread(sets, max(most, 1)))

@@ -47,9 +47,13 @@ class Threads:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"jobs must be at least 1, not {self.jobs}")
 
+    @property
+    def workers(self) -> int:
+        return self.jobs or available_cores()
+
     def run(self, batches: Sequence[Batch], done: Done) -> None:
         cancel = threading.Event()
-        pool = ThreadPoolExecutor(self.jobs or available_cores())
+        pool = ThreadPoolExecutor(self.workers)
         indices: dict[Future[list[Measurement]], int] = {}
         ended: SimpleQueue[Future[list[Measurement]]] = SimpleQueue()
         numbers = itertools.count()
@@ -78,7 +82,7 @@ def measure_all(
     label: str | None = None,
 ) -> dict[str, Measurement]:
     """Each run's measurement, by its key. With a label, progress is shown."""
-    backlog = Backlog(planner, runs)
+    backlog = Backlog(planner, runs, executor.workers if isinstance(executor, Threads) else 1)
     results: dict[str, Measurement] = {}
     if not backlog.total:
         return results

@@ -9,11 +9,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cryptoguard.backends.base import Backend, Batch, Limits, Machine
+from cryptoguard.programs import traces
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.settings import Point
 from cryptoguard.support import values
-from cryptoguard.support.errors import warn
+from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import about
 
 
@@ -40,14 +41,25 @@ def tolerance_from(unequal_work: object) -> float | None:
         return values.percent(unequal_work) / 100
 
 
+def _recognised(backend: Backend, workload: Workload) -> Workload:
+    if workload.is_elf():
+        image = read_image(workload.program, backend.isas)
+        return replace(workload, compiler=workload.compiler or image.compiler)
+    with about(workload.program):
+        kind = traces.recognise(workload.program)
+        if workload.args or workload.inputs or workload.stdin:
+            raise InputError("it is a trace, which takes no arguments and no input")
+    return replace(workload, trace=kind)
+
+
 def checked(
     backend: Backend, workloads: Iterable[Workload], points: Sequence[Point]
 ) -> list[Workload]:
-    """Raise InputError for whatever cannot run. Returns the workloads with their compilers."""
+    """Raise InputError for whatever cannot run. Each workload gains its compiler or format."""
     ready = []
     for workload in workloads:
-        image = read_image(workload.program, backend.isas)
-        ready.append(replace(workload, compiler=workload.compiler or image.compiler))
+        workload = _recognised(backend, workload)
+        ready.append(workload)
         for point in points:
             backend.check(point, workload)
     for warning in dict.fromkeys(each for point in points for each in point.warnings):
@@ -83,6 +95,14 @@ class Planner:
         for run in runs:
             sharing[run.workload.name, self.backend.execution_of(run.machine)][run.key] = run
         return [list(group.values()) for group in sharing.values()]
+
+    def sharers(self, runs: Iterable[Run]) -> list[list[Run]]:
+        """Those of a group that store the same bytes, after the baselines of their caches."""
+        found: dict[Hashable, dict[Hashable, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        for run in sorted(runs, key=lambda run: run.machine.guard is not None):
+            caches, stored = self.backend.bytes_of(run.machine)
+            found[caches][stored].append(run)
+        return [each for alike in found.values() for each in alike.values()]
 
     def batch(self, runs: Sequence[Run]) -> Batch:
         machines = [run.machine for run in runs]

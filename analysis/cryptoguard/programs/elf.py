@@ -11,6 +11,7 @@ from typing import Any
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
+from cryptoguard.programs.manifest import ELF_MAGIC
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about
 
@@ -111,7 +112,7 @@ def is_rv64(path: Path) -> bool:
 def read_image(path: Path, isas: Collection[str] = (RV64,)) -> Image:
     with about(path):
         data = path.read_bytes()
-        if not data.startswith(b"\x7fELF"):
+        if not data.startswith(ELF_MAGIC):
             raise InputError("it is not an ELF file")
         try:
             return _image(data, isas)

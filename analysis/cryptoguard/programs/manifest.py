@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from cryptoguard.programs.traces import TraceKind
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, check_format, fields, path_from, read_toml, sha256
 from cryptoguard.support.values import boolean, bounded, count, text, texts
@@ -19,6 +20,7 @@ from cryptoguard.support.values import boolean, bounded, count, text, texts
 PROGRAM_NAME = "guest"
 #: A directory among the arguments is copied for each run.
 MAX_FILES = 10_000
+ELF_MAGIC = b"\x7fELF"
 
 _KEYS = (
     "format",
@@ -59,6 +61,8 @@ class Workload:
     reads_stdin: bool = True
     #: Whether it is one program on all the cores. If not said, gem5 finds out.
     threaded: bool = False
+    #: Set once `program` is known to be a trace.
+    trace: TraceKind | None = None
 
     def arguments(self) -> list[str]:
         return [self.command or f"./{self.program.name}", *self.args]
@@ -70,6 +74,10 @@ class Workload:
             **({"-": self.stdin} if self.stdin else {}),
         }
 
+    def is_elf(self) -> bool:
+        with self.program.open("rb") as file:
+            return file.read(len(ELF_MAGIC)) == ELF_MAGIC
+
     def hashed(self) -> Workload:
         hashes = {}
         for name, path in self.files().items():
@@ -80,7 +88,7 @@ class Workload:
                 hashes[name] = sha256(path)
             except OSError as error:
                 raise InputError(f"{self.name}: cannot read {path}: {error.strerror}") from None
-        return replace(self, hashes=hashes)
+        return replace(self, hashes=hashes, reads_stdin=self.reads_stdin and self.is_elf())
 
     def identity(self) -> list[Any]:
         """All that a measurement depends on."""

@@ -51,6 +51,11 @@ def _busy_share(good: pd.DataFrame) -> pd.Series[float]:
     return busy / engines.astype(float) / good["protected_cycles"]
 
 
+def _traces(good: pd.DataFrame, results: pd.DataFrame) -> Iterator[str]:
+    for model, rows in good[good["trace_model"] != ""].groupby("trace_model", sort=False):
+        yield f"in {_where(rows, results)}, {model}"
+
+
 def cautions(results: pd.DataFrame) -> list[str]:
     good = summary.usable(results)
     if good.empty:
@@ -65,6 +70,7 @@ def cautions(results: pd.DataFrame) -> list[str]:
     }
     chosen = {text: good[mask.fillna(False)] for text, mask in kinds.items()}
     return [
+        *_traces(good, results),
         *_idle_axes(good),
         *(text.format(_where(rows, results)) for text, rows in chosen.items() if len(rows)),
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, declared
+from cryptoguard.settings.keys import OUTER_CACHES
 
 FORMAT_VERSION = 1
 
@@ -45,6 +46,8 @@ _COUNTS = {
     "dcache_writes": "dcacheWrites",
     "dcache_fills": "dcacheFills",
     "dcache_writebacks": "dcacheWritebacks",
+    "trace_reads": "traceReads",
+    "trace_writes": "traceWrites",
     "guard_fills": "fills",
     "read_modify_writes": "readModifyWrites",
     **declared.COUNTERS,
@@ -71,6 +74,8 @@ COLUMNS = {
     **dict.fromkeys(KEYS, "object"),
     **dict.fromkeys(("message", "program_sha256", "compiler", "simulator", "config"), "object"),
     "threaded": "Int64",
+    **dict.fromkeys(("l2_hit_pct", "l3_hit_pct"), "float64"),
+    **dict.fromkeys(("trace_format", "trace_model"), "object"),
     "format_version": "Int64",
 }
 
@@ -175,6 +180,11 @@ def _of_the_cores(
         "icache_hit_pct": _hit_pct(run["icacheMisses"], run["icacheAccesses"]),
         "dcache_read_hit_pct": _hit_pct(run["dcacheReadMisses"], run["dcacheReads"]),
         "dcache_write_hit_pct": _hit_pct(run["dcacheWriteMisses"], run["dcacheWrites"]),
+        **{
+            f"{cache}_hit_pct": _hit_pct(run[f"{cache}Misses"], run[f"{cache}Accesses"])
+            for cache in OUTER_CACHES
+            if f"{cache}Accesses" in run
+        },
     }
 
 
@@ -219,6 +229,8 @@ def make_row(
         **point.settings,
         "program_sha256": workload.hashes[PROGRAM_NAME],
         "compiler": workload.compiler,
+        "trace_format": workload.trace.format if workload.trace else "",
+        "trace_model": workload.trace.model(point) if workload.trace else "",
         "simulator": backend.description(),
         "format_version": FORMAT_VERSION,
     }

@@ -67,6 +67,9 @@ SERIAL_MEMORIES = {
     "ssram": {"memory.latency": 2, "memory.bus_bytes": 4},
     "sdram": {"memory.latency": 8, "memory.bus_bytes": 4},
 }
+#: From the core outward.
+OUTER_CACHES = ("l2", "l3")
+_LOOKUP = bounded(count, 1, 1000)
 _WAYS = bounded(count, 1, 1024, power_of_two=True)
 _CYCLES = bounded(count, 0, 10**6)
 
@@ -84,6 +87,10 @@ KEYS = {
     "mshrs": Key(bounded(count, 1, 64), 1),
     "l2.size": _size(0, 256 * MIB, 0),
     "l2.assoc": Key(_WAYS, 8),
+    "l2.latency": Key(_LOOKUP, 10),
+    "l3.size": _size(0, GIB, 0),
+    "l3.assoc": Key(_WAYS, 16),
+    "l3.latency": Key(_LOOKUP, 30),
     "memory": Key(choice(*SERIAL_MEMORIES, *DRAMS), "ssram"),
     "memory.latency": Key(values.latency, None),
     "memory.bus_bytes": _size(1, 4 * KIB, None),

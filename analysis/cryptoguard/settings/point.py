@@ -9,7 +9,15 @@ from typing import Any
 
 from cryptoguard.hardware.engines import Engine, find_engine
 from cryptoguard.settings import declared
-from cryptoguard.settings.keys import DRAMS, KEYS, SERIAL_MEMORIES, parse_settings, presets, show
+from cryptoguard.settings.keys import (
+    DRAMS,
+    KEYS,
+    OUTER_CACHES,
+    SERIAL_MEMORIES,
+    parse_settings,
+    presets,
+    show,
+)
 from cryptoguard.settings.platforms import over, platform_settings
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
@@ -76,7 +84,7 @@ def core_config(platform: Mapping[str, Any], guard: Mapping[str, Any]) -> Any:
 
 
 def _check_platform(s: Mapping[str, Any]) -> None:
-    for cache in ("icache", "dcache", "l2"):
+    for cache in ("icache", "dcache", *OUTER_CACHES):
         size, ways = s[f"{cache}.size"], s[f"{cache}.assoc"]
         if 0 < size < ways * s["line"]:
             raise InputError(
@@ -98,6 +106,8 @@ def _check_platform(s: Mapping[str, Any]) -> None:
         raise InputError("gem5's hbm2 changes pseudo-channel every 64 bytes, so line is at most 64")
     if s["memory.channels"] > 1 and s["memory"] not in DRAMS:
         raise InputError(f"{s['memory']} has one channel, so memory.channels must be 1")
+    if s["l3.size"] and not s["l2.size"]:
+        raise InputError("an L3 lies below an L2, so it needs l2.size")
     if s["l2.size"] and s["guard.protect"] != "all":
         raise InputError("an L2 holds code and data alike, so it needs guard.protect=all")
 

@@ -54,15 +54,6 @@ AddressSpace::allocate(uint64_t page, uint64_t count)
 }
 
 void
-AddressSpace::scatter(const Placement &placement)
-{
-    if (placement.scattered)
-        frames.take(placement.scattered);
-    for (uint64_t frame : placement.usable)
-        frames.give(frame);
-}
-
-void
 AddressSpace::fault(uint64_t page)
 {
     if (page > StackLimit && page < StackBase) {

@@ -10,7 +10,6 @@
 
 #include "builtin/frontend/frame_pool.hh"
 #include "builtin/memory/host_memory.hh"
-#include "mem/crypto_guard/guest/placement.hh"
 
 namespace cryptoguard::builtin
 {
@@ -59,13 +58,20 @@ class AddressSpace
         return entry.frame + Bytes(address % PageSize);
     }
 
+    /** Whether a page still has that frame. */
+    bool maps(uint64_t page, Address frame) const
+    {
+        const auto found = pages.find(page);
+        return found != pages.end() && found->second == frame;
+    }
+
     /** Accesses by the loader and system calls. They throw BadAddress. */
     std::string read(uint64_t address, uint64_t size);
     std::string readString(uint64_t address);
     void write(uint64_t address, const std::string &bytes);
 
     /** Before any page is mapped. */
-    void scatter(const Placement &placement);
+    void scatter(const Placement &placement) { frames.scatter(placement); }
     /** Map a segment, and write its bytes and then zeros up to its size. */
     void load(uint64_t address, const std::string &bytes, uint64_t size);
     /** Pages above this come one by one; those below, all the way down. */

@@ -1,15 +1,19 @@
 #include "builtin/frontend/counting.hh"
 
+#include <utility>
+
 namespace cryptoguard::builtin
 {
 
-Counting::Counting(const Window &window, TimingCore &core)
+Counting::Counting(const Window &window, Counted &core)
     : window(window), core(core),
       region(!window.skip && !window.warmup, window.awaits_marker),
-      warm(!window.skip && !window.warmup)
+      skipping(window.skip), warm(!window.skip && !window.warmup)
 {
     if (window.skip)
-        core.startSkipping();
+        core.setSkipping(true);
+    if (region.counting())
+        core.startCounting();
 }
 
 void
@@ -28,7 +32,7 @@ Counting::on(Region::Event event, uint64_t instructions)
 uint64_t
 Counting::nextDue() const
 {
-    if (core.isSkipping())
+    if (skipping)
         return window.skip;
     if (!warm)
         return window.skip + window.warmup;
@@ -40,13 +44,20 @@ void
 Counting::advanceTo(uint64_t instructions)
 {
     while (instructions == nextDue()) {
-        if (core.isSkipping())
-            core.stopSkipping();
+        if (std::exchange(skipping, false))
+            core.setSkipping(false);
         else if (!std::exchange(warm, true))
             on(Region::Event::Warm, instructions);
         else
             on(Region::Event::Full, instructions);
     }
+}
+
+void
+Counting::mark(Region::Event event, uint64_t instructions)
+{
+    if (window.marked)
+        on(event, instructions);
 }
 
 bool
@@ -59,8 +70,8 @@ Counting::mark(unsigned function, uint64_t instructions)
         {0x5a, Region::Event::WorkBegin},
         {0x5b, Region::Event::WorkEnd}};
     const auto found = events.find(function);
-    if (found != events.end() && window.marked)
-        on(found->second, instructions);
+    if (found != events.end())
+        mark(found->second, instructions);
     return found != events.end();
 }
 

@@ -2,22 +2,35 @@
 #define __BUILTIN_FRONTEND_COUNTING_HH__
 
 #include "builtin/frontend/guest.hh"
-#include "builtin/frontend/timing_core.hh"
 #include "mem/crypto_guard/core/region.hh"
 
 namespace cryptoguard::builtin
 {
 
+/** A front end, as far as counting goes. */
+class Counted
+{
+  public:
+    virtual ~Counted() = default;
+    /** While it skips, no cycle passes and no cache changes. */
+    virtual void setSkipping(bool skipping) = 0;
+    virtual void startCounting() = 0;
+    /** Add what was counted since then to the result. */
+    virtual void keepCounts(uint64_t instructions) = 0;
+};
+
 /** Starts and stops a core's counters, as markers and settings ask. */
 class Counting
 {
   public:
-    Counting(const Window &window, TimingCore &core);
+    Counting(const Window &window, Counted &core);
 
     /** @param instructions How many the guest has executed. */
     void advanceTo(uint64_t instructions);
     /** The count at which advanceTo() has something to do. */
     uint64_t nextDue() const;
+    /** As for a marker of gem5's, which `region=all` ignores. */
+    void mark(Region::Event event, uint64_t instructions);
     /** Returns false if gem5's function of that number is no marker. */
     bool mark(unsigned function, uint64_t instructions);
 
@@ -30,9 +43,9 @@ class Counting
     void on(Region::Event event, uint64_t instructions);
 
     const Window window;
-    TimingCore &core;
+    Counted &core;
     Region region;
-    bool warm;
+    bool skipping, warm;
     /** Instructions: where the counters started, and in the result so far. */
     uint64_t from = 0, kept = 0;
 };

@@ -10,14 +10,6 @@ namespace
 
 using Word = uint64_t;
 
-struct Instruction
-{
-    uint32_t mask, bits;
-    Word (*result)(Word a, Word b);
-    /** Whether b is the instruction's shift amount. */
-    bool immediate = false;
-};
-
 constexpr Word
 rotate(Word a, Word by)
 {
@@ -63,7 +55,7 @@ constexpr uint32_t Binary = 0xfe00707f, Shift = 0xfc00707f, Unary = 0xfff0707f,
 
 #define GIVES(value) [](Word a, Word b) -> Word { return value; }
 // clang-format off
-const Instruction Instructions[] = {
+const BitInstruction Instructions[] = {
     {Binary, 0x0800003b, GIVES(b + uint32_t(a))},                 // add.uw
     {Binary, 0x20002033, GIVES(b + (a << 1))},                    // sh1add
     {Binary, 0x20004033, GIVES(b + (a << 2))},                    // sh2add
@@ -132,15 +124,14 @@ operandsOf(uint32_t word)
     return {first, first, 8 + bitsOf(word, 4, 2)};
 }
 
-std::optional<uint64_t>
-emulate(uint32_t word, uint64_t first, uint64_t second)
+const BitInstruction *
+findBitInstruction(uint32_t word)
 {
-    for (const Instruction &each : Instructions) {
+    for (const BitInstruction &each : Instructions) {
         if ((word & each.mask) == each.bits)
-            return each.result(first,
-                               each.immediate ? bitsOf(word, 25, 20) : second);
+            return &each;
     }
-    return std::nullopt;
+    return nullptr;
 }
 
 std::string

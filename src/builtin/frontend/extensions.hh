@@ -2,7 +2,6 @@
 #define __BUILTIN_FRONTEND_EXTENSIONS_HH__
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "builtin/frontend/memory_operand.hh"
@@ -10,8 +9,7 @@
 namespace cryptoguard::builtin
 {
 
-// Compilers emit Zba, Zbb, Zbs, Zicond and Zcb for RVA22 and RVA23, and
-// Unicorn has none of them.
+// Compilers emit Zba, Zbb, Zbs, Zicond and Zcb for RVA22 and RVA23.
 
 /** Register numbers. */
 struct Operands
@@ -19,16 +17,19 @@ struct Operands
     unsigned destination, first, second;
 };
 
-constexpr bool
-isZcb(uint32_t word)
-{
-    return isShortByteAccess(word) || (word & 0xfc43) == 0x9c41;
-}
+using BitResult = uint64_t(uint64_t a, uint64_t b);
 
+struct BitInstruction
+{
+    uint32_t mask, bits;
+    BitResult *result;
+    /** Whether b is the instruction's shift amount. */
+    bool immediate = false;
+};
+
+/** Null if it is none of their arithmetic. */
+const BitInstruction *findBitInstruction(uint32_t word);
 Operands operandsOf(uint32_t word);
-/** Its result, or nothing if it is no such instruction. */
-std::optional<uint64_t> emulate(uint32_t word, uint64_t first,
-                                uint64_t second);
 
 /** The extension that an unknown instruction belongs to, if that is plain. */
 std::string extensionOf(uint32_t word);

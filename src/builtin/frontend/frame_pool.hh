@@ -4,6 +4,7 @@
 #include <map>
 
 #include "builtin/failure.hh"
+#include "mem/crypto_guard/guest/placement.hh"
 
 namespace cryptoguard::builtin
 {
@@ -13,6 +14,15 @@ class FramePool
 {
   public:
     explicit FramePool(uint64_t frames) : total(frames), runs{{0, frames}} {}
+
+    /** Before any frame is taken. */
+    void scatter(const Placement &placement)
+    {
+        if (placement.scattered)
+            take(placement.scattered);
+        for (uint64_t frame : placement.usable)
+            give(frame);
+    }
 
     /** From the start of the shortest run that fits; of equals, the last. */
     uint64_t take(uint64_t count)

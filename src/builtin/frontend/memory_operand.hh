@@ -6,20 +6,14 @@
 namespace cryptoguard::builtin
 {
 
-/**
- * Where an instruction of RV64GC or Zcb reads or writes memory, if it does.
- * Unicorn executes it; knowing its address beforehand spares a memory hook,
- * which would put every load and store on Unicorn's slow path.
- */
+/** Where a load or a store of RV64GC or Zcb reaches memory. */
 struct MemoryOperand
 {
     enum Kind : uint8_t
     {
         None,
         Load,
-        Store,
-        LoadReserved,
-        StoreConditional
+        Store
     };
 
     Kind kind = None;
@@ -91,11 +85,6 @@ memoryOperand(uint32_t word)
     case 0x27: // STORE-FP
         return {MemoryOperand::Store, base, size,
                 (int32_t(word) >> 25) * 32 + int32_t(bitsOf(word, 11, 7))};
-    case 0x2f: // AMO: one access, which needs the line as a store does.
-        return {word >> 27 == 2   ? MemoryOperand::LoadReserved
-                : word >> 27 == 3 ? MemoryOperand::StoreConditional
-                                  : MemoryOperand::Store,
-                base, size, 0};
     default:
         return {};
     }

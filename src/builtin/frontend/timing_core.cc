@@ -3,52 +3,47 @@
 namespace cryptoguard::builtin
 {
 
-TimingCore::TimingCore(const std::vector<MachineSpec> &specs,
-                       HostMemory &memory)
+TimingCore::TimingCore(const std::vector<Machine> &machines,
+                       HostMemory &memory, const Shared &shared)
     : space(memory,
             [this](Extent extent) {
                 caches.functionalWrite(extent);
                 if (onFunctionalWrite)
                     onFunctionalWrite(extent);
             }),
-      caches(specs, memory)
+      caches(machines, shared), granules(Bytes(memory.size.count / Granule))
 {
     space.onGrowth = [this](uint64_t pages, uint64_t frames) {
         caches.shed(pages);
-        if (skipping && stored.size() < frames * PageSize / Granule)
-            stored.resize(frames * PageSize / Granule);
+        usedGranules = std::max(usedGranules, frames * PageSize / Granule);
     };
 }
 
-void
-TimingCore::refetch(uint64_t pc, unsigned size)
+uint64_t
+TimingCore::refetch(uint64_t at, uint64_t pc, unsigned length)
 {
-    fetch(pc, size);
-}
-
-bool
-TimingCore::passesReservation(MemoryOperand operand, uint64_t address)
-{
-    const bool passes =
-        operand.kind == MemoryOperand::LoadReserved || reserved == address;
-    reserved.reset();
-    if (operand.kind == MemoryOperand::LoadReserved)
-        reserved = address;
-    return passes;
+    unsigned faults = 0;
+    caches.fetch(at++, space.translate(pc, faults));
+    if (length == 4 && pc & 2)
+        caches.fetch(at++, space.translate(pc + 2, faults));
+    return at;
 }
 
 void
-TimingCore::stopSkipping()
+TimingCore::setSkipping(bool skips)
 {
-    skipping = false;
-    for (uint64_t first = 0, end; first < stored.size(); first = end + 1) {
-        for (end = first; end < stored.size() && stored[end];)
+    skipping = skips;
+    if (skipping)
+        return;
+    cycle = loads = stores = 0;
+    // Every memory is handed what the guest has stored in the meantime.
+    for (uint64_t first = 0, end; first < usedGranules; first = end + 1) {
+        for (end = first; end < usedGranules && stored()[end];)
             end++;
         if (end > first)
             caches.functionalWrite(
                 {Address(first * Granule), Bytes((end - first) * Granule)});
     }
-    stored = {};
 }
 
 void
@@ -64,6 +59,7 @@ TimingCore::startCounting()
         profiler->startCounting();
     caches.startCounting(cycle);
     uncounted = cycle;
+    loads = stores = 0;
 }
 
 void
@@ -71,18 +67,8 @@ TimingCore::keepCounts(uint64_t instructions)
 {
     if (profiler)
         profiler->keepCounts();
-    const uint64_t fetches = cycle - uncounted - caches.dataAccesses();
-    caches.keepCounts(
-        cycle, {{"instructions", instructions}, {"icacheAccesses", fetches}});
-}
-
-std::vector<Measurement>
-TimingCore::finish()
-{
-    std::vector<Measurement> all = caches.finish();
-    if (profiler)
-        all.back().profile = profiler->kept;
-    return all;
+    const uint64_t fetches = cycle - uncounted - loads - stores;
+    caches.keepCounts(cycle, {instructions, fetches, loads, stores});
 }
 
 } // namespace cryptoguard::builtin

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "builtin/frontend/address_space.hh"
-#include "builtin/frontend/memory_operand.hh"
+#include "builtin/frontend/counting.hh"
 #include "builtin/frontend/profile.hh"
 #include "builtin/hierarchy/hierarchy.hh"
 
@@ -18,96 +18,59 @@ namespace cryptoguard::builtin
  * for each aligned word that it fetches, one for each load or store, and
  * whatever each machine adds for misses.
  */
-class TimingCore
+class TimingCore final : public Counted
 {
   public:
-    TimingCore(const std::vector<MachineSpec> &specs, HostMemory &memory);
-
-    /** Fetch an instruction, and return its bits. */
-    uint32_t fetch(uint64_t pc, unsigned size)
-    {
-        unsigned faults = 0;
-        const Address first = space.translate(pc, faults);
-        const Address rest =
-            size == 4 ? space.translate(pc + 2, faults) : first;
-        fetchWord(first);
-        if (size == 4 && pc & 2)
-            fetchWord(rest);
-        return halfword(first) | halfword(rest) << 16;
-    }
-
-    /** The load or store of the instruction that was just fetched. */
-    void access(uint64_t pc, unsigned size, MemoryOperand operand,
-                uint64_t base)
-    {
-        const uint64_t address = base + operand.offset;
-        if (operand.kind >= MemoryOperand::LoadReserved &&
-            !passesReservation(operand, address))
-            return;
-        unsigned faults = 0;
-        const Address first = space.translate(address, faults);
-        const Address last =
-            space.translate(address + operand.size - 1, faults);
-        while (faults--)
-            refetch(pc, size);
-        const bool write = operand.kind == MemoryOperand::Store ||
-                           operand.kind == MemoryOperand::StoreConditional;
-        if (!skipping)
-            caches.access(cycle++, first, last, operand.size, write);
-        else if (write)
-            stored[first.value / Granule] = stored[last.value / Granule] =
-                true;
-    }
-
-    /** While it skips, no cycle passes and no cache changes. */
-    void startSkipping() { skipping = true; }
-    bool isSkipping() const { return skipping; }
-    /** Hand every memory what the guest stored in the meantime. */
-    void stopSkipping();
-
-    void startProfiling(uint64_t image_end);
-    /** Book what the last fetch or access added to the profile. */
-    void charge(uint64_t pc, uint64_t address)
-    {
-        profiler->charge(caches.lag(), pc, address);
-    }
-
-    void startCounting();
-    /** Add what was counted since then to the result. */
-    void keepCounts(uint64_t instructions);
-    /** The figures of each machine, or why it has none. */
-    std::vector<Measurement> finish();
-
-    AddressSpace space;
-    /** Told of each write by the loader or a system call. */
-    std::function<void(Extent)> onFunctionalWrite;
-
-  private:
-    uint32_t halfword(Address address) const
-    {
-        const uint8_t *bytes = space.memory.at(address);
-        return bytes[0] | bytes[1] << 8;
-    }
-
-    void fetchWord(Address address)
-    {
-        if (!skipping)
-            caches.fetch(cycle++, address);
-    }
-
-    /** A page fault starts its instruction again. */
-    void refetch(uint64_t pc, unsigned size);
-    bool passesReservation(MemoryOperand operand, uint64_t address);
-
     /** The shortest line. */
     static constexpr uint64_t Granule = 16;
 
+    TimingCore(const std::vector<Machine> &machines, HostMemory &memory,
+               const Shared &shared);
+
+    /** Of a word that the filter does not absorb. */
+    void fetch(uint64_t at, Address word, uint64_t pc)
+    {
+        caches.fetch(at, word);
+        if (profiler)
+            profiler->charge(caches.lag(), pc, Profiler::Fetch);
+    }
+
+    /** A load or a store, once both of its ends have frames. */
+    void access(uint64_t at, Address first, Address last, unsigned size,
+                bool write, uint64_t pc, uint64_t address)
+    {
+        caches.access(at, first, last, size, write);
+        if (profiler)
+            profiler->charge(caches.lag(), pc, address);
+    }
+
+    /** A page fault starts its instruction again. Returns the cycle after. */
+    uint64_t refetch(uint64_t at, uint64_t pc, unsigned length);
+
+    bool isSkipping() const { return skipping; }
+    /** While it skips, a store sets the byte of its granule here. */
+    uint8_t *stored() const { return granules.at(Address(0)); }
+
+    void startProfiling(uint64_t image_end);
+    const Profile &profile() const { return profiler->kept; }
+
+    void setSkipping(bool skips) override;
+    void startCounting() override;
+    void keepCounts(uint64_t instructions) override;
+
+    AddressSpace space;
     Hierarchy caches;
+    /** Told of each write by the loader or a system call. */
+    std::function<void(Extent)> onFunctionalWrite;
+
+    /** The interpreter advances these. They mean nothing while it skips. */
+    uint64_t cycle = 0, loads = 0, stores = 0;
+
+  private:
     std::optional<Profiler> profiler;
     bool skipping = false;
-    std::vector<bool> stored;
-    uint64_t cycle = 0, uncounted = 0;
-    std::optional<uint64_t> reserved;
+    HostMemory granules;
+    uint64_t usedGranules = 0, uncounted = 0;
 };
 
 } // namespace cryptoguard::builtin

@@ -11,6 +11,34 @@
 namespace cryptoguard::builtin
 {
 
+/** What a way of a cache holds. Lines are aligned, so low bits are free. */
+struct Tag
+{
+    static constexpr uint64_t Dirty = 1, Empty = 2;
+
+    uint64_t bits = Empty;
+
+    bool empty() const { return bits & Empty; }
+    bool dirty() const { return bits & Dirty; }
+    Address line() const { return Address(bits & ~Dirty); }
+};
+
+/** A direct-mapped cache's tags, for a front end to look at as it runs. */
+struct Filter
+{
+    const Tag *tags;
+    uint64_t setMask;
+    unsigned lineBits;
+
+    /** Whether an access would change nothing. */
+    bool absorbs(Address address, bool write) const
+    {
+        const uint64_t number = address.value >> lineBits;
+        return (tags[number & setMask].bits | (write ? 0 : Tag::Dirty)) ==
+               (number << lineBits | Tag::Dirty);
+    }
+};
+
 /** The tags of a write-back, write-allocate LRU cache. The guest has the data.
  */
 class Cache
@@ -19,69 +47,66 @@ class Cache
     struct Outcome
     {
         bool hit;
-        /** A dirty line that the fill pushed out. */
-        std::optional<Address> victim;
+        /** The line as it was; or, after a miss, that which it pushed out. */
+        Tag old;
+
+        std::optional<Address> dirtyVictim() const
+        {
+            return hit || !old.dirty() ? std::nullopt
+                                       : std::optional(old.line());
+        }
     };
 
     Cache(CacheShape shape, Bytes line)
         : ways(shape.ways), lineBits(log2Of(line.count)),
           setMask(shape.bytes / line.count / shape.ways - 1),
-          tags(shape.bytes / line.count, Empty)
+          tags(shape.bytes / line.count)
     {}
-
-    uint64_t sets() const { return setMask + 1; }
 
     Outcome access(Address line, bool write)
     {
-        uint64_t *set = &tags[firstWayOf(line)];
+        Tag *set = &tags[firstWayOf(line)];
         uint64_t way = 0;
-        while (way + 1 < ways && (set[way] & ~Dirty) != line.value)
+        while (way + 1 < ways && set[way].line() != line)
             way++;
-        const uint64_t old = set[way];
-        const bool hit = (old & ~Dirty) == line.value;
+        const Tag old = set[way];
+        const bool hit = old.line() == line;
         for (; way > 0; way--)
             set[way] = set[way - 1];
-        set[0] = (hit ? old : line.value) | (write ? Dirty : 0);
-        if (hit || !(old & Dirty))
-            return {hit, std::nullopt};
-        return {false, Address(old & ~Dirty)};
+        set[0].bits = (hit ? old.bits : line.value) | (write ? Tag::Dirty : 0);
+        return {hit, old};
     }
 
-    /** For a direct-mapped cache: whether an access would change nothing. */
-    bool absorbs(Address address, bool write) const
-    {
-        const uint64_t number = address.value >> lineBits;
-        return (tags[number & setMask] | (write ? 0 : Dirty)) ==
-               (number << lineBits | Dirty);
-    }
+    /** Clean the line that was accessed last. */
+    void clean(Address line) { tags[firstWayOf(line)].bits &= ~Tag::Dirty; }
 
-    bool holds(Address line) const
-    {
-        const uint64_t *set = &tags[firstWayOf(line)];
-        return isDirty(line) ||
-               std::find(set, set + ways, line.value) != set + ways;
-    }
+    /** It must have one way. */
+    Filter asFilter() const { return {tags.data(), setMask, lineBits}; }
 
-    bool isDirty(Address line) const
-    {
-        const uint64_t *set = &tags[firstWayOf(line)];
-        return std::find(set, set + ways, line.value | Dirty) != set + ways;
-    }
+    bool holds(Address line) const { return !find(line).empty(); }
+    bool isDirty(Address line) const { return find(line).dirty(); }
 
   private:
-    // Lines are aligned, so the low bits of a tag are free.
-    static constexpr uint64_t Dirty = 1, Empty = 2;
-
     uint64_t firstWayOf(Address line) const
     {
         return (line.value >> lineBits & setMask) * ways;
+    }
+
+    Tag find(Address line) const
+    {
+        const Tag *set = &tags[firstWayOf(line)];
+        for (uint64_t way = 0; way < ways; way++) {
+            if (set[way].line() == line)
+                return set[way];
+        }
+        return {};
     }
 
     uint64_t ways;
     unsigned lineBits;
     uint64_t setMask;
     /** Each set has its most recent line first. */
-    std::vector<uint64_t> tags;
+    std::vector<Tag> tags;
 };
 
 } // namespace cryptoguard::builtin

@@ -7,81 +7,82 @@ namespace
 {
 
 Cache
-filterFor(const std::vector<Machine *> &machines,
+filterFor(const std::vector<Platform *> &platforms,
           CacheShape MachineSpec::*shape)
 {
     // More sets than this would only make the filter miss in the host's cache.
     uint64_t bytes = 1 << 20;
-    for (const Machine *machine : machines) {
-        if (const CacheShape cache = machine->spec.*shape; cache.bytes)
+    for (const Platform *platform : platforms) {
+        if (const CacheShape cache = platform->spec.*shape; cache.bytes)
             bytes = std::min(bytes, cache.bytes / cache.ways);
     }
-    return Cache({bytes, 1}, Bytes(machines.front()->spec.line_bytes));
+    return Cache({bytes, 1}, Bytes(platforms.front()->spec.line_bytes));
 }
 
 } // anonymous namespace
 
-CacheBank::Side::Side(const std::vector<Machine *> &machines,
+CacheBank::Side::Side(const std::vector<Platform *> &platforms,
                       CacheShape MachineSpec::*shape)
-    : shape(shape), filter(filterFor(machines, shape))
+    : shape(shape), filter(filterFor(platforms, shape))
 {
-    for (Machine *machine : machines) {
-        const CacheShape wanted = machine->spec.*shape;
+    for (Platform *platform : platforms) {
+        const CacheShape wanted = platform->spec.*shape;
         if (!wanted.bytes)
             continue;
-        auto shared = std::find_if(
-            caches.begin(), caches.end(),
-            [&](const Shared &each) { return each.shape == wanted; });
-        if (shared == caches.end()) {
-            shared = caches.insert(
-                shared, {wanted,
-                         Cache(wanted, Bytes(machine->spec.line_bytes)),
-                         {},
-                         {}});
+        auto level =
+            std::find_if(caches.begin(), caches.end(), [&](const Level &each) {
+                return each.shape == wanted;
+            });
+        if (level == caches.end()) {
+            level = caches.insert(
+                level,
+                {wanted, Cache(wanted, Bytes(platform->spec.line_bytes))});
         }
-        shared->machines.push_back(machine);
+        level->platforms.push_back(platform);
+        if (platform->sharesLines())
+            level->sharing.push_back(platform);
     }
 }
 
-const CacheBank::Shared *
-CacheBank::Side::of(const Machine &machine) const
+const CacheBank::Level *
+CacheBank::Side::of(const Platform &platform) const
 {
     const auto found =
-        std::find_if(caches.begin(), caches.end(), [&](const Shared &each) {
-            return each.shape == machine.spec.*shape;
+        std::find_if(caches.begin(), caches.end(), [&](const Level &each) {
+            return each.shape == platform.spec.*shape;
         });
     return found == caches.end() ? nullptr : &*found;
 }
 
 inline Cache::Outcome
-CacheBank::Shared::access(Address line, bool write)
+CacheBank::Level::access(Address line, bool write)
 {
     const Cache::Outcome outcome = cache.access(line, write);
     (write ? counts.writeMisses : counts.readMisses) += !outcome.hit;
-    counts.writebacks += outcome.victim.has_value();
+    counts.writebacks += !outcome.hit && outcome.old.dirty();
     return outcome;
 }
 
-CacheBank::CacheBank(const std::vector<Machine *> &machines)
-    : lineSize(machines.front()->spec.line_bytes),
-      instructions(machines, &MachineSpec::icache),
-      data(machines, &MachineSpec::dcache)
-{}
+CacheBank::CacheBank(const std::vector<Platform *> &platforms)
+    : lineSize(platforms.front()->spec.line_bytes),
+      instructions(platforms, &MachineSpec::icache),
+      data(platforms, &MachineSpec::dcache)
+{
+    for (Platform *platform : platforms)
+        platform->attach(instructions.cacheOf(*platform),
+                         data.cacheOf(*platform));
+}
 
 void
 CacheBank::fetchFromEach(uint64_t cycle, Address line)
 {
     instructions.filter.access(line, false);
-    for (Shared &shared : instructions.caches) {
-        if (shared.access(line, false).hit)
+    for (Level &level : instructions.caches) {
+        const Cache::Outcome outcome = level.access(line, false);
+        if (outcome.hit)
             continue;
-        const bool rewritten = std::any_of(
-            data.caches.begin(), data.caches.end(),
-            [&](const Shared &d) { return d.cache.isDirty(line); });
-        for (Machine *machine : shared.machines) {
-            const Shared *own = rewritten ? data.of(*machine) : nullptr;
-            machine->fetchMiss(cycle, line, !own || !own->cache.isDirty(line));
-        }
+        for (Platform *platform : level.platforms)
+            platform->fetchMiss(cycle, line, outcome.old);
     }
 }
 
@@ -89,12 +90,15 @@ void
 CacheBank::accessEach(uint64_t cycle, Address line, bool write)
 {
     data.filter.access(line, write);
-    for (Shared &shared : data.caches) {
-        const Cache::Outcome outcome = shared.access(line, write);
-        if (outcome.hit)
-            continue;
-        for (Machine *machine : shared.machines)
-            machine->dataMiss(cycle, line, outcome.victim);
+    for (Level &level : data.caches) {
+        const Cache::Outcome outcome = level.access(line, write);
+        if (!outcome.hit) {
+            for (Platform *platform : level.platforms)
+                platform->dataMiss(cycle, line, write, outcome.old);
+        } else if (write) {
+            for (Platform *platform : level.sharing)
+                platform->firstWrite(cycle, line);
+        }
     }
 }
 
@@ -106,12 +110,12 @@ CacheBank::splitAccess(uint64_t cycle, Address first, Address last, bool write)
                               last.alignedDown(lineSize)};
     for (Address line : lines)
         data.filter.access(line, write);
-    for (Shared &shared : data.caches) {
-        const bool had_second = shared.cache.holds(lines[1]);
-        const Cache::Outcome outcomes[2] = {shared.access(lines[0], write),
-                                            shared.access(lines[1], write)};
-        for (Machine *machine : shared.machines)
-            machine->splitAccess(cycle, lines, outcomes, had_second);
+    for (Level &level : data.caches) {
+        const bool had_second = level.cache.holds(lines[1]);
+        const Cache::Outcome outcomes[2] = {level.access(lines[0], write),
+                                            level.access(lines[1], write)};
+        for (Platform *platform : level.platforms)
+            platform->splitAccess(cycle, lines, write, outcomes, had_second);
     }
 }
 
@@ -120,8 +124,8 @@ CacheBank::startCounting()
 {
     splitReads = splitWrites = 0;
     for (Side *side : {&instructions, &data}) {
-        for (Shared &shared : side->caches)
-            shared.counts = {};
+        for (Level &level : side->caches)
+            level.counts = {};
     }
 }
 

@@ -1,10 +1,9 @@
 #ifndef __BUILTIN_HIERARCHY_CACHE_BANK_HH__
 #define __BUILTIN_HIERARCHY_CACHE_BANK_HH__
 
-#include <deque>
 #include <vector>
 
-#include "builtin/hierarchy/machine.hh"
+#include "builtin/hierarchy/platform.hh"
 
 namespace cryptoguard::builtin
 {
@@ -15,7 +14,7 @@ struct CacheCounts
 };
 
 /**
- * Every cache of one line size. Machines with the same cache share its tags.
+ * Every L1 of one line size. Platforms with the same cache share its tags.
  *
  * A direct-mapped filter with the fewest sets of any cache stands in front. A
  * line that hits there is the most recent of its set in every cache, so most
@@ -24,12 +23,15 @@ struct CacheCounts
 class CacheBank
 {
   public:
-    /** The machines all have one line size, and outlive the bank. */
-    explicit CacheBank(const std::vector<Machine *> &machines);
+    /** The platforms all have one line size, and outlive the bank. */
+    explicit CacheBank(const std::vector<Platform *> &platforms);
+
+    Filter fetchFilter() const { return instructions.filter.asFilter(); }
+    Filter dataFilter() const { return data.filter.asFilter(); }
 
     void fetch(uint64_t cycle, Address address)
     {
-        if (!instructions.filter.absorbs(address, false))
+        if (!fetchFilter().absorbs(address, false))
             fetchFromEach(cycle, address.alignedDown(lineSize));
     }
 
@@ -38,46 +40,52 @@ class CacheBank
     {
         if ((first.value ^ last.value) >= lineSize.count)
             splitAccess(cycle, first, last, write);
-        else if (!data.filter.absorbs(first, write))
+        else if (!dataFilter().absorbs(first, write))
             accessEach(cycle, first.alignedDown(lineSize), write);
     }
 
     void startCounting();
 
-    CacheCounts icacheOf(const Machine &m) const
+    CacheCounts icacheOf(const Platform &p) const
     {
-        return instructions.countsOf(m);
+        return instructions.countsOf(p);
     }
-    CacheCounts dcacheOf(const Machine &m) const { return data.countsOf(m); }
+    CacheCounts dcacheOf(const Platform &p) const { return data.countsOf(p); }
 
     const Bytes lineSize;
     /** Second halves of loads and of stores, which count as accesses. */
     uint64_t splitReads = 0, splitWrites = 0;
 
   private:
-    struct Shared
+    struct Level
     {
         CacheShape shape;
         Cache cache;
-        std::vector<Machine *> machines;
-        CacheCounts counts;
+        std::vector<Platform *> platforms{};
+        /** Those that must hear of a store to a clean line. */
+        std::vector<Platform *> sharing{};
+        CacheCounts counts{};
 
         Cache::Outcome access(Address line, bool write);
     };
 
     struct Side
     {
-        Side(const std::vector<Machine *> &machines,
+        Side(const std::vector<Platform *> &platforms,
              CacheShape MachineSpec::*shape);
-        /** Null if the machine has no such cache. */
-        const Shared *of(const Machine &machine) const;
-        CacheCounts countsOf(const Machine &machine) const
+        /** Null if the platform has no such cache. */
+        const Level *of(const Platform &platform) const;
+        const Cache *cacheOf(const Platform &platform) const
         {
-            return of(machine) ? of(machine)->counts : CacheCounts();
+            return of(platform) ? &of(platform)->cache : nullptr;
+        }
+        CacheCounts countsOf(const Platform &platform) const
+        {
+            return of(platform) ? of(platform)->counts : CacheCounts();
         }
 
         CacheShape MachineSpec::*shape;
-        std::vector<Shared> caches;
+        std::vector<Level> caches;
         Cache filter;
     };
 

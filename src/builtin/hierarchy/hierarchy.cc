@@ -3,88 +3,114 @@
 namespace cryptoguard::builtin
 {
 
-Hierarchy::Hierarchy(const std::vector<MachineSpec> &specs,
-                     const HostMemory &guest)
+namespace
 {
-    std::map<uint64_t, std::vector<Machine *>> by_line;
-    for (const MachineSpec &spec : specs) {
-        by_line[spec.line_bytes].push_back(
-            &machines.emplace_back(spec, guest));
-        shortestLine |= ~(spec.line_bytes - 1);
-        if (!spec.icache.bytes)
-            noIcache.push_back(&machines.back());
-        if (!spec.dcache.bytes)
-            noDcache.push_back(&machines.back());
+
+constexpr Tag NoLine;
+constexpr Filter AbsorbsNothing{&NoLine, 0, 4};
+
+} // anonymous namespace
+
+Hierarchy::Hierarchy(const std::vector<Machine> &machines,
+                     const Shared &shared)
+{
+    std::vector<std::vector<Machine>> alike;
+    for (const Machine &machine : machines) {
+        auto group = std::find_if(alike.begin(), alike.end(), [&](auto &each) {
+            return each.front().spec.hasCachesOf(machine.spec);
+        });
+        (group == alike.end() ? alike.emplace_back() : *group)
+            .push_back(machine);
     }
+
+    std::map<uint64_t, std::vector<Platform *>> by_line;
+    for (const std::vector<Machine> &group : alike) {
+        Platform *platform = &platforms.emplace_back(group, shared);
+        by_line[platform->spec.line_bytes].push_back(platform);
+        if (!platform->spec.icache.bytes)
+            noIcache.push_back(platform);
+        if (!platform->spec.dcache.bytes)
+            noDcache.push_back(platform);
+    }
+    banks.reserve(by_line.size());
     for (const auto &entry : by_line)
         banks.emplace_back(entry.second);
 }
 
-void
-Hierarchy::fetchPastCaches(uint64_t cycle, Address address)
+Bytes
+Hierarchy::fetchGrain() const
 {
-    for (Machine *machine : noIcache)
-        machine->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
+    return noIcache.empty() ? banks.front().lineSize : Bytes(4);
+}
+
+Filter
+Hierarchy::fetchFilter() const
+{
+    return banks.size() == 1 && noIcache.empty() ? banks[0].fetchFilter()
+                                                 : AbsorbsNothing;
+}
+
+Filter
+Hierarchy::dataFilter() const
+{
+    return banks.size() == 1 && noDcache.empty() ? banks[0].dataFilter()
+                                                 : AbsorbsNothing;
 }
 
 void
 Hierarchy::functionalWrite(Extent extent)
 {
-    for (Machine &machine : machines)
-        machine.functionalWrite(extent);
+    for (Platform &platform : platforms)
+        platform.memories.functionalWrite(extent);
 }
 
 void
 Hierarchy::shed(uint64_t pages)
 {
-    for (Machine &machine : machines) {
-        if (pages > machine.spec.page_limit)
-            machine.defer();
-    }
+    for (Platform &platform : platforms)
+        platform.memories.shed(pages);
 }
 
 void
 Hierarchy::startCounting(uint64_t cycle)
 {
-    for (Machine &machine : machines)
-        machine.startCounting(cycle);
+    for (Platform &platform : platforms)
+        platform.startCounting(cycle);
     for (CacheBank &bank : banks)
         bank.startCounting();
-    accesses[0] = accesses[1] = 0;
 }
 
 void
-Hierarchy::keepCounts(uint64_t cycle, const Figures &common)
+Hierarchy::keepCounts(uint64_t cycle, Work work, const Figures &more)
 {
-    for (Machine &machine : machines) {
+    for (Platform &platform : platforms) {
+        const MachineSpec &spec = platform.spec;
         const CacheBank &bank = *std::find_if(
             banks.begin(), banks.end(), [&](const CacheBank &each) {
-                return each.lineSize.count == machine.spec.line_bytes;
+                return each.lineSize.count == spec.line_bytes;
             });
-        const CacheCounts &dcache = bank.dcacheOf(machine);
-        Figures figures = common;
-        if (!machine.spec.icache.bytes)
-            figures["icacheAccesses"] = 0;
-        figures["icacheMisses"] = bank.icacheOf(machine).readMisses;
+        const CacheCounts &dcache = bank.dcacheOf(platform);
+        Figures figures = more;
+        figures["instructions"] = work.instructions;
+        figures["icacheAccesses"] = spec.icache.bytes ? work.fetches : 0;
+        figures["icacheMisses"] = bank.icacheOf(platform).readMisses;
         figures["dcacheReads"] =
-            machine.spec.dcache.bytes ? accesses[0] + bank.splitReads : 0;
+            spec.dcache.bytes ? work.loads + bank.splitReads : 0;
         figures["dcacheWrites"] =
-            machine.spec.dcache.bytes ? accesses[1] + bank.splitWrites : 0;
+            spec.dcache.bytes ? work.stores + bank.splitWrites : 0;
         figures["dcacheReadMisses"] = dcache.readMisses;
         figures["dcacheWriteMisses"] = dcache.writeMisses;
         figures["dcacheFills"] = dcache.readMisses + dcache.writeMisses;
         figures["dcacheWritebacks"] = dcache.writebacks;
-        machine.keepCounts(cycle, std::move(figures));
+        platform.keepCounts(cycle, std::move(figures));
     }
 }
 
-std::vector<Measurement>
+void
 Hierarchy::finish()
 {
-    std::vector<Measurement> all;
-    for (Machine &machine : machines)
-        all.push_back(machine.finish());
-    return all;
+    for (Platform &platform : platforms)
+        platform.memories.finish();
 }
 
 } // namespace cryptoguard::builtin

@@ -17,30 +17,34 @@ namespace cryptoguard::builtin
 class Hierarchy
 {
   public:
-    Hierarchy(const std::vector<MachineSpec> &specs, const HostMemory &guest);
+    Hierarchy(const std::vector<Machine> &machines, const Shared &shared);
 
     /** Of an aligned word. */
     void fetch(uint64_t cycle, Address address)
     {
-        if (!noIcache.empty())
-            fetchPastCaches(cycle, address);
-        if ((address.value & shortestLine) != lastFetch) {
-            lastFetch = address.value & shortestLine;
-            for (CacheBank &bank : banks)
-                bank.fetch(cycle, address);
-        }
+        for (Platform *platform : noIcache)
+            platform->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
+        for (CacheBank &bank : banks)
+            bank.fetch(cycle, address);
     }
 
     /** The two addresses are those of the first and the last byte. */
     void access(uint64_t cycle, Address first, Address last, unsigned size,
                 bool write)
     {
-        for (Machine *machine : noDcache)
-            machine->uncachedAccess(cycle, first, last, size, write);
+        for (Platform *platform : noDcache)
+            platform->uncachedAccess(cycle, first, last, size, write);
         for (CacheBank &bank : banks)
             bank.access(cycle, first, last, write);
-        accesses[write]++;
     }
+
+    // A front end need not report what changes nothing.
+
+    /** A fetch, if the last was from the same block of so many bytes. */
+    Bytes fetchGrain() const;
+    /** What these absorb, if it lies in one block of 16 bytes. */
+    Filter fetchFilter() const;
+    Filter dataFilter() const;
 
     void functionalWrite(Extent extent);
 
@@ -48,33 +52,22 @@ class Hierarchy
     void shed(uint64_t pages);
 
     void startCounting(uint64_t cycle);
-    /**
-     * Add what was counted since then to each machine's result.
-     *
-     * @param common The front end's own figures.
-     */
-    void keepCounts(uint64_t cycle, const Figures &common);
-    /** The figures of each machine, or why it has none. */
-    std::vector<Measurement> finish();
-
-    uint64_t dataAccesses() const { return accesses[0] + accesses[1]; }
-    /** How many cycles the last machine is behind the first. */
-    int64_t lag() const
+    /** What a front end has counted since then. */
+    struct Work
     {
-        return machines.back().stalled() - machines.front().stalled();
-    }
+        uint64_t instructions, fetches, loads, stores;
+    };
+    /** Add that, and what became of it, to each machine's result. */
+    void keepCounts(uint64_t cycle, Work work, const Figures &more = {});
+    void finish();
+
+    /** How much longer a guarded machine has waited than its baseline. */
+    int64_t lag() { return platforms.front().memories.lag(); }
 
   private:
-    void fetchPastCaches(uint64_t cycle, Address address);
-
-    std::deque<Machine> machines;
+    std::deque<Platform> platforms;
     std::vector<CacheBank> banks;
-    std::vector<Machine *> noIcache, noDcache;
-
-    /** Loads, and stores. */
-    uint64_t accesses[2] = {};
-    /** A mask, and the last line of that size that was fetched. */
-    uint64_t shortestLine = 0, lastFetch = 1;
+    std::vector<Platform *> noIcache, noDcache;
 };
 
 } // namespace cryptoguard::builtin

@@ -15,21 +15,26 @@ namespace cryptoguard::builtin
 class HostMemory final : public Memory
 {
   public:
-    explicit HostMemory(Bytes size) : size(size)
+    /**
+     * @param nth Memories that are used side by side, at the same addresses,
+     * should differ in it. They then use other sets of the host's caches.
+     */
+    explicit HostMemory(Bytes size, size_t nth = 0)
+        : size(size), offset(nth * 11 % 64 * 64)
     {
         void *mapped =
-            mmap(nullptr, size.count, PROT_READ | PROT_WRITE,
+            mmap(nullptr, offset + size.count, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (mapped == MAP_FAILED) {
             throw Failure("error", "the host cannot reserve " +
                                        std::to_string(size.count) +
                                        " bytes; lower memory.size");
         }
-        bytes = static_cast<uint8_t *>(mapped);
+        bytes = static_cast<uint8_t *>(mapped) + offset;
     }
     HostMemory(const HostMemory &) = delete;
     HostMemory &operator=(const HostMemory &) = delete;
-    ~HostMemory() override { munmap(bytes, size.count); }
+    ~HostMemory() override { munmap(bytes - offset, offset + size.count); }
 
     uint8_t *at(Address address) const { return bytes + address.value; }
 
@@ -41,6 +46,14 @@ class HostMemory final : public Memory
     void write(Extent extent, const uint8_t *in) override
     {
         copy(at(extent.address), in, extent.size.count);
+    }
+
+    bool holds(Extent extent, const uint8_t *expected) const
+    {
+        const uint8_t *own = at(extent.address);
+        return extent.size.count == 64
+                   ? !std::memcmp(own, expected, 64)
+                   : !std::memcmp(own, expected, extent.size.count);
     }
 
     const Bytes size;
@@ -57,6 +70,7 @@ class HostMemory final : public Memory
             std::memcpy(to, from, count);
     }
 
+    const size_t offset;
     uint8_t *bytes;
 };
 

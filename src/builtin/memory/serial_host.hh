@@ -1,11 +1,18 @@
 #ifndef __BUILTIN_MEMORY_SERIAL_HOST_HH__
 #define __BUILTIN_MEMORY_SERIAL_HOST_HH__
 
+#include "builtin/specification.hh"
 #include "mem/crypto_guard/core/memory.hh"
 #include "mem/crypto_guard/core/timing/host.hh"
 
 namespace cryptoguard::builtin
 {
+
+inline SerialBus
+busOf(const MachineSpec &spec)
+{
+    return {Ticks(spec.cycle_ticks), spec.setup_cycles, Bytes(spec.bus_bytes)};
+}
 
 /** A scheduler's host whose memory serves one transfer at a time. */
 class SerialHost : public Host

@@ -1,6 +1,7 @@
 // cryptoguard._builtin. It is apart from _core because it links Unicorn.
 
 #include "builtin/frontend/execution.hh"
+#include "builtin/trace/replay.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
@@ -16,13 +17,16 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<CacheShape>(module, "CacheShape")
         .def(py::init<uint64_t, uint64_t>(), "bytes"_a, "ways"_a);
 
+    py::class_<OuterShape>(module, "OuterShape")
+        .def(py::init<CacheShape, uint64_t>(), "shape"_a, "latency"_a);
+
     py::class_<MachineSpec>(module, "MachineSpec")
-        .def(
-            py::init<CacheShape, CacheShape, uint64_t, uint64_t, uint64_t,
-                     uint64_t, std::optional<Config>, std::string, uint64_t>(),
-            "icache"_a, "dcache"_a, "line_bytes"_a, "cycle_ticks"_a,
-            "setup_cycles"_a, "bus_bytes"_a, "guard"_a, "dump_path"_a,
-            "page_limit"_a = ~uint64_t(0));
+        .def(py::init<CacheShape, CacheShape, uint64_t, uint64_t, uint64_t,
+                      uint64_t, std::optional<Config>, std::string, uint64_t,
+                      std::vector<OuterShape>>(),
+             "icache"_a, "dcache"_a, "line_bytes"_a, "cycle_ticks"_a,
+             "setup_cycles"_a, "bus_bytes"_a, "guard"_a, "dump_path"_a,
+             "page_limit"_a, "outer"_a);
 
     py::class_<Segment>(module, "Segment")
         .def(py::init<uint64_t, std::string, uint64_t>(), "address"_a,
@@ -43,6 +47,12 @@ PYBIND11_MODULE(_builtin, module)
              "stderr_path"_a, "memory_bytes"_a, "window"_a,
              "max_instructions"_a, "profiled"_a = false, "layout"_a = 0);
 
+    py::class_<Trace>(module, "Trace")
+        .def(py::init<Text, Input::Source, uint64_t, Window, uint64_t,
+                      uint64_t>(),
+             "format"_a, "source"_a, "memory_bytes"_a, "window"_a,
+             "max_instructions"_a, "layout"_a);
+
     py::class_<Profile>(module, "Profile")
         .def_readonly("code", &Profile::code)
         .def_readonly("data", &Profile::data)
@@ -55,6 +65,11 @@ PYBIND11_MODULE(_builtin, module)
         .def_readonly("figures", &Measurement::figures)
         .def_readonly("profile", &Measurement::profile);
 
+    py::class_<Request>(module, "Request")
+        .def(py::init<std::vector<MachineSpec>, Poll, Recorder::Sink>(),
+             "specs"_a, "should_stop"_a, "record"_a = nullptr);
+
     module.def("load_schemes", loadSchemeLibrary);
+    module.def("replay", replay, py::call_guard<py::gil_scoped_release>());
     module.def("execute", execute, py::call_guard<py::gil_scoped_release>());
 }

@@ -214,6 +214,10 @@ PYBIND11_MODULE(_core, module)
                           job.second.latency.count);
     });
 
+    module.def("bytes_identity", [](const Config &config) {
+        return bytesIdentity(checked(config));
+    });
+
     using conformance::Verdict;
     py::class_<Verdict>(module, "Verdict")
         .def_readonly("check", &Verdict::check)

@@ -75,6 +75,11 @@ class Board(Gem5):
         words = [str(program) if word == PROGRAM else word for word in self.arguments]
         return {"script": str(self.script), "arguments": words}
 
+    def check(self, point: Point, workload: Workload) -> None:
+        if workload.trace:
+            raise InputError(f"{workload.name} is a trace, which a script of your own cannot run")
+        super().check(point, workload)
+
     def own_workload(self) -> Workload:
         """Stands for whatever the script runs."""
         return Workload(self.script.stem, self.script, reads_stdin=False).hashed()

@@ -12,8 +12,10 @@ from cryptoguard.backends.base import Limits, Machine, tail
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.backends.gem5.stats import Dump, read_dumps
 from cryptoguard.results.measurement import Measurement
+from cryptoguard.settings.keys import OUTER_CACHES
 from cryptoguard.support.errors import VIOLATION, InputError
 
+LOGS = ("gem5.log", "stats.txt", "config.ini")
 _WAY_OUT = "; the built-in back end lacks it too, so build the program without it"
 _NO_TIMER = (
     "; gem5 has no timer for rdtime in syscall emulation, so use clock_gettime or rdcycle, or the "
@@ -36,6 +38,7 @@ _HALTS = (
 )
 _ENDINGS = ("last active thread", "m5_exit", "m5_fail")
 _READS = "ReadReq|LoadLockedReq"
+_FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
 
@@ -52,13 +55,19 @@ def crash(outdir: Path, problem: str) -> Measurement:
     return Measurement("error", f"{problem}; its log ends:\n" + "\n".join(lines[-6:]))
 
 
+def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
+    """The cycles, and what the guard or a baseline's memory counted."""
+    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.readCycles"
+    figures = {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
+    return figures | {"cycles": stats.number("simTicks") // machine.platform["cycle_ticks"]}
+
+
 def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
     def total(name: str) -> float:
         return sum(stats.matching(rf"system\.cpu\d*\.{name}").values())
 
     figures = {
         "instructions": total(r"commitStats0\.numInsts"),
-        "cycles": stats.number("simTicks") // machine.platform["cycle_ticks"],
         "icacheAccesses": total(r"icache\.ReadReq\.accesses::total"),
         "icacheMisses": total(r"icache\.ReadReq\.misses::total"),
         "dcacheReads": total(rf"dcache\.({_READS})\.accesses::total"),
@@ -68,8 +77,11 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
         "dcacheFills": total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
         "dcacheWritebacks": total(r"dcache\.writebacks::total"),
     }
-    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.readCycles"
-    return figures | {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
+    for cache in (each for each in OUTER_CACHES if machine.platform[f"{each}.size"]):
+        for name in ("Accesses", "Misses"):
+            counts = stats.matching(rf"system\.{cache}\.({_FROM_ABOVE})\.{name.lower()}::total")
+            figures[cache + name] = sum(counts.values())
+    return figures | memory_figures(stats, machine)
 
 
 def ending(outdir: Path) -> Any:

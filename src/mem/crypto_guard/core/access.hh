@@ -16,6 +16,8 @@ struct Access
 
     /** Whether the requester waits for data. */
     bool isRead = false;
+    /** False if it is to cost what it would with no guard. */
+    bool charged = false;
     /** What it asked for, and the groups that hold that. */
     Extent extent, span;
     /** When the change was made that this access's check finds. */

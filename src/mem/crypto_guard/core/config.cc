@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <sstream>
 
 #include "mem/crypto_guard/core/crypto/keys.hh"
@@ -175,6 +176,27 @@ checked(Config config)
                     " overlaps a protected range");
     }
     return config;
+}
+
+std::string
+bytesIdentity(const Config &config)
+{
+    // An attacker watches the clock.
+    if (!config.attack.empty() ||
+        !schemeType(config.scheme).ignoresTiming.value_or(true))
+        return "";
+    std::ostringstream out;
+    auto next = commonParameters().begin();
+#define CRYPTOGUARD_NAME(kind, name, ...)                                     \
+    if (!next++->isTiming)                                                    \
+        out << std::quoted(toString(config.name));
+    CRYPTOGUARD_PARAMETERS(CRYPTOGUARD_NAME)
+    for (const auto &option : config.options)
+        out << std::quoted(toString(option.second));
+    out << config.line_bytes << ' ' << config.metadata_base;
+    for (auto [start, end] : config.protected_ranges)
+        out << ' ' << start << ':' << end;
+    return out.str();
 }
 
 } // namespace cryptoguard

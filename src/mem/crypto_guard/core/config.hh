@@ -23,53 +23,55 @@
       .oneOf({"data", "all"}).setAs("protect"))                               \
     X(Word, accounting, "full",                                               \
       "With engine-only, memory has the baseline's traffic",                  \
-      .oneOf({"full", "engine-only"}).setAs("accounting"))                    \
+      .oneOf({"full", "engine-only"}).setAs("accounting").timing())           \
     X(Flag, overlap, false, "Make the key stream during the memory access",   \
       .setAs("overlap"))                                                      \
     X(Flag, reorder, false,                                                   \
       "Let an access pass a waiting write to another group",                  \
-      .setAs("reorder"))                                                      \
+      .setAs("reorder").timing())                                             \
     X(Flag, scatter_pages, false,                                             \
       "Place each page's metadata as if the page lay anywhere in memory",     \
       .setAs("scatter_pages"))                                                \
     X(Count, bus_bytes, 0,                                                    \
       "Bytes a cycle, if known: statistics then book a group's extra bytes "  \
-      "as added", )                                                           \
+      "as added", .timing())                                                  \
                                                                               \
     X(Word, engines, "1", "How many engines: 1 to 256, or per-channel",       \
-      .setAs("engines"))                                                      \
+      .setAs("engines").timing())                                             \
     X(Word, engine_mode, "",                                                  \
       "gcm, ccm, amp-mp or xts; empty means what the scheme needs",           \
       .oneOf({"", "none", "gcm", "ccm", "amp-mp", "xts"}))                    \
     X(Word, latency, "",                                                      \
       "A fixed time for each job: the engine's cycles, or such as 40ns",      \
-      .setAs("latency"))                                                      \
+      .setAs("latency").timing())                                             \
     X(Count, lanes, 4, "AES cores, and GHASH multipliers (q)",                \
-      .between(1, 0xffffffff).setAs("lanes"))                                 \
+      .between(1, 0xffffffff).setAs("lanes").timing())                        \
     X(Count, timestamp_cycles, 4, "Cycles to look up or advance a timestamp", \
-      .between(0, 0xffffffff).setAs("timestamp_cycles"))                      \
+      .between(0, 0xffffffff).setAs("timestamp_cycles").timing())             \
     X(Count, aes_cycles, 12, "Latency of one AES block",                      \
-      .between(0, 0xffffffff).setAs("aes_cycles"))                            \
+      .between(0, 0xffffffff).setAs("aes_cycles").timing())                   \
     X(Real, aes_interval, 1,                                                  \
       "Cycles between the blocks that enter one AES core",                    \
-      .between(0, 1000000000))                                                \
+      .between(0, 1000000000).timing())                                       \
     X(Real, multiply_cycles, 1, "Cycles of one GHASH multiplication",         \
-      .between(0, 1000000000))                                                \
+      .between(0, 1000000000).timing())                                       \
     X(Word, ghash_schedule, "logarithmic", "How lanes merge",                 \
-      .oneOf({"logarithmic", "linear", "fixed"}))                             \
+      .oneOf({"logarithmic", "linear", "fixed"}).timing())                    \
     X(Count, batch_blocks, 0,                                                 \
-      "Blocks that GHASH takes before it drains; 0 means all", )              \
+      "Blocks that GHASH takes before it drains; 0 means all", .timing())     \
     X(Real, drain_cycles, 0, "Cycles that each drain takes",                  \
-      .between(0, 1000000000))                                                \
+      .between(0, 1000000000).timing())                                       \
     X(Count, sha3_cycles, 24, "Cycles of one permutation of SHA-3",           \
-      .between(0, 1000000).setAs("sha3_cycles"))                              \
-    X(Flag, shared_core, false, "AES and GHASH take turns, as in software", ) \
+      .between(0, 1000000).setAs("sha3_cycles").timing())                     \
+    X(Flag, shared_core, false, "AES and GHASH take turns, as in software",   \
+      .timing())                                                              \
     X(Flag, pipelined, false,                                                 \
-      "The engine takes a group before the last one is done", )               \
+      "The engine takes a group before the last one is done", .timing())      \
     X(Count, issue_cycles, 0,                                                 \
       "Cycles between groups; 0 means as the other values imply",             \
-      .between(0, 0xffffffff).setAs("issue_cycles"))                          \
-    X(Flag, fixed_key, false, "The key is synthesized into the engine", )     \
+      .between(0, 0xffffffff).setAs("issue_cycles").timing())                 \
+    X(Flag, fixed_key, false, "The key is synthesized into the engine",       \
+      .timing())                                                              \
                                                                               \
     X(Word, attack, "", "spoof, relocate or replay; empty means no attack",   \
       .oneOf({"", "spoof", "relocate", "replay"}))                            \
@@ -151,6 +153,13 @@ const std::vector<Parameter> &commonParameters();
  * @throws ConfigError with the reason.
  */
 Config checked(Config config);
+
+/**
+ * Guards for which this is equal store the same bytes and leave the same
+ * plans, given the same accesses. It is empty for one that is like no other.
+ * The configuration has been checked.
+ */
+std::string bytesIdentity(const Config &config);
 
 } // namespace cryptoguard
 

@@ -8,21 +8,10 @@
 namespace cryptoguard
 {
 
-namespace
-{
-
-constexpr uint64_t CommonCounters::*Levels[] = {
-    &Counters::level1Bytes, &Counters::level2Bytes, &Counters::level3Bytes,
-    &Counters::level4Bytes, &Counters::level5Bytes, &Counters::level6Bytes,
-    &Counters::level7Bytes, &Counters::level8Bytes};
-
-} // anonymous namespace
-
 Guard::Guard(const Config &unchecked, Memory &memory)
     : config(checked(unchecked)), memory(memory),
       costsNothing(config.engine_mode == "none"),
-      baselineTraffic(costsNothing || config.accounting == "engine-only"),
-      protectCode(config.protect == "all")
+      protectCode(config.protect == "all"), accounting(accountingOf(config))
 {
     for (const Counter &counter : allCounters())
         counters.declared[counter.name] = 0;
@@ -45,7 +34,7 @@ Guard::forEachPiece(Extent extent, Visit visit)
     }
 }
 
-void
+inline void
 Guard::begin(Access *access)
 {
     if (!access)
@@ -55,7 +44,7 @@ Guard::begin(Access *access)
         attacker->beforeAccess(access->arrival);
 }
 
-void
+inline void
 Guard::load(Group group, uint8_t *plain, Access *access, bool charged)
 {
     if (access && attacker)
@@ -63,28 +52,38 @@ Guard::load(Group group, uint8_t *plain, Access *access, bool charged)
     scheme->load(group, plain, access && charged ? &access->plan : nullptr);
 }
 
-void
-Guard::read(Extent extent, uint8_t *bytes, Access *access, bool instruction)
+/** Returns whether any of them is protected. */
+bool
+Guard::readPieces(Extent extent, uint8_t *bytes, Access *access, bool charged)
 {
-    begin(access);
-    bool charged = false;
+    bool any = false;
     forEachPiece(extent, [&](Extent piece, size_t offset) {
         const std::optional<Group> group = scheme->layout.find(piece.address);
         if (!group) {
             memory.read(piece, bytes + offset);
             return;
         }
-        charged = protectCode || !instruction;
-        if (piece.size == scheme->layout.groupSize) {
-            load(*group, bytes + offset, access, charged);
-        } else {
-            uint8_t plain[MaxGroup.count];
-            load(*group, plain, access, charged);
-            std::memcpy(bytes + offset,
-                        plain + (piece.address - group->address).count,
-                        piece.size.count);
-        }
+        any = true;
+        uint8_t plain[MaxGroup.count];
+        load(*group, plain, access, charged);
+        std::memcpy(bytes + offset,
+                    plain + (piece.address - group->address).count,
+                    piece.size.count);
     });
+    return any;
+}
+
+void
+Guard::read(Extent extent, uint8_t *bytes, Access *access, bool instruction)
+{
+    begin(access);
+    bool charged = protectCode || !instruction;
+    const std::optional<Group> group = scheme->layout.find(extent.address);
+    if (group && group->address == extent.address &&
+        extent.size == scheme->layout.groupSize)
+        load(*group, bytes, access, charged);
+    else
+        charged &= readPieces(extent, bytes, access, charged);
     if (!access) {
         counters.functionalReads++;
         return;
@@ -170,11 +169,12 @@ Guard::passWrite(Extent extent, Access &access)
     finish(extent, access, false);
 }
 
-void
+inline void
 Guard::finish(Extent extent, Access &access, bool charged)
 {
     const Bytes group_size = scheme->layout.groupSize;
     const Address first = extent.address.alignedDown(group_size);
+    access.charged = charged;
     access.extent = extent;
     access.span = {first, std::max(group_size, extent.end() - first)};
 
@@ -186,44 +186,9 @@ Guard::finish(Extent extent, Access &access, bool charged)
                 attacker->afterAccess(*group, !access.isRead, access.arrival);
         }
     }
-    if (!charged || baselineTraffic)
-        plan.keepOnly(access.isRead ? Op::Read : Op::Write, extent);
-    if (plan.goOn() == NoStep &&
-        (access.isRead || access.tamperedAt != Never || plan.steps().empty()))
-        plan.deliver(plan.afterAll());
-    for (const Step &step : plan.steps()) {
-        if (isTransfer(step.op))
-            count(step);
-    }
-}
-
-void
-Guard::count(const Step &step)
-{
-    auto add = [&](uint64_t &reads, uint64_t &writes, uint64_t &bytes) {
-        (step.op == Op::Read ? reads : writes)++;
-        bytes += step.extent.size.count;
-    };
-    Counters &c = counters;
-    switch (step.traffic) {
-    case Traffic::Data:
-        return add(c.dataReads, c.dataWrites, c.dataBytes);
-    case Traffic::Tag:
-        return add(c.tagReads, c.tagWrites, c.tagBytes);
-    case Traffic::Counter:
-        return add(c.counterReads, c.counterWrites, c.counterBytes);
-    case Traffic::Node:
-        if (step.level) {
-            const size_t level =
-                std::min<size_t>(step.level, std::size(Levels));
-            c.*Levels[level - 1] += step.extent.size.count;
-        }
-        return add(c.nodeReads, c.nodeWrites, c.nodeBytes);
-    case Traffic::Reencryption:
-        return add(c.reencryptionReads, c.reencryptionWrites,
-                   c.reencryptionBytes);
-    case Traffic::Parity:
-        return add(c.parityReads, c.parityWrites, c.parityBytes);
+    if (accounting) {
+        account(*accounting, access);
+        countTraffic(plan, counters);
     }
 }
 

@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <memory>
 
-#include "mem/crypto_guard/core/access.hh"
+#include "mem/crypto_guard/core/accounting.hh"
 #include "mem/crypto_guard/core/attacker.hh"
 #include "mem/crypto_guard/core/scheme.hh"
 
@@ -42,6 +42,9 @@ class Guard
      */
     void adopt(Extent extent, const uint8_t *plain);
 
+    /** For a host that times one plan under several accountings. */
+    void leaveAccountingToHost() { accounting.reset(); }
+
     Scheme &protection() const { return *scheme; }
 
     void flush() { scheme->flush(); }
@@ -64,13 +67,15 @@ class Guard
 
     template <typename Change>
     bool update(Extent piece, bool overwrites, Access *access, Change change);
+    bool readPieces(Extent extent, uint8_t *bytes, Access *access,
+                    bool charged);
     void load(Group group, uint8_t *plain, Access *access, bool charged);
     void begin(Access *access);
     void finish(Extent extent, Access &access, bool charged);
-    void count(const Step &step);
 
     Memory &memory;
-    const bool costsNothing, baselineTraffic, protectCode;
+    const bool costsNothing, protectCode;
+    std::optional<Accounting> accounting;
     std::unique_ptr<Attacker> attacker;
     std::unique_ptr<Scheme> scheme;
 };

@@ -86,7 +86,8 @@ Parameter::operator==(const Parameter &other) const
 {
     auto facts = [](const Parameter &p) {
         return std::tie(p.name, p.fallback, p.setting, p.low, p.high,
-                        p.onlyPowersOfTwo, p.choices, p.isSize, p.isStored);
+                        p.onlyPowersOfTwo, p.choices, p.isSize, p.isStored,
+                        p.isTiming);
     };
     return facts(*this) == facts(other);
 }

@@ -40,6 +40,8 @@ struct Parameter
     bool isSize = false;
     /** Whether stored bytes mean something else under another value. */
     bool isStored = false;
+    /** Whether it only says how long a plan takes, or what of it counts. */
+    bool isTiming = false;
 
     /** @throws ConfigError */
     Value parse(const std::string &text) const;
@@ -73,6 +75,7 @@ struct Param : Parameter
     }
     Param inBytes() const { return with(&Parameter::isSize, true); }
     Param stored() const { return with(&Parameter::isStored, true); }
+    Param timing() const { return with(&Parameter::isTiming, true); }
     Param setAs(std::string key) const
     {
         return with(&Parameter::setting, std::move(key));

@@ -1,6 +1,8 @@
 #include "mem/crypto_guard/core/plan.hh"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 namespace cryptoguard
 {
@@ -121,20 +123,40 @@ Plan::keepOnly(Op op, Extent extent)
 bool
 Plan::hasShapeOf(const Plan &other) const
 {
-    auto same_step = [](const Step &a, const Step &b) {
-        return a.op == b.op && a.traffic == b.traffic &&
-               a.firstEdge == b.firstEdge && a.extent.size == b.extent.size &&
-               a.message.blocks == b.message.blocks &&
-               a.message.masked == b.message.masked && a.count == b.count;
+    if (all.size() != other.all.size() || edges.size() != other.edges.size())
+        return false;
+    // A host may ask this of every plan, so it has no branch for each field.
+    static_assert(offsetof(Step, waits) == sizeof(uint64_t));
+    auto word = [](const auto &from) {
+        uint64_t bits;
+        std::memcpy(&bits, &from, sizeof bits);
+        return bits;
     };
-    auto same_edge = [](const Edge &a, const Edge &b) {
-        return a.waiter == b.waiter && a.next == b.next;
-    };
-    return goOnStep == other.goOnStep && verifiedStep == other.verifiedStep &&
-           std::equal(all.begin(), all.end(), other.all.begin(),
-                      other.all.end(), same_step) &&
-           std::equal(edges.begin(), edges.end(), other.edges.begin(),
-                      other.edges.end(), same_edge);
+    uint64_t unlike =
+        (goOnStep ^ other.goOnStep) | (verifiedStep ^ other.verifiedStep);
+    const Step *b = other.all.data();
+    for (const Step &a : all) {
+        unlike |= (word(a) ^ word(*b)) | (a.firstEdge ^ b->firstEdge) |
+                  (a.message.blocks ^ b->message.blocks) |
+                  (a.message.masked ^ b->message.masked) |
+                  (a.count ^ b->count) |
+                  (a.extent.size.count ^ b->extent.size.count);
+        b++;
+    }
+    const Edge *edge = other.edges.data();
+    for (const Edge &own : edges)
+        unlike |= word(own) ^ word(*edge++);
+    return !unlike;
+}
+
+void
+Plan::renumber(uint64_t serial, const StepRef *older)
+{
+    number = serial;
+    for (Step &step : all) {
+        if (step.op == Op::Wait)
+            step.older = *older++;
+    }
 }
 
 StepId

@@ -105,6 +105,8 @@ struct Step
     bool early = false;
     /** Of a tree's node: 1 is just above the counters. */
     uint8_t level = 0;
+    /** So that all of the above can be compared as one word. */
+    uint8_t zeros[3] = {};
     /** How many steps it waits for. */
     uint32_t waits = 0;
     /** The head of the list of those that wait for it. */
@@ -293,8 +295,14 @@ class Plan
     /** A step after every other that is no write. */
     StepId afterAll();
 
-    /** Whether two plans differ only in their addresses. */
+    /** Whether two plans differ only in addresses and in the older plans. */
     bool hasShapeOf(const Plan &other) const;
+    /**
+     * Make this another plan of the same shape.
+     *
+     * @param older What each of its Wait steps is for, in their order.
+     */
+    void renumber(uint64_t serial, const StepRef *older);
 
     uint64_t serial() const { return number; }
     bool reencrypts() const { return stalls; }

@@ -103,7 +103,7 @@ registerScheme(SchemeType type)
 }
 
 void
-adoptScheme(const SchemeType &type)
+adoptScheme(SchemeType type)
 {
     requireName(type.name, "-_", false);
     require(!findNamed(registry(), type.name),
@@ -112,7 +112,8 @@ adoptScheme(const SchemeType &type)
     std::for_each(type.parameters.begin(), type.parameters.end(),
                   checkParameter);
     std::for_each(type.counters.begin(), type.counters.end(), checkCounter);
-    registerScheme(type);
+    type.ignoresTiming = type.ignoresTiming.value_or(false);
+    registerScheme(std::move(type));
 }
 
 const std::vector<SchemeType> &

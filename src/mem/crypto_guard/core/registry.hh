@@ -16,7 +16,7 @@ const SchemeType &schemeType(const std::string &name);
  *
  * @throws ConfigError if it is incomplete, or clashes with what is known.
  */
-void adoptScheme(const SchemeType &type);
+void adoptScheme(SchemeType type);
 
 /** The common parameters, and then those of every scheme: each once. */
 std::vector<Parameter> allParameters();

@@ -141,6 +141,11 @@ struct SchemeType
     /** The conformance check holds it to these two. */
     bool encrypts = true;
     Catches catches;
+    /**
+     * Whether it reads no clock and no parameter of the engine, so that one
+     * run of it can serve many timings. All that ship with the core do.
+     */
+    std::optional<bool> ignoresTiming;
 
     /** Two schemes may share one, if they declare it alike. */
     std::vector<Parameter> parameters;

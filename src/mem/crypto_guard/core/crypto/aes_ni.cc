@@ -145,6 +145,42 @@ counterMode(const Aes::Schedule &schedule, __m128i iv, uint32_t counter,
         store(out + 16 * i, load(in + 16 * i) ^ pads[i]);
 }
 
+/**
+ * GCM on the usual line, of four blocks under a 128-bit key: all five blocks
+ * of AES side by side, and one reduction for the data and its length.
+ */
+AES_NI_INLINE __m128i
+gcmOfLine(const Aes::Schedule &schedule, const Ghash::Powers &h, __m128i first,
+          const uint8_t *in, uint8_t *out, bool encrypting)
+{
+    const __m128i whitened = first ^ load(schedule.keys[0].data());
+    __m128i pads[5];
+    // The counters 1 to 5 differ only in their last byte.
+#pragma GCC unroll 5
+    for (unsigned i = 0; i < 5; i++)
+        pads[i] = whitened ^ _mm_set_epi32(((1 + i) ^ 1) << 24, 0, 0, 0);
+#pragma GCC unroll 10
+    for (unsigned round = 1; round <= 10; round++) {
+        const __m128i key = load(schedule.keys[round].data());
+#pragma GCC unroll 5
+        for (__m128i &pad : pads)
+            pad = round < 10 ? _mm_aesenc_si128(pad, key)
+                             : _mm_aesenclast_si128(pad, key);
+    }
+
+    Products sum;
+    const __m128i bits = _mm_set_epi64x(0, 512), subkey = load(h.of[0].data());
+    sum.low = _mm_clmulepi64_si128(bits, subkey, 0x00);
+    sum.middle = _mm_clmulepi64_si128(bits, subkey, 0x10);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++) {
+        const __m128i given = load(in + 16 * i), made = given ^ pads[1 + i];
+        store(out + 16 * i, made);
+        sum.add(reversed(encrypting ? made : given), load(h.of[4 - i].data()));
+    }
+    return reversed(sum.reduced()) ^ pads[0];
+}
+
 } // anonymous namespace
 
 bool
@@ -183,7 +219,7 @@ powers(const Block &subkey)
     h.of[0] = toBlock(
         _mm_set_epi64x((high << 1 | low >> 63) ^ carry * 0xc200000000000000,
                        low << 1 ^ carry));
-    for (unsigned i = 1; i < 4; i++)
+    for (unsigned i = 1; i < h.of.size(); i++)
         h.of[i] = toBlock(multiply(load(h.of[i - 1].data()), h.of[0]));
     return h;
 }
@@ -201,6 +237,11 @@ gcm(const Aes::Schedule &schedule, const Ghash::Powers &h, uint64_t iv_high,
 {
     const __m128i first =
         reversed(_mm_set_epi64x(iv_high, uint64_t(iv_low) << 32 | 1));
+    if (in.size == 64 && schedule.rounds == 10) {
+        return toBlock(
+            encrypting ? gcmOfLine(schedule, h, first, in.data, out, true)
+                       : gcmOfLine(schedule, h, first, in.data, out, false));
+    }
     __m128i mask[1] = {first};
     encryptBlocks(schedule, mask);
 

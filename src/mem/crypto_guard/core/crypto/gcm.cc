@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "mem/crypto_guard/core/crypto/aes_ni.hh"
-
 namespace cryptoguard
 {
 
@@ -60,16 +58,6 @@ Gcm::apply(Direction direction, ByteView iv, ByteView associated, ByteView in,
     return apply(direction,
                  {loadBig(iv.data, 8), uint32_t(loadBig(iv.data + 8, 4))}, in,
                  out);
-}
-
-Block
-Gcm::apply(Direction direction, Nonce iv, ByteView in, uint8_t *out) const
-{
-    if (path == CryptoPath::AesNi && in.size % 16 == 0) {
-        return aes_ni::gcm(aes.schedule(), ghash.powers(), iv.high, iv.low, in,
-                           out, direction == Direction::Encrypt);
-    }
-    return general(direction, {iv.bytes().data(), 12}, {}, in, out);
 }
 
 } // namespace cryptoguard

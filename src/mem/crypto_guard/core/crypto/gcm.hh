@@ -1,8 +1,7 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_CRYPTO_GCM_HH__
 #define __MEM_CRYPTO_GUARD_CORE_CRYPTO_GCM_HH__
 
-#include "mem/crypto_guard/core/crypto/aes.hh"
-#include "mem/crypto_guard/core/crypto/ghash.hh"
+#include "mem/crypto_guard/core/crypto/aes_ni.hh"
 
 namespace cryptoguard
 {
@@ -43,8 +42,14 @@ class Gcm
                 ByteView in, uint8_t *out) const;
 
     /** With no associated data. */
-    Block apply(Direction direction, Nonce iv, ByteView in,
-                uint8_t *out) const;
+    Block apply(Direction direction, Nonce iv, ByteView in, uint8_t *out) const
+    {
+        if (path == CryptoPath::AesNi && in.size % 16 == 0) {
+            return aes_ni::gcm(aes.schedule(), ghash.powers(), iv.high, iv.low,
+                               in, out, direction == Direction::Encrypt);
+        }
+        return general(direction, {iv.bytes().data(), 12}, {}, in, out);
+    }
 
   private:
     Block general(Direction direction, ByteView iv, ByteView associated,

@@ -10,10 +10,10 @@ namespace cryptoguard
 class Ghash
 {
   public:
-    /** H to H^4, in the form that the PCLMUL path multiplies by. */
+    /** H to H^5, in the form that the PCLMUL path multiplies by. */
     struct Powers
     {
-        alignas(16) std::array<Block, 4> of;
+        alignas(16) std::array<Block, 5> of;
     };
 
     explicit Ghash(const Block &subkey, CryptoPath path = fastestPath());

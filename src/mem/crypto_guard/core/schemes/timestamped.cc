@@ -71,20 +71,25 @@ TimestampedScheme::seal(Group group, uint32_t timestamp, const uint8_t *plain)
     states.at(group.index) = {timestamp, true};
 }
 
+/** Apart, so that a load with no plan does not pay for its registers. */
+[[gnu::noinline]] void
+TimestampedScheme::planLoad(Group group, Plan &plan)
+{
+    const StepId data = plan.read(dataOf(group), Traffic::Data);
+    const StepId tag = tags.fetch(group, plan);
+    if (speculative) {
+        const Plan::Opened early = plan.openEarly(message, NoStep, data, tag);
+        plan.deliver(early.decrypted, early.checked);
+    } else {
+        plan.deliver(plan.open(message, NoStep, {data, tag}));
+    }
+}
+
 void
 TimestampedScheme::load(Group group, uint8_t *plain, Plan *plan)
 {
-    if (plan) {
-        const StepId data = plan->read(dataOf(group), Traffic::Data);
-        const StepId tag = tags.fetch(group, *plan);
-        if (speculative) {
-            const Plan::Opened early =
-                plan->openEarly(message, NoStep, data, tag);
-            plan->deliver(early.decrypted, early.checked);
-        } else {
-            plan->deliver(plan->open(message, NoStep, {data, tag}));
-        }
-    }
+    if (plan)
+        planLoad(group, *plan);
     const GroupState state = states.get(group.index);
     if (state.written)
         open(*cipher, group, state.timestamp, plain);

@@ -101,6 +101,7 @@ class TimestampedScheme : public Scheme
     static constexpr Bytes TagSize{16};
 
     static Nonce nonceOf(Group group, uint32_t timestamp);
+    void planLoad(Group group, Plan &plan);
     void open(const Cipher &with, Group group, uint32_t timestamp,
               uint8_t *plain);
     void seal(Group group, uint32_t timestamp, const uint8_t *plain);

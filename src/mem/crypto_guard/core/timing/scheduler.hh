@@ -49,6 +49,8 @@ class Scheduler
     /** From when nothing is in flight and every unit is free, if known. */
     Ticks idleFrom() const { return active ? Never : busyUntil; }
 
+    /** With nothing in flight, go back to time zero. */
+    void rewind();
     /**
      * With nothing in flight, go back to time zero, and take a copy of an
      * access from there to its end. The host must know each end at once.
@@ -75,7 +77,6 @@ class Scheduler
         Instant latency, interval;
     };
 
-    void rewind();
     const Charge &chargeFor(const Step &step);
     void start(Transaction &t, Ticks now);
     void watch(Transaction &t, StepId step);

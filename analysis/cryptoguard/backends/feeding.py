@@ -1,0 +1,171 @@
+"""Hand a program or a trace to the built-in back end's native code."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+# Importing it loads the shared library that _builtin is linked to.
+import unicorn
+
+from cryptoguard.backends import base
+from cryptoguard.backends.base import Batch, Machine
+from cryptoguard.backends.budget import NO_LIMIT
+from cryptoguard.programs import traces
+from cryptoguard.programs.elf import read_image
+from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+from cryptoguard.programs.markers import awaits_marker
+from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
+from cryptoguard.results.measurement import Measurement, Profile
+from cryptoguard.settings import Point
+from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.point import core_config
+from cryptoguard.support import scheme_libraries
+from cryptoguard.support.errors import InputError, RunError
+from cryptoguard.support.files import sha256
+
+native: Any = import_module("cryptoguard._builtin")
+scheme_libraries.load_into(native)
+UNICORN_VERSION: str = unicorn.__version__
+
+Stop = Callable[[], bool]
+#: It is given the misses as the records of a trace.
+Sink = Callable[[str], object]
+
+
+def _lacks_an_l1(point: Point) -> bool:
+    return not (point["icache.size"] and point["dcache.size"])
+
+
+def check_trace(point: Point, workload: Workload) -> None:
+    """Raise InputError if it is a trace that no back end can play at that point."""
+    kind = workload.trace
+    if not kind:
+        return
+    problem = ""
+    if point["cores"] > 1 or point["cpu"] == "minor":
+        problem = "a trace plays on one core, with cpu=timing or cpu=o3"
+    elif kind.line and kind.line != point["line"]:
+        problem = f"it holds misses of {kind.line}-byte lines, so it needs line={kind.line}"
+    elif kind.format == traces.OWN and point["layout"]:
+        problem = "its addresses are physical; give the layout to `cryptoguard trace`"
+    if problem:
+        raise InputError(f"{workload.name}: {problem}")
+
+
+def check_caches(point: Point, workload: Workload, *, recording: bool = False) -> None:
+    if not _lacks_an_l1(point) or (workload.trace and workload.trace.line):
+        return
+    if recording:
+        raise InputError("misses are of whole lines, so icache.size and dcache.size cannot be 0")
+    if point["l2.size"]:
+        raise InputError("the built-in back end's L2 needs both L1s; use --backend gem5")
+
+
+def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
+    platform = machine.platform
+
+    def shape(cache: str) -> Any:
+        return native.CacheShape(platform[f"{cache}.size"], platform[f"{cache}.assoc"])
+
+    return native.MachineSpec(
+        icache=shape("icache"),
+        dcache=shape("dcache"),
+        line_bytes=platform["line"],
+        cycle_ticks=platform["cycle_ticks"],
+        setup_cycles=platform["setup_cycles"],
+        bus_bytes=platform["bus_bytes"] or platform["line"],
+        guard=machine.guard and core_config(platform, machine.guard),
+        dump_path=os.fsencode(machine.dump or ""),
+        page_limit=page_limit,
+        outer=[
+            native.OuterShape(shape(cache), platform[f"{cache}.latency"])
+            for cache in OUTER_CACHES
+            if platform[f"{cache}.size"]
+        ],
+    )
+
+
+def _window(platform: Mapping[str, Any], awaits: bool) -> Any:
+    counts = {key: platform[key] for key in ("skip", "warmup", "measure")}
+    return native.Window(**counts, marked=platform["region"] == "marked", awaits_marker=awaits)
+
+
+def _guest(stage: Stage, batch: Batch) -> Any:
+    image = read_image(stage.program)
+    platform = batch.machines[0].platform
+    return native.Guest(
+        segments=[native.Segment(*segment) for segment in image.segments],
+        entry=image.entry,
+        header_table=image.header_table,
+        header_size=image.header_size,
+        header_count=image.header_count,
+        arguments=[os.fsencode(each) for each in stage.description()["arguments"]],
+        directory=str(stage.directory),
+        shown_directory="/" + "g" * (DIRECTORY_LENGTH - 1),
+        stdin_path=str(stage.stdin),
+        stdout_path=str(stage.stdout),
+        stderr_path=str(stage.stderr),
+        memory_bytes=platform["memory.size"],
+        window=_window(platform, awaits_marker(stage.program, platform)),
+        max_instructions=batch.limits.max_instructions,
+        profiled=batch.machines[-1].profiled,
+        layout=platform["layout"],
+    )
+
+
+def _measurements(raw: list[Any]) -> list[Measurement]:
+    return [Measurement(r.status, r.message, r.exit_status, "", r.figures) for r in raw]
+
+
+def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> list[Measurement]:
+    with staged(batch.workload) as stage:
+        request = native.Request(specs, base.watching([stage], stop), sink)
+        raw = native.execute(_guest(stage, batch), request)
+        base.check_printed([stage])
+        results = _measurements(raw)
+        good = [each for each in results if each.ended_as(batch.workload.expected_exit)]
+        output = stage.output_digest(whole=not good[0].stopped_early) if good else ""
+        for machine in batch.machines:
+            base.save_stdout([stage], machine.stdout)
+        logs = base.guest_logs(stage)
+    if batch.machines[-1].profiled:
+        found = raw[-1].profile
+        results[-1].profile = Profile(found.code, found.data, found.frames)
+    for each in results:
+        each.output = output
+        each.logs = {} if each.ended_as(batch.workload.expected_exit) else logs
+    return results
+
+
+def _replay(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> list[Measurement]:
+    workload, platform = batch.workload, batch.machines[0].platform
+    assert workload.trace
+    if sha256(workload.program) != workload.hashes[PROGRAM_NAME]:
+        raise RunError("error", f"{workload.program} has changed since the sweep began")
+    marked = workload.trace.format == traces.OWN and platform["region"] == "marked"
+    with traces.pieces(workload.program, workload.trace) as source:
+        trace = native.Trace(
+            format=workload.trace.format,
+            source=source,
+            memory_bytes=platform["memory.size"],
+            window=_window(platform, marked),
+            max_instructions=batch.limits.max_instructions,
+            layout=platform["layout"],
+        )
+        return _measurements(native.replay(trace, native.Request(specs, stop, sink)))
+
+
+def feed(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None = None) -> list[Measurement]:
+    """Go through a batch's workload once, for the machines of these specs."""
+    return (_replay if batch.workload.trace else _execute)(batch, specs, stop, sink)
+
+
+def record(batch: Batch, stop: Stop, sink: Sink, origin: str = "") -> Measurement:
+    """Give the misses of a batch's one machine to a sink. Returns a baseline's measurement."""
+    platform = batch.machines[0].platform
+    sink(f"# CryptoGuard trace, format {traces.OWN_VERSION}, line {platform['line']}\n")
+    sink(f"# {origin}\n# kind address cycles instructions loads stores needs\n")
+    return feed(batch, [spec_of(Machine(platform, None))], stop, sink)[0]

@@ -1,0 +1,71 @@
+"""Write a workload's misses as a trace."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from xopen import xopen
+
+from cryptoguard.backends import base, choose_backend, feeding
+from cryptoguard.backends.base import Machine
+from cryptoguard.commands.run import destination
+from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.programs.catalog import find_workload
+from cryptoguard.programs.manifest import PROGRAM_NAME
+from cryptoguard.programs.standard_input import with_stdin
+from cryptoguard.results.rows import failure_of
+from cryptoguard.settings import resolve
+from cryptoguard.support.errors import RunError
+from cryptoguard.support.files import PathLike
+
+#: With the caches, all that decides which misses there are.
+_RECORDED = (*base.CACHE_KEYS, *base.EXECUTION_KEYS)
+
+
+def trace(
+    workload: PathLike,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    out: PathLike,
+    args: Sequence[str] = (),
+    mibench: PathLike | None = None,
+    stdin: PathLike | object | None = None,
+    max_instructions: int | str | None = None,
+    timeout: float | str | None = None,
+) -> pd.DataFrame:
+    """Write what passes the last cache to `out`, which is compressed as its name ends.
+
+    The one row has the instructions, reads and writes of the part that is counted.
+    """
+    point = resolve(settings)
+    planner = Planner(choose_backend("builtin"), limits_from(max_instructions, timeout))
+    with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
+        path = destination(out, found)
+        assert path
+        (ready,) = checked(planner.backend, [found], [])
+        feeding.check_trace(point, ready)
+        feeding.check_caches(point, ready, recording=True)
+        batch = planner.batch([planner.run(ready, Machine(point.platform, None))])
+        origin = {"workload": ready.name, "sha256": ready.hashes[PROGRAM_NAME]}
+        origin |= {key: point[key] for key in _RECORDED}
+
+        partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
+        try:
+            with xopen(partial, "wt", threads=0) as file:
+                late = base.deadline_in(batch.limits.timeout or float("inf"))
+                result = feeding.record(batch, late, file.write, json.dumps(origin))
+            if result.status == "stopped":
+                raise RunError("timeout", f"the run took more than {batch.limits.timeout:g} s")
+            if failure := failure_of(ready, result):
+                raise RunError(*failure)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    counts = {"instructions": "instructions", "reads": "memoryReads", "writes": "memoryWrites"}
+    row = {column: round(result.figures[name]) for column, name in counts.items()}
+    return pd.DataFrame([{"workload": ready.name, **row, "file": str(Path(out))}])

@@ -1,0 +1,92 @@
+#ifndef __BUILTIN_FRONTEND_INTERPRETER_HH__
+#define __BUILTIN_FRONTEND_INTERPRETER_HH__
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "builtin/frontend/code_cache.hh"
+#include "builtin/frontend/floats.hh"
+#include "builtin/frontend/timing_core.hh"
+#include "builtin/trace/dataflow.hh"
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * Executes a guest's instructions, and tells a TimingCore of those that may
+ * miss. The tags that tell it so are looked at in line, which no library's
+ * hooks allow, and is most of why this is ours.
+ */
+class Interpreter
+{
+  public:
+    /** @param recorder If set, it is told where each address comes from. */
+    Interpreter(TimingCore &core, Recorder *recorder);
+
+    /**
+     * Go on until `instructions` has reached `limit`. Or stop after one that
+     * is not this class's to execute, and return its bits.
+     *
+     * @throws BadAddress, Failure
+     */
+    std::optional<uint32_t> run();
+
+    /** Between runs, after a page has lost its frame. */
+    void forgetTranslations();
+
+    std::array<uint64_t, Operation::Registers> registers{};
+    Floats floats;
+    uint64_t pc = 0, instructions = 0;
+    /** Another thread may lower it. */
+    std::atomic<uint64_t> limit = 0;
+    /** After a trap or an exception, the instruction that caused it. */
+    uint64_t lastPc = 0;
+
+  private:
+    enum class Mode
+    {
+        Skip,
+        Time,
+        Record
+    };
+
+    struct Translation
+    {
+        /** No masked address is equal to the default. */
+        uint64_t page = PageSize - 1;
+        uint64_t offset = 0;
+    };
+    using Translations = std::array<Translation, 256>;
+
+    template <Mode M>
+    std::optional<uint32_t> execute(const Operation *op);
+    const Operation *blockAt(uint64_t target, const Operation &from);
+    void protectCode();
+
+    /** Where the bytes of an access lie. They may be on two pages. */
+    using Parts = std::array<Extent, 2>;
+    Parts reach(const Operation &op, uint64_t address, unsigned size,
+                bool write);
+    uint64_t read(const Parts &parts) const;
+    void write(const Parts &parts, uint64_t value);
+
+    /** These two return false if it is no instruction. */
+    bool executeAtomic(const Operation &op);
+    bool executeCsr(const Operation &op);
+
+    TimingCore &core;
+    Recorder *const recorder;
+    std::optional<Dataflow> dataflow;
+    CodeCache code;
+    /** Whether the blocks were built for skipping. */
+    std::optional<bool> builtToSkip;
+    /** For loads, and for stores, which leave out the frames with code. */
+    std::array<Translations, 2> translations;
+    size_t protectedFrames = 0;
+    std::optional<uint64_t> reserved;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_FRONTEND_INTERPRETER_HH__

@@ -1,0 +1,60 @@
+#include "builtin/trace/recorder.hh"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace cryptoguard::builtin
+{
+
+void
+Recorder::read(uint64_t cycle, Address line, bool instruction)
+{
+    Miss miss{instruction ? Miss::Fetch
+              : storing   ? Miss::Store
+                          : Miss::Load,
+              line.value};
+    reads++;
+    miss.needs = needs && !instruction ? reads - needs : 0;
+    add(cycle, miss);
+}
+
+void
+Recorder::add(uint64_t cycle, Miss miss)
+{
+    auto since = [](uint64_t &before, uint64_t now) {
+        now = std::max(now, before);
+        return now - std::exchange(before, now);
+    };
+    auto put = [this](const char *gap, uint64_t number, int base = 10) {
+        char digits[20];
+        char *end = std::to_chars(digits, std::end(digits), number, base).ptr;
+        text.append(gap).append(digits, end);
+    };
+    text += miss.kind;
+    put(" 0x", miss.address, 16);
+    put(" ", since(last.cycles, cycle));
+    put(" ", since(last.instructions, instructions));
+    put(" ", since(last.loads, loads));
+    put(" ", since(last.stores, stores));
+    put(" ", miss.needs);
+    text += '\n';
+    if (text.size() >= 1 << 20)
+        flush();
+}
+
+void
+Recorder::finish()
+{
+    add(last.cycles, {Miss::Last});
+    flush();
+}
+
+void
+Recorder::flush()
+{
+    sink(text);
+    text.clear();
+}
+
+} // namespace cryptoguard::builtin

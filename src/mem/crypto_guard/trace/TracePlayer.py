@@ -1,0 +1,24 @@
+from m5.objects.ClockedObject import ClockedObject
+from m5.params import Param, RequestPort
+from m5.proxy import Parent
+
+
+class TracePlayer(ClockedObject):
+    """Stands in for a core and its caches, and sends the misses of a CryptoGuard trace."""
+
+    type = "TracePlayer"
+    cxx_header = "mem/crypto_guard/trace/trace_player.hh"
+    cxx_class = "gem5::memory::TracePlayer"
+
+    port = RequestPort("Sends the reads and write-backs of whole lines")
+    system = Param.System(Parent.any, "Its line size must be the trace's")
+    path = Param.String("A trace of CryptoGuard's own format, not compressed")
+
+    mshrs = Param.Unsigned(1, "The most reads in flight")
+    blocking = Param.Bool(True, "Whether the core stops for each read")
+    width = Param.Unsigned(0, "Instructions in a cycle; 0 keeps the trace's own cycles")
+    cache_cycles = Param.Cycles(0, "What the caches add to each read, beyond the trace's cycles")
+    # The defaults of gem5's O3.
+    window = Param.Unsigned(192, "Instructions that may follow a load that waits")
+    load_queue = Param.Unsigned(32, "Loads that may follow a load that waits")
+    store_queue = Param.Unsigned(32, "Stores that may follow a store that waits")
