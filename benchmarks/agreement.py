@@ -32,6 +32,15 @@ VARIANTS: list[dict[str, Any]] = [
     {"guard.scheme": "xts"},
     {"guard.scheme": "tree", "guard.cache.size": "2KiB"},
 ]
+_L1S = {"icache.size": "2KiB", "dcache.size": "2KiB"}
+_L2 = {**_L1S, "l2.size": "8KiB"}
+#: Small, so that the kernels miss at every level.
+OUTER: list[dict[str, Any]] = [
+    _L2,
+    {"dcache.assoc": 4, "l2.size": "16KiB", "l2.assoc": 2, "l2.latency": 6, "guard.scheme": "tree"},
+    {**_L2, "l3.size": "32KiB"},
+    {**_L2, "l2.assoc": 1, "l3.size": "16KiB", "l3.assoc": 4, "l3.latency": 20, "memory": "sdram"},
+]
 
 
 def main() -> None:
@@ -40,10 +49,11 @@ def main() -> None:
     parser.add_argument("--mibench", help="use MiBench at the four sizes, and not the kernels")
     parser.add_argument("-w", "--workload", action="append", default=[])
     parser.add_argument("--record", type=Path, help="save gem5's figures for the tests")
+    parser.add_argument("--outer", action="store_true", help="use an L2 and an L3")
     options = parser.parse_args()
 
     differences, recorded = [], []
-    for settings in SIZES if options.mibench else SIZES + VARIANTS:
+    for settings in OUTER if options.outer else SIZES if options.mibench else SIZES + VARIANTS:
         ours, theirs = (
             cryptoguard.sweep(
                 out=options.out / backend,
@@ -68,6 +78,7 @@ def main() -> None:
     print(Table("", "The largest difference, in percent.", pd.DataFrame(differences)).markdown())
     if options.record:
         command = f"python benchmarks/agreement.py --out DIR --record {options.record}"
+        command += " --outer" * options.outer
         header = f"# {theirs['simulator'][0]}, by: {command}\n"
         options.record.write_text(header + pd.concat(recorded).to_csv(index=False))
 

@@ -45,7 +45,7 @@ def test_mshrs_bound_the_reads_in_flight(row, tmp_path, memory):
 
 def test_reads_that_depend_on_each_other_do_not_overlap(row, tmp_path):
     modern = {"platform": "modern"}
-    cryptoguard.trace("membench:16MiB:5000:read", modern, out=tmp_path / "t")
+    cryptoguard.trace("membench:1MiB:20000:read", {**modern, "skip": 150_000}, out=tmp_path / "t")
     few, many = (row(tmp_path / "t", {**modern, "mshrs": n}, backend="gem5") for n in (2, 16))
     assert many["baseline_cycles"] > 0.95 * few["baseline_cycles"]
 

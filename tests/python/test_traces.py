@@ -218,7 +218,7 @@ def test_a_trace_keeps_its_programs_regions(row, guest, tmp_path):
 
 def test_a_trace_tells_dependent_reads_from_others(tmp_path):
     def dependent(mode):
-        cryptoguard.trace(f"membench:1MiB:5000:{mode}", out=tmp_path / "t")
+        cryptoguard.trace(f"membench:1MiB:20000:{mode}", {"skip": 150_000}, out=tmp_path / "t")
         reads = [line for line in (tmp_path / "t").read_text().splitlines() if line[0] == "R"]
         return sum(line.endswith(" 1") for line in reads) / len(reads)
 

@@ -145,7 +145,7 @@ def _causes(
 ) -> dict[str, int]:
     """Only where the core stalls for every fill is a fill's delay the program's."""
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
-    if not one_at_a_time or "readCycles" not in base or point["l2.size"]:
+    if not one_at_a_time or "readCycles" not in base:
         return {}
     if not point["dcache.size"]:
         return {}  # The core then waits for its stores too.

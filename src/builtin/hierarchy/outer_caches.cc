@@ -24,7 +24,7 @@ uint64_t
 OuterCaches::fill(uint64_t sent, Address line, Need need, Tag victim)
 {
     drain(sent);
-    if (need == Need::Write && isShared(line)) {
+    if (need == Need::Upgrade) {
         lent.erase(line.value);
         upgrades++;
     }
@@ -49,6 +49,9 @@ OuterCaches::Answer
 OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
 {
     if (depth == levels.size()) {
+        // Memory's crossbar answers an upgrade itself.
+        if (need == Need::Upgrade)
+            return {sent + Crossing, false, false};
         const bool code = need == Need::Code;
         const bool rewritten =
             code && (dcache->isDirty(line) || lentAs(line, Lent::Dirty));
@@ -60,12 +63,16 @@ OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
     Level &level = levels[depth];
     // An I-cache cannot write a line back, so it is never handed that duty.
     const bool may_take = need != Need::Code || depth > 0;
-    const Cache::Outcome outcome = level.cache.access(line, false);
+    // An upgrade brings no line, so it displaces none.
+    const bool upgrading = need == Need::Upgrade;
+    const Cache::Outcome outcome = upgrading && !level.cache.holds(line)
+                                       ? Cache::Outcome{false, {}}
+                                       : level.cache.access(line, false);
     level.accesses++;
     if (outcome.hit) {
         uint64_t latency = level.latency;
         for (auto [written, ready] : level.written) {
-            if (written == line && ready > sent + level.latency)
+            if (written == line && !upgrading && ready > sent + level.latency)
                 latency = level.latency + ready - sent;
         }
         if (may_take)
@@ -80,7 +87,7 @@ OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
     if (!outcome.old.empty())
         evict(depth, below.at + level.latency, outcome.old);
     // A cache that had to wait for a dirty line lets only a writer have it.
-    const bool keeps = below.dirty && need != Need::Write;
+    const bool keeps = below.dirty && need != Need::Write && !upgrading;
     if (keeps)
         level.cache.access(line, true);
     return {below.at + Response + Crossing, below.dirty && !keeps, keeps};
@@ -91,9 +98,7 @@ OuterCaches::makeWay(size_t depth, uint64_t due, Address line)
 {
     drain(depth, due);
     std::deque<Eviction> &leaving = levels[depth].leaving;
-    const auto same =
-        std::find_if(leaving.begin(), leaving.end(),
-                     [&](const Eviction &e) { return e.tag.line() == line; });
+    const auto same = levels[depth].findLeaving(line);
     if (same == leaving.end())
         return due;
     const Tag tag = same->tag;
@@ -131,10 +136,15 @@ OuterCaches::receive(size_t depth, uint64_t sent, Tag tag)
         return;
     }
 
-    // Even the news of a clean eviction makes its line the most recent.
     Level &level = levels[depth];
+    const auto leaving = level.findLeaving(line);
+    if (leaving != level.leaving.end() && !tag.dirty())
+        return;
+    if (leaving != level.leaving.end())
+        level.leaving.erase(leaving);
     if (!tag.dirty() && !level.cache.holds(line))
         return evict(depth, sent + level.latency, tag);
+    // Even the news of a clean eviction makes its line the most recent.
     const Cache::Outcome outcome = level.cache.access(line, tag.dirty());
     if (!tag.dirty())
         return;

@@ -25,7 +25,9 @@ class OuterCaches
     {
         Code,
         Read,
-        Write
+        Write,
+        /** The right to write to a line that it has. */
+        Upgrade
     };
 
     OuterCaches(const MachineSpec &spec, Memories &memories);
@@ -79,6 +81,13 @@ class OuterCaches
         std::array<std::pair<Address, uint64_t>, 4> written{};
         unsigned writes = 0;
         uint64_t accesses = 0, misses = 0;
+
+        auto findLeaving(Address line)
+        {
+            return std::find_if(
+                leaving.begin(), leaving.end(),
+                [&](const Eviction &e) { return e.tag.line() == line; });
+        }
     };
 
     struct Answer

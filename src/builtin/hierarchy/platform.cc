@@ -69,7 +69,8 @@ void
 Platform::firstWrite(uint64_t cycle, Address line)
 {
     if (outer->isShared(line))
-        dataMiss(cycle, line, true, {});
+        resumeAt(cycle + 1,
+                 outer->fill(timeOf(cycle + 1), line, Need::Upgrade, {}));
 }
 
 void
