@@ -27,10 +27,12 @@ AddressSpace::AddressSpace(HostMemory &memory,
 bool
 AddressSpace::remember(uint64_t page)
 {
-    const bool first_touch = !pages.count(page);
+    const auto found = pages.find(page);
+    const bool first_touch = found == pages.end();
     if (first_touch)
         fault(page);
-    recent[page / PageSize % recent.size()] = {page, pages.at(page)};
+    recent[page / PageSize % recent.size()] = {
+        page, first_touch ? pages.at(page) : found->second};
     return first_touch;
 }
 

@@ -120,7 +120,7 @@ class AddressSpace
     const std::function<void(Extent)> written;
     FramePool frames;
     std::map<uint64_t, Address> pages;
-    std::array<Recent, 1024> recent;
+    std::array<Recent, 4096> recent;
     std::map<uint64_t, Region> regions;
     uint64_t heapEnd = 0, mmapEnd = 0x4000000000000000,
              stackBottom = pageOf(StackBase);

@@ -57,6 +57,10 @@ OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
             code && (dcache->isDirty(line) || lentAs(line, Lent::Dirty));
         lastSent = std::max(lastSent, sent);
         memories.request(lastSent, {line, lineSize}, code, !rewritten);
+        // What the caches are about to send leaves while the core waits.
+        latest = lastSent;
+        drain(Endless);
+        latest = Endless;
         return {memories.await() + Crossing, false, false};
     }
 
@@ -130,7 +134,7 @@ OuterCaches::receive(size_t depth, uint64_t sent, Tag tag)
     if (depth == levels.size()) {
         // A line takes one cycle to cross the crossbar.
         if (tag.dirty()) {
-            lastSent = std::max(lastSent, sent + 1);
+            lastSent = std::max(lastSent, std::min(sent + 1, latest));
             memories.write(lastSent, {line, lineSize});
         }
         return;

@@ -115,6 +115,9 @@ class OuterCaches
     std::unordered_map<uint64_t, Lent> lent;
     /** When memory last had an access. */
     uint64_t lastSent = 0;
+    static constexpr uint64_t Endless = ~uint64_t(0);
+    /** No write reaches it after this. */
+    uint64_t latest = Endless;
     uint64_t upgrades = 0, lentWritebacks = 0;
 };
 

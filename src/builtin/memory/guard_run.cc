@@ -79,6 +79,9 @@ GuardRun::request(uint64_t cycle, Extent extent, bool instruction,
 {
     guarded([&] {
         alignas(64) uint8_t plain[MaxGroup.count];
+        // They come from the host's memory while the scheme sees to metadata.
+        __builtin_prefetch(offChip->at(extent.address));
+        __builtin_prefetch(guest.at(extent.address));
         open(cycle);
         guard->read(extent, plain, &access, instruction);
         hand(cycle);
@@ -95,6 +98,7 @@ void
 GuardRun::write(uint64_t cycle, Extent extent, bool acknowledged)
 {
     guarded([&] {
+        __builtin_prefetch(offChip->at(extent.address));
         open(cycle);
         access.acknowledged = acknowledged;
         guard->write(extent, guest.at(extent.address), &access);

@@ -33,9 +33,11 @@ PlanStream::findShape(const Access &access)
     if (steps.size() > MostSteps)
         return nullptr;
     const uint64_t hash = hashOf(access.plan);
-    for (auto [at, last] = byHash.equal_range(hash); at != last; ++at) {
-        if (at->second->kind == kindOf(access) && at->second->fits(access))
-            return at->second;
+    Shape *&first = buckets[hash * 0x9e3779b97f4a7c15 >> (64 - BucketBits)];
+    for (Shape *each = first; each; each = each->next) {
+        if (each->hash == hash && each->kind == kindOf(access) &&
+            each->fits(access))
+            return each;
     }
     if (keptSteps + steps.size() >= MostKeptSteps)
         return nullptr;
@@ -49,8 +51,9 @@ PlanStream::findShape(const Access &access)
                               [](const Step &s) { return s.op == Op::Wait; });
     for (Accounting each : {Accounting::Full, Accounting::BaselineTraffic})
         account(each, shape.timed[size_t(each)] = access);
-    byHash.emplace(hash, &shape);
-    return &shape;
+    shape.hash = hash;
+    shape.next = first;
+    return first = &shape;
 }
 
 bool

@@ -69,13 +69,16 @@ class PlanStream
   private:
     struct Shape
     {
-        Access access;
-        /** By accounting. */
-        std::array<Access, 2> timed;
+        uint64_t hash;
+        /** In its bucket. */
+        Shape *next;
         uint16_t number;
         uint8_t kind;
         bool waits;
         uint64_t uses = 0;
+        Access access;
+        /** By accounting. */
+        std::array<Access, 2> timed;
 
         /** Of an access of the same kind. */
         bool fits(const Access &other) const
@@ -100,7 +103,8 @@ class PlanStream
     std::vector<StepRef> waits;
 
     std::deque<Shape> shapes;
-    std::unordered_multimap<uint64_t, Shape *> byHash;
+    static constexpr unsigned BucketBits = 11;
+    std::array<Shape *, 1 << BucketBits> buckets{};
     size_t keptSteps = 0;
     /** By kind. */
     Shape *lastShape[8] = {};

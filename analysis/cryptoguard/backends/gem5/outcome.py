@@ -38,7 +38,7 @@ _HALTS = (
 )
 _ENDINGS = ("last active thread", "m5_exit", "m5_fail")
 _READS = "ReadReq|LoadLockedReq"
-_FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq"
+_FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq|SCUpgradeReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
 
