@@ -148,3 +148,10 @@ def test_host_memory_does_not_grow_with_instructions(guest):
         peak_kib(guest("reader"), "--", "3000000") - peak_kib(guest("reader"), "--", "300000")
         < 10_000
     )
+
+
+def test_rounding_modes_flags_and_rewritten_code_are_qemus(row, guest, qemu, tmp_path):
+    program = guest("corners")
+    assert row(program, stdout=tmp_path / "out")["status"] == "ok"
+    expected = subprocess.run([qemu, program], capture_output=True, check=True).stdout
+    assert (tmp_path / "out").read_bytes() == expected
