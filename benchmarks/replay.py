@@ -61,7 +61,7 @@ def timed(work: Callable[[], list[float]]) -> tuple[list[float], float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-w", "--workload", action="append", choices=WORKLOADS)
-    parser.add_argument("--schemes", default="xts,gcm,tree", type=lambda text: text.split(","))
+    parser.add_argument("--schemes", default="gcm", type=lambda text: text.split(","))
     options = parser.parse_args()
     warnings.simplefilter("ignore", cryptoguard.CryptoGuardWarning)
 

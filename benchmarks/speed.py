@@ -73,15 +73,26 @@ def sweep(options: argparse.Namespace) -> None:
     if options.out and options.out.exists():
         raise SystemExit(f"{options.out} exists, and runs that it holds would not be timed")
     out = options.out or Path("out")
-    sizes = {"builtin": SIZES, "gem5": "dcache.size=16KiB" if options.quarter else SIZES}
-    ratio = compare(
+    compare(
         {
-            host: [*words, "--set", sizes[host], "--backend", host, "--out", out / host]
-            for host in sizes
+            host: [*words, "--set", SIZES, "--backend", host, "--out", out / host]
+            for host in ("builtin", "gem5")
         }
     )
-    if options.quarter:
-        print(f"with gem5's time taken four times: {4 * ratio:.0f}")
+
+
+def sample(options: argparse.Namespace) -> None:
+    """As sweep, with gem5's time scaled from the start of each program at the default size."""
+    part, theirs = 5_000_000, 0.0
+    for workload in mibench_workloads(options.mibench):
+        whole = cryptoguard.run(workload.name, mibench=options.mibench).iloc[0]["instructions"]
+        words = [*CRYPTOGUARD, "run", workload.name, "--mibench", options.mibench, "--backend=gem5"]
+        start, run = (cost([*words, f"--set=measure={n}"]).cpu_seconds for n in (1, part))
+        theirs += len(SIZES.split(",")) * (run - start) * whole / part
+        print(f"{workload.name}: {2 * part / (run - start):,.0f} instructions a second in gem5")
+    ours = cost([*CRYPTOGUARD, "sweep", "--mibench", options.mibench, "--set", SIZES, "--out=out"])
+    print(f"builtin: {ours.cpu_seconds:.1f} s of CPU; gem5, scaled: {theirs:.0f} s")
+    print(f"ratio: {theirs / ours.cpu_seconds:.0f} in CPU time")
 
 
 def _qsort_in_gem5(options: argparse.Namespace, *more: str) -> list[object]:
@@ -174,10 +185,10 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, timings, skip, guard, versions, length, points, report):
+    for benchmark in (sweep, sample, timings, skip, guard, versions, length, points, report):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
-        if benchmark in (sweep, timings, skip, guard, versions):
+        if benchmark in (sweep, sample, timings, skip, guard, versions):
             sub.add_argument("--mibench", type=absolute, required=True)
         if benchmark in (sweep, versions):
             sub.add_argument("-w", "--workload", action="append", default=[])
@@ -185,7 +196,6 @@ def main() -> None:
             sub.add_argument("other", type=absolute, help="its cryptoguard command")
         if benchmark is sweep:
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")
-            sub.add_argument("--quarter", action="store_true", help="gem5 runs its fastest size")
         if benchmark is length:
             sub.add_argument("program", nargs="?", default="kv:16MiB:1G", help="a long workload")
     options = parser.parse_args()
