@@ -151,19 +151,6 @@ def length(options: argparse.Namespace) -> None:
     compare({f"{count:,}": [*words, f"--set=measure={count}"] for count in (10**8, 10**9)})
 
 
-def points(_: argparse.Namespace) -> None:
-    """Sweeps of 100 and of 1,000 points on the built-in back end."""
-    words = [
-        *CRYPTOGUARD,
-        "sweep",
-        "--set=dcache.size=1k,2k,4k,8k,16k",
-        "--set=dcache.assoc=1,2",
-        "--out=out",
-    ]
-    more = "--set=guard.aes_cycles=" + ",".join(map(str, range(10, 20)))
-    compare({"100 points": words, "1,000 points": [*words, more]})
-
-
 def report(options: argparse.Namespace) -> None:
     """The report of 5,000 points, in another installation and in this one."""
     axes = ["dcache.size=1k,2k,4k,8k,16k", "guard.lanes=1,2,4,8"]
@@ -185,7 +172,7 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, sample, timings, skip, guard, versions, length, points, report):
+    for benchmark in (sweep, sample, timings, skip, guard, versions, length, report):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
         if benchmark in (sweep, sample, timings, skip, guard, versions):
