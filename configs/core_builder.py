@@ -6,6 +6,7 @@ from typing import Any
 
 import m5.objects as objects
 from _m5 import object_file
+from m5.util import fatal
 
 from system_builder import Values, cache, crossbar
 
@@ -26,7 +27,7 @@ def _isa(process: Any) -> str:
 def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) -> list[Any]:
     architecture, isa = _architecture(processes[0]), _isa(processes[0])
     if not hasattr(objects, isa + model):
-        raise SystemExit(f"fatal: this gem5 has no {model} for {architecture}")
+        fatal(f"this gem5 has no {model} for {architecture}")
     cores = []
     for index, process in enumerate(processes):
         core = getattr(objects, isa + model)(cpu_id=index, workload=process, **more)
@@ -48,7 +49,7 @@ def add_cores(
     if _architecture(processes[0]) == "riscv64":
         system.workload = objects.RiscvFullerLinux(layout=platform["layout"])
     elif platform["layout"]:
-        raise SystemExit("fatal: only an RV64 program can have a layout")
+        fatal("only an RV64 program can have a layout")
     else:
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     bus = system.membus

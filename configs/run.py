@@ -22,7 +22,9 @@ import simulation
 def import_package() -> None:
     """Load the package that this file came with, and nothing that is installed beside it."""
     if importlib.util.find_spec("tomllib") is None:
-        sys.exit("this script needs a gem5 with Python 3.11; `cryptoguard run` works with older")
+        m5.util.fatal(
+            "this script needs a gem5 with Python 3.11; `cryptoguard run` works with older"
+        )
     root = Path(__file__).resolve().parent.parent
     package = root if (root / "__init__.py").exists() else root / "analysis" / "cryptoguard"
     spec = importlib.util.spec_from_file_location("cryptoguard", package / "__init__.py")

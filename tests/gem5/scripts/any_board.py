@@ -43,7 +43,7 @@ def hierarchy():
         assert len(memory.get_mem_ports()) == 2
         return ThroughControllers()
     if not m5.defines.buildEnv.get("RUBY_PROTOCOL_MESI_Two_Level"):
-        sys.exit("this gem5 has no MESI_Two_Level")
+        m5.util.fatal("this gem5 has no MESI_Two_Level")
     from gem5.components.cachehierarchies.ruby.mesi_two_level_cache_hierarchy import (
         MESITwoLevelCacheHierarchy,
     )
