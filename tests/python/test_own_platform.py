@@ -67,6 +67,11 @@ def test_with_no_cache_the_hosts_agree(row, guest, gem5, settings):
     assert list(ours[FIGURES]) == list(theirs[FIGURES])
 
 
+def test_with_no_icache_every_instruction_is_fetched(row):
+    result = row("crc32", {"icache.size": 0, "guard.protect": "all"})
+    assert result["guard_fills"] - result["dcache_fills"] >= result["instructions"]
+
+
 def test_machines_with_and_without_caches_share_an_execution(row, tmp_path):
     axes = {"dcache.size": [0, "2k"], "icache.size": [0, "2k"]}
     for _, swept in cryptoguard.sweep(

@@ -40,7 +40,8 @@ Hierarchy::Hierarchy(const std::vector<Machine> &machines,
 Bytes
 Hierarchy::fetchGrain() const
 {
-    return noIcache.empty() ? banks.front().lineSize : Bytes(4);
+    // With no cache, two short instructions in one word fetch it twice.
+    return noIcache.empty() ? banks.front().lineSize : Bytes(2);
 }
 
 Filter
