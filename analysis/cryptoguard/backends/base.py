@@ -63,6 +63,16 @@ class Limits:
     #: Seconds of host time for one execution.
     timeout: float = 0
 
+    def deadline(self) -> Callable[[], bool]:
+        """Of an execution that starts now."""
+        return deadline_in(self.timeout or float("inf"))
+
+    def blame_timeout(self, result: Measurement) -> None:
+        """Say why it ended, if it was stopped."""
+        if result.status == "stopped":
+            result.status = "timeout"
+            result.message = f"the run took more than {self.timeout:g} s"
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -77,7 +87,7 @@ class Batch:
 
     def run(self, cancel: threading.Event | None = None) -> list[Measurement]:
         started = time.monotonic()
-        is_late = deadline_in(self.limits.timeout or float("inf"))
+        is_late = self.limits.deadline()
 
         def should_stop() -> bool:
             return bool(cancel and cancel.is_set()) or is_late()
@@ -92,9 +102,7 @@ class Batch:
             return self.failed("error", str(error) or "the host ran out of memory")
         for result in results:
             result.seconds = time.monotonic() - started
-            if result.status == "stopped":
-                result.status = "timeout"
-                result.message = f"the run took more than {self.limits.timeout:g} s"
+            self.limits.blame_timeout(result)
         return results
 
     def failed(self, status: str, message: str) -> list[Measurement]:
@@ -125,10 +133,6 @@ class Backend(ABC):
     def execution_of(self, machine: Machine) -> Hashable:
         """Machines can share a batch if this is equal."""
         return tuple(machine.platform[key] for key in EXECUTION_KEYS)
-
-    def bytes_of(self, machine: Machine) -> tuple[Hashable, Hashable]:
-        """In a batch, machines share caches if the first is equal, and bytes if both are."""
-        return None, id(machine)
 
 
 def deadline_in(seconds: float) -> Callable[[], bool]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from cryptoguard.backends import base, budget, feeding
-from cryptoguard.backends.base import Backend, Batch, Machine
+from cryptoguard.backends.base import Backend, Batch
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, show
@@ -51,9 +51,6 @@ class Builtin(Backend):
                 f"--backend gem5 for {', '.join(f'{k}={show(k, point[k])}' for k in beyond)}"
             )
         feeding.check_caches(point, workload)
-
-    def bytes_of(self, machine: Machine) -> tuple[Hashable, Hashable]:
-        return machine.caches, machine.stored_bytes
 
     def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:
         limits = budget.page_limits(batch.machines)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.results.rows import failure_of
 from cryptoguard.settings import resolve
 from cryptoguard.support.errors import RunError
-from cryptoguard.support.files import PathLike
+from cryptoguard.support.files import PathLike, replacing
 
 #: With the caches, all that decides which misses there are.
 _RECORDED = (*base.CACHE_KEYS, *base.EXECUTION_KEYS)
@@ -54,18 +53,14 @@ def trace(
         origin = {"workload": ready.name, "sha256": ready.hashes[PROGRAM_NAME]}
         origin |= {key: point[key] for key in _RECORDED}
 
-        partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
-        try:
-            with xopen(partial, "wt", threads=0) as file:
-                late = base.deadline_in(batch.limits.timeout or float("inf"))
-                result = feeding.record(batch, late, file.write, json.dumps(origin))
-            if result.status == "stopped":
-                raise RunError("timeout", f"the run took more than {batch.limits.timeout:g} s")
+        with (
+            replacing(path, path.suffix.lower()) as partial,
+            xopen(partial, "wt", threads=0) as file,
+        ):
+            result = feeding.record(batch, batch.limits.deadline(), file.write, json.dumps(origin))
+            batch.limits.blame_timeout(result)
             if failure := failure_of(ready, result):
                 raise RunError(*failure)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     counts = {"instructions": "instructions", "reads": "memoryReads", "writes": "memoryWrites"}
     row = {column: round(result.figures[name]) for column, name in counts.items()}
     return pd.DataFrame([{"workload": ready.name, **row, "file": str(Path(out))}])

@@ -19,6 +19,10 @@ _TIMING = 1 / 16
 Sharers = Sequence[Run]
 
 
+def _runs(sets: Iterable[Sharers]) -> list[Run]:
+    return [run for runs in sets for run in runs]
+
+
 def _load(sets: Iterable[Sharers]) -> float:
     return sum(bool(runs[0].machine.guard) + (len(runs) - 1) * _TIMING for runs in sets)
 
@@ -48,7 +52,7 @@ class Backlog:
         self._planner = planner
         #: The runs of each batch that was handed out, by its index.
         self.parts: list[Sequence[Run]] = []
-        self._behind: dict[int, list[Sharers]] = {}
+        self._behind: dict[int, list[Run]] = {}
         self.first: list[Batch] = []
         groups = planner.groups(runs)
         self.total = sum(map(len, groups))
@@ -62,7 +66,7 @@ class Backlog:
             light = _load(sets) <= 2 * _LIGHTEST * self._share
             parts = self._spread(sets, 2 * _LIGHTEST) if light else _cut(sets, _LIGHTEST)
             now = len(parts) if light else self._share
-            self._behind[len(self.parts)] = [each for part in parts[now:] for each in part]
+            self._behind[len(self.parts)] = [run for part in parts[now:] for run in _runs(part)]
             self.first += self._hand_out(parts[:now])
 
     def _spread(self, sets: Sequence[Sharers], most: float) -> list[list[Sharers]]:
@@ -72,7 +76,7 @@ class Backlog:
         return _cut(sets, min(most, _load(sets) / count + largest * (1 - 1 / count)))
 
     def _hand_out(self, parts: Iterable[Iterable[Sharers]]) -> list[Batch]:
-        flat = [[run for runs in part for run in runs] for part in parts]
+        flat = [_runs(part) for part in parts]
         self.parts += flat
         return [self._planner.batch(part) for part in flat]
 
@@ -80,7 +84,7 @@ class Backlog:
         """The batches that follow from one that has ended."""
         pairs = list(zip(self.parts[index], measurements, strict=True))
         deferred = [run for run, result in pairs if result.status == DEFERRED]
-        behind = [run for runs in self._behind.pop(index, ()) for run in runs]
+        behind = self._behind.pop(index, [])
         if not deferred and not behind:
             return []
         most = _load(self._planner.sharers(run for run, r in pairs if r.status != DEFERRED))

@@ -100,8 +100,7 @@ class Planner:
         """Those of a group that store the same bytes, after the baselines of their caches."""
         found: dict[Hashable, dict[Hashable, list[Run]]] = defaultdict(lambda: defaultdict(list))
         for run in sorted(runs, key=lambda run: run.machine.guard is not None):
-            caches, stored = self.backend.bytes_of(run.machine)
-            found[caches][stored].append(run)
+            found[run.machine.caches][run.machine.stored_bytes].append(run)
         return [each for alike in found.values() for each in alike.values()]
 
     def batch(self, runs: Sequence[Run]) -> Batch:
