@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find analysis configs src workloads -type f -not -name '*.pyc')
-C_CODE := $(shell find examples src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
+C_CODE := $(shell find analysis examples src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
 
 .PHONY: reproduce test test-cpp test-python sanitize lint format clean
 
@@ -55,5 +55,5 @@ $(VENV)/installed: $(SOURCES) | $(BIN)/pip
 
 $(VENV)/tools: pyproject.toml | $(VENV)/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check $$($(BIN)/python -c \
-		'import tomllib; x = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*x["dev"], *x["cluster"])')
+		'import tomllib; x = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*x["dev"], *x["cluster"], *x["studies"])')
 	touch $@

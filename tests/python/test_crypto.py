@@ -1,34 +1,19 @@
 import random
 
-import cryptography_vectors
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM
 
 from cryptoguard import crypto
+from cryptoguard.studies.vectors import read_cases, unhex
 
 pytestmark = pytest.mark.parametrize("portable", [False, True])
 BITS = [128, 192, 256]
 
 
 def vectors(name):
-    """Each case of a CAVP response file, with the values that its headers set."""
-    current, cases = {}, []
-    with cryptography_vectors.open_vector_file(f"ciphers/AES/{name}", "r") as file:
-        blocks = file.read().replace("\r", "").split("\n\n")
-    for block in blocks:
-        lines = [line.strip("[] ") for line in block.splitlines() if line and line[0] != "#"]
-        pairs = [item.partition("=") for line in lines for item in line.split(",")]
-        found = {key.strip().lower(): value.strip() for key, _, value in pairs}
-        if "count" in found:
-            cases.append(current | found)
-        else:
-            current |= found
+    cases = read_cases(f"ciphers/AES/{name}")
     assert len(cases) >= 70
     return cases
-
-
-def unhex(case, *names):
-    return [bytes.fromhex(case[name]) for name in names]
 
 
 @pytest.mark.parametrize("bits", BITS)

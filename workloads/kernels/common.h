@@ -46,6 +46,12 @@ load_be32(const uint8_t *p)
            p[3];
 }
 
+static inline uint64_t
+load_be64(const uint8_t *p)
+{
+    return (uint64_t)load_be32(p) << 32 | load_be32(p + 4);
+}
+
 static inline void
 store_be32(uint8_t *p, uint32_t x)
 {

@@ -208,6 +208,7 @@ def study(options: Namespace) -> int:
         options.name,
         workloads=options.workload,
         settings=assignments(options.set),
+        parameters=assignments(options.param, str.strip),
         **{name: getattr(options, name) for name in names},
     )
     _print_table(table)

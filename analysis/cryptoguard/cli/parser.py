@@ -101,9 +101,20 @@ def _parser() -> argparse.ArgumentParser:
 
     purpose = "set our figures beside published ones, and write their report"
     study = command("study", purpose, "--set", *_HOST, "--out", "--jobs")
-    study.add_argument("name", metavar="baselines|silicon")
+    study.add_argument("name", metavar="baselines|silicon|rtl|leakage|boot|offload")
     study.add_argument(
-        "-w", "--workload", action="append", default=[], help=f"for baselines: {_WORKLOAD}"
+        "-w",
+        "--workload",
+        action="append",
+        default=[],
+        help=f"for baselines, rtl and boot: {_WORKLOAD}",
+    )
+    study.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a parameter of the study; its report lists them",
     )
 
     report = command("report", "write a sweep's report again")

@@ -13,6 +13,7 @@ from cryptoguard.backends import choose_backend
 from cryptoguard.backends.gem5 import VARIABLE
 from cryptoguard.commands.run import run
 from cryptoguard.hardware import crypto
+from cryptoguard.studies.tools import TOOLS
 from cryptoguard.support.errors import CryptoGuardError
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.native import core
@@ -57,4 +58,7 @@ def doctor(gem5: PathLike | None = None) -> pd.DataFrame:
         rows.append(("cluster", "ok", "Dask is installed"))
     else:
         rows.append(("cluster", "absent", "optional: install the extra 'cluster'"))
+    for tool in TOOLS:
+        version = tool.version()
+        rows.append((tool.name, "ok", version) if version else (tool.name, "absent", tool.advice))
     return pd.DataFrame(rows, columns=["check", "status", "detail"])

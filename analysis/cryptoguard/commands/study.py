@@ -18,10 +18,14 @@ from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import parse_settings
 from cryptoguard.studies.baselines.experiments import baselines
 from cryptoguard.studies.bench import Bench
+from cryptoguard.studies.boot.experiments import boot
+from cryptoguard.studies.leakage.experiments import leakage
+from cryptoguard.studies.offload.experiments import offload
+from cryptoguard.studies.rtl.experiments import rtl
 from cryptoguard.studies.silicon.experiments import silicon
 from cryptoguard.support.files import PathLike, match
 
-STUDIES = {"baselines": baselines, "silicon": silicon}
+STUDIES = {each.__name__: each for each in (baselines, silicon, rtl, leakage, boot, offload)}
 
 
 def study(
@@ -33,10 +37,11 @@ def study(
     backend: str | None = None,
     gem5: PathLike | None = None,
     jobs: int | None = None,
+    parameters: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """Write a study's results and report into `out`, and return its main table.
 
-    Settings change the platform that it runs on.
+    Settings change the platform that it runs on, and parameters the experiment itself.
     """
     name = match("study", name, STUDIES)
     named = [workloads] if isinstance(workloads, str | os.PathLike) else workloads
@@ -47,6 +52,7 @@ def study(
         Path(out).expanduser(),
         [str(each) for each in named],
         parse_settings(settings or {}),
+        parameters or {},
     )
     work = STUDIES[name](bench)
     with locked(bench.directory):

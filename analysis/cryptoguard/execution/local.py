@@ -109,9 +109,14 @@ def measure_all(
     return results
 
 
-def measure_or_raise(planner: Planner, runs: Sequence[Run]) -> list[Measurement]:
+def measure_or_raise(
+    planner: Planner,
+    runs: Sequence[Run],
+    executor: Executor | None = None,
+    label: str | None = None,
+) -> list[Measurement]:
     """The measurements in order, for a caller that has no row to report a failure in."""
-    results = measure_all(planner, runs, Threads())
+    results = measure_all(planner, runs, executor or Threads(), label=label)
     for run in runs:
         if failure := failure_of(run.workload, results[run.key]):
             raise RunError(*failure)

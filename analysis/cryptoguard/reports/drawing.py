@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
@@ -258,6 +259,12 @@ def bars(axes: Axes, series: Mapping[str, Sequence[Estimate]]) -> dict[str, Any]
 def _in_full(value: float, _: int) -> str:
     """With no power of ten above the axis, where the legend is."""
     return f"{round(value, 12) + 0:,.12g}".replace("-", "\N{MINUS SIGN}")
+
+
+def label_logarithms(axis: Axis) -> None:
+    """Matplotlib's own labels are formulas, which our style does not set."""
+    axis.set_major_formatter(FuncFormatter(_in_full))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def scale(axes: Axes, values: Sequence[float], label: str) -> None:

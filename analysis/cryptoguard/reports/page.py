@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +27,15 @@ def _image(png: bytes) -> dict[str, str | int]:
     return {"data": base64.b64encode(png).decode(), "width": int.from_bytes(png[16:20]) // 2}
 
 
-def write_page(directory: Path, title: str, sections: Sequence[Section]) -> None:
+def write_page(
+    directory: Path,
+    title: str,
+    sections: Sequence[Section],
+    attachments: Mapping[str, bytes] | None = None,
+) -> None:
     images: dict[str, dict[str, str | int]] = {}
     texts: dict[str, str] = {}
-    files: dict[str, bytes] = {}
+    files = {f"files/{name}": data for name, data in (attachments or {}).items()}
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Table):
             forms = {"csv": csv_text(part.frame), "md": part.markdown(), "tex": part.latex()}

@@ -15,6 +15,15 @@ from cryptoguard.settings import show
 from cryptoguard.support.version import __version__
 
 
+def made_by(tools: str, *tables: Table) -> Section:
+    versions = (
+        f"{tools} This page was made by CryptoGuard {__version__}, on Python "
+        f"{platform.python_version()} with pandas {pd.__version__} and matplotlib "
+        f"{matplotlib.__version__}."
+    )
+    return Section("What made this", [versions, *tables])
+
+
 def provenance(results: pd.DataFrame) -> Section:
     programs = results[["workload", "program_sha256", "compiler"]].drop_duplicates()
     programs = programs.rename(columns={"program_sha256": "SHA-256"})
@@ -25,16 +34,8 @@ def provenance(results: pd.DataFrame) -> Section:
             "values": [", ".join(show(k, v) for v in summary.values_of(results, k)) for k in keys],
         }
     )
-    versions = (
-        f"Simulated by {' and '.join(dict.fromkeys(results['simulator']))}. This page was made by "
-        f"CryptoGuard {__version__}, on Python {platform.python_version()} with pandas "
-        f"{pd.__version__} and matplotlib {matplotlib.__version__}."
-    )
-    return Section(
-        "What made this",
-        [
-            versions,
-            Table("workloads", "The programs that ran.", programs),
-            Table("settings", "The settings of results.csv.", settings),
-        ],
+    return made_by(
+        f"Simulated by {' and '.join(dict.fromkeys(results['simulator']))}.",
+        Table("workloads", "The programs that ran.", programs),
+        Table("settings", "The settings of results.csv.", settings),
     )

@@ -99,7 +99,7 @@ class Folder:
         for name, data in files.items():
             write_atomically(self.directory / name, data)
         for name in outdated:
-            if Path(name).parent.name in ("tables", "figures") and len(Path(name).parts) == 2:
+            if str(Path(name).parent) in ("tables", "figures", "files"):
                 (self.directory / name).unlink(missing_ok=True)
         self._written = dict(hashes)
         self._record()

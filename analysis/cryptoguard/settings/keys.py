@@ -163,14 +163,14 @@ def parse_settings(table: Mapping[str, Any]) -> dict[str, Any]:
     return once_each((name, parse_value(name, value)) for name, value in flattened(table))
 
 
-def assignments(words: Iterable[str]) -> dict[str, str]:
+def assignments(words: Iterable[str], name_of: Callable[[str], str] = key_name) -> dict[str, str]:
     """KEY=VALUE words from a command line, with the values still as text."""
     pairs = []
     for word in words:
         key, equals, value = word.partition("=")
         if not equals or not value.strip():
             raise InputError(f"'{word}' is not KEY=VALUE")
-        pairs.append((key_name(key), value))
+        pairs.append((name_of(key), value))
     return once_each(pairs)
 
 

@@ -165,3 +165,12 @@ def bounded(
         return parsed
 
     return checked
+
+
+def between(parse: Callable[[object], float], low: float, high: float) -> Callable[[object], float]:
+    def checked(value: object) -> float:
+        if not low <= (parsed := parse(value)) <= high:
+            raise InputError(f"'{value}' is not from {low:g} to {high:g}")
+        return parsed
+
+    return checked

@@ -72,6 +72,7 @@ def _points(platform: Mapping[str, Any]) -> list[Point]:
 
 
 def baselines(bench: Bench) -> Work:
+    bench.take({})
     bench.refuse("guard.scheme", "guard.mac_place")
     backend = bench.planner.backend
     own = {} if "platform" in bench.settings else _platform(backend.name)

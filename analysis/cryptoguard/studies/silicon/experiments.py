@@ -57,6 +57,7 @@ def _steady(results: pd.DataFrame, point: Point) -> list[Simulated]:
 
 
 def silicon(bench: Bench) -> Work:
+    bench.take({})
     bench.refuse("guard.scheme")
     if bench.workloads:
         raise InputError("the silicon study runs what was measured, and takes no workload")

@@ -1,0 +1,1 @@
+"""Authenticated loading through compact engines, beside Abdellatif's rates."""

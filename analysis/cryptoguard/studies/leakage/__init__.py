@@ -1,0 +1,1 @@
+"""Power analysis of simulated AES cores, beside Pammu's chip."""

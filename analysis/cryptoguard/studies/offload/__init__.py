@@ -1,0 +1,1 @@
+"""Cryptography in software against an accelerator, beside Zhou's speed-ups."""

@@ -1,0 +1,1 @@
+"""The AES-GCM engine in SystemVerilog, beside the formula and beside Zhang's FPGA."""
