@@ -43,7 +43,7 @@ def _key(value: object) -> str:
 
 PARAMETERS = {
     "key": Parameter(bytes(range(16)).hex(), _key, "seals the image; it is no secret"),
-    "trials": Parameter("100", values.bounded(values.count, 1, 10**5), "of each tampering"),
+    "trials": Parameter("25", values.bounded(values.count, 1, 10**5), "of each tampering"),
     "seed": Parameter("0", values.count, "of where they fall"),
 }
 

@@ -31,8 +31,8 @@ _PUBLISHED = pd.DataFrame(
 _LIMITS = (
     "A simulation of register values has no glitches, no coupling between wires, no radiation and "
     "no filter between the die and the probe. It cannot show dual-rail asynchronous logic, to "
-    "which Pammu credits most of the gain. Its noise is assumed, and the traces needed grow with "
-    "the square of it, so only the ratios between designs carry over to a chip. The attack is "
+    "which Pammu credits most of the gain. Its noise is assumed: the traces needed grow with "
+    "its square, and the more there is, the less further cores add to it. The attack is "
     "first-order, on one byte of one core; one that models more needs fewer traces. A key that is "
     "not found here is no evidence that a chip is safe."
 )
@@ -62,7 +62,7 @@ def _row(each: Attacked) -> dict[str, Any]:
         "whole key": _median(one.for_the_key() for one in recoveries),
         "keys found": sum(int(one.right[-1].all()) for one in recoveries),
         "bytes found": statistics.fmean(one.right[-1].sum() for one in recoveries),
-        "correlation": round(statistics.fmean(one.correlation for one in recoveries), 4),
+        "correlation": round(statistics.fmean(one.correlation for one in recoveries), 4) + 0,
         "TVLA fails at": _median([each.assessment.detected_at()]),
         "last t": round(each.assessment.t[-1], 2),
     }
@@ -124,7 +124,7 @@ def sections(
         "Median traces from which CPA's best guess stays right, over "
         f"{len(results[0].recoveries)} keys. A cell is empty if that was not within the traces "
         "allowed. By chance, 0.06 bytes are found. TVLA is one run, of a fixed block against "
-        "random ones."
+        "random ones; it fails from where |t| stays above the threshold."
     )
     return frame, [
         Section(

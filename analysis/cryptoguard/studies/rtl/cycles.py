@@ -35,7 +35,7 @@ def measure_cycles(simulator: Simulator, sizes: Sequence[int] = BLOCKS) -> list[
                 "blocks": blocks,
                 "formula": formula(blocks, design.lanes),
                 "measured": alone.done - alone.offered,
-                "after the pads": alone.done - alone.first_data,
+                "from the data": alone.done - alone.first_data,
                 "interval": last.done - before.done,
             }
         )

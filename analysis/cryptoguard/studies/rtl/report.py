@@ -26,10 +26,10 @@ ZHANG, ZHANG_BLOCK_RAMS = Area(registers=4923, luts=11956), 42
 _CYCLES = (
     "The formula is Zhang's 12 + ceil(n/q) + log2 q. The engine takes 11 cycles for AES: the first "
     "key, and ten rounds. It then hashes a row of q blocks in each cycle, and the block of lengths "
-    "too, which the formula leaves out. Its lanes need fewer than log2 q further cycles, since "
+    "too, which the formula leaves out. Several lanes merge sooner than in log2 q cycles, since "
     "each multiplies by only the powers of H that it owes. One cycle sums them and adds the mask. "
     "A looped core takes a row every 11 cycles, and the mask needs a row of its own whenever the "
-    "text fills its last, so the formula holds only for pipelined cores."
+    "text fills its last, so looped cores come near the formula only if q is above n."
 )
 _AREA = (
     "Yosys maps for area here, with every S-box in LUTs, and neither places nor routes. So there "
@@ -106,7 +106,10 @@ def sections(
 ) -> tuple[pd.DataFrame, list[Section]]:
     """The main table, and the page."""
     line = _line_table(findings.cycles)
-    lengths = "Cycles by length, without the timestamp's."
+    lengths = (
+        "Cycles by length, without the timestamp's. The first pads need no data, so the time from "
+        "when its first row is taken is shorter."
+    )
     checks = (
         "Jobs that came out right, which is all of them. Random jobs and the dump are checked "
         f"against the cryptography library. The dump is the memory that {workload} left under the "

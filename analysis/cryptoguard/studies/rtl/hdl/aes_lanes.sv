@@ -3,7 +3,7 @@
 // through one round, and take a row in every eleventh. A note travels beside each row.
 module aes_lanes #(
     parameter int LANES = 4,
-    parameter bit PIPELINED = 1,
+    parameter int PIPELINED = 1,
     parameter int NOTE_BITS = 1
 ) (
     input  logic                 clock,
@@ -18,7 +18,7 @@ module aes_lanes #(
     output logic [LANES*128-1:0] out_row,
     output logic [NOTE_BITS-1:0] out_note
 );
-  if (PIPELINED) begin : g_pipelined
+  if (PIPELINED != 0) begin : g_pipelined
     logic [10:0] valid;
     logic [11*NOTE_BITS-1:0] notes;
 

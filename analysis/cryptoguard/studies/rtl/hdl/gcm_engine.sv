@@ -11,7 +11,7 @@
 // Jobs follow each other through the engine. Text leaves before its tag has been checked.
 module gcm_engine #(
     parameter int LANES = 4,  // a power of two
-    parameter bit PIPELINED = 1,
+    parameter int PIPELINED = 1,  // 0 for looped AES cores
     parameter int KARATSUBA = 2,  // 0 for the plain multiplier
     parameter int LENGTH_BITS = 13
 ) (
