@@ -69,6 +69,6 @@ VERILATOR = Program(
     "verilator", "the rtl study", "install Verilator 5, as in apt install verilator"
 )
 YOSYS = Program("yosys", "the rtl study's areas", "install Yosys, as in apt install yosys")
-SCALIB = Tool("scalib", "the leakage study", _EXTRA)
+SCALIB = Tool("scalib", "the leakage study", f"{_EXTRA}, or off x86-64 pip install scalib")
 VECTORS = Tool("cryptography-vectors", "NIST's vectors in the rtl and offload studies", _EXTRA)
 TOOLS = (VERILATOR, YOSYS, SCALIB, VECTORS)

@@ -16,6 +16,7 @@ from cryptoguard.studies.leakage import report
 from cryptoguard.studies.leakage.attacks import FEWEST_TRACES, assess, correlate
 from cryptoguard.studies.leakage.chip import Chip, Design, repeated_patterns, updates
 from cryptoguard.studies.parameters import Parameter, parameter_table
+from cryptoguard.support.errors import InputError
 from cryptoguard.support.values import between, bounded, count, number
 
 PARAMETERS = {
@@ -65,6 +66,10 @@ def leakage(bench: Bench) -> Work:
     bench.refuse_settings()
     bench.refuse_workloads()
     scalib = tools.SCALIB.require()
+    try:
+        from scalib.config import Config
+    except ImportError as error:  # As on a CPU without AVX2.
+        raise InputError(f"{scalib} does not load: {error}") from None
 
     def attacked(design: Design) -> report.Attacked:
         seeds = np.random.default_rng(chosen["seed"]).spawn(1 + chosen["trials"])
@@ -75,8 +80,6 @@ def leakage(bench: Bench) -> Work:
         return report.Attacked(design, recoveries, assessment)
 
     def work() -> pd.DataFrame:
-        from scalib.config import Config
-
         with Config(n_threads=1, show_progress=False).activate():
             results = [attacked(each) for each in _designs(chosen)]
         main, sections = report.sections(
