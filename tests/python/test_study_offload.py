@@ -139,3 +139,13 @@ def test_a_wrong_answer_makes_no_report(tmp_path, monkeypatch):
     with pytest.raises(cryptoguard.RunError, match="differs from another library"):
         cryptoguard.study("offload", out=tmp_path, parameters={"algorithms": "sha-256"})
     assert not (tmp_path / "report.html").exists()
+
+
+def test_a_platform_with_several_cores_runs_on_one(tmp_path):
+    (tmp_path / "mine.toml").write_text("cores = 4\n")
+    given = {"algorithms": "des-encrypt", "longest": 128}
+    mine, default = (
+        cryptoguard.study("offload", out=tmp_path / "out", settings=each, parameters=given)
+        for each in ({"platform": tmp_path / "mine.toml"}, None)
+    )
+    assert mine.equals(default)

@@ -14,6 +14,7 @@ from cryptoguard.studies.rtl.cycles import formula, measure_cycles
 from cryptoguard.studies.rtl.design import Design, copy_sources
 from cryptoguard.studies.rtl.simulation import Job, Simulator
 from cryptoguard.studies.rtl.synthesis import synthesize
+from cryptoguard.studies.tools import call
 
 pytestmark = pytest.mark.skipif(not shutil.which("verilator"), reason="verilator is not installed")
 needs_yosys = pytest.mark.skipif(not shutil.which("yosys"), reason="yosys is not installed")
@@ -89,6 +90,23 @@ def test_an_engine_that_forgets_the_lengths_makes_no_report(tmp_path, monkeypatc
     with pytest.raises(cryptoguard.RunError, match="wrong in 'NIST's vectors'"):
         cryptoguard.study("rtl", out=tmp_path / "out", parameters=small)
     assert not (tmp_path / "out" / "report.html").exists()
+
+
+@needs_yosys
+def test_yosys_reads_the_engine_that_verilator_does(tmp_path):
+    chosen = Design(2, "looped")
+    changes = " ".join(f"-chparam {name} {value}" for name, value in chosen.parameters().items())
+    script = (
+        f"read_verilog -defer -sv {' '.join(copy_sources(tmp_path))}; "
+        f"hierarchy -top gcm_engine {changes}; proc; opt -fast; rename -top gcm_engine; "
+        "write_verilog -noattr netlist.v"
+    )
+    call(["yosys", "-q", "-p", script], tmp_path)
+    options = ("--cc", "--exe", "--build", "-Wno-fatal", "--top-module", "gcm_engine")
+    sources = ("netlist.v", shutil.copy(design.HERE / "testbench.cc", tmp_path))
+    call(["verilator", *options, "-MAKEFLAGS", "OPT_FAST=-O0", *sources], tmp_path)
+    netlist = Simulator(chosen, tmp_path / "obj_dir" / "Vgcm_engine")
+    assert checks.passed(netlist, checks.random_cases(60), "stalling") == 60
 
 
 @needs_yosys

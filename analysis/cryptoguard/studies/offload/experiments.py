@@ -26,6 +26,8 @@ from cryptoguard.support.errors import RunError
 
 #: Their blocks are so slow that longer messages would add only host time.
 _LONGEST = {"rsa-encrypt": 4096, "rsa-decrypt": 512}
+#: Whatever a platform says, one core runs the program, and its markers say what is counted.
+_FIXED = {"cores": 1, "region": "marked", "skip": 0, "warmup": 0, "measure": 0}
 PARAMETERS = {
     "algorithms": Parameter(
         ",".join(ALGORITHMS), several(values.choice(*ALGORITHMS)), "those to measure"
@@ -93,8 +95,8 @@ def offload(bench: Bench) -> Work:
     chosen = bench.take(PARAMETERS)
     bench.refuse_workloads()
     guard_keys = (key for key in bench.settings if key.startswith("guard."))
-    bench.refuse("cores", "region", "skip", "warmup", "measure", *guard_keys)
-    point = resolve(bench.settings)
+    bench.refuse(*_FIXED, *guard_keys)
+    point = resolve({**bench.settings, **_FIXED})
     (guest,) = checked(bench.planner.backend, [bundled("offload").hashed()], [point])
     vectors = tools.VECTORS.wish()
     algorithms = [ALGORITHMS[each] for each in chosen["algorithms"]]

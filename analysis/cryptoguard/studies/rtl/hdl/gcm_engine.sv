@@ -66,7 +66,8 @@ module gcm_engine #(
   logic [LANES*128-1:0] counters, pads;
   note_t sent, arrived;
 
-  assign all_slots = (slots(aad_bytes) + CountBits'(LANES - 1) & ~CountBits'(LANES - 1)) +
+  // Without its brackets, Yosys 0.23 would take ~ as part of the cast's width.
+  assign all_slots = ((slots(aad_bytes) + CountBits'(LANES - 1)) & ~(CountBits'(LANES - 1))) +
       slots(text_bytes) + 1;
   assign sent = {decrypt, aad_bytes, text_bytes, tag_bytes, unsent != 0 ? unsent : all_slots};
   assign job_ready = keyed && aes_ready && sent.left <= CountBits'(LANES);
