@@ -1,6 +1,7 @@
 """The SystemVerilog engine, in Verilator and Yosys."""
 
 import functools
+import math
 import shutil
 import subprocess
 
@@ -79,6 +80,7 @@ def test_the_preset_is_the_measured_engine(built):
 def test_the_formula_is_what_the_default_engine_charges(lanes):
     for blocks in (1, 4, 64):
         assert formula(blocks, lanes) + 4 == message_cycles("zhang-4p", blocks, lanes).latency
+        assert formula(blocks, lanes) == 12 + math.ceil(blocks / lanes) + math.log2(lanes)
 
 
 def test_an_engine_that_forgets_the_lengths_makes_no_report(tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from functools import cache
 from .gf2 import apply_matrix, carryless_multiply, remainder
 
 AES_MODULUS = 0b1_0001_1011
+#: Each byte times x in AES's own field, as MixColumns needs it.
+AES_TIMES_X = bytes(remainder(each << 1, AES_MODULUS) for each in range(256))
 NIBBLE_MODULUS = 0b1_0011
 
 # The two roots of u^2 + u + NU sum to 1.

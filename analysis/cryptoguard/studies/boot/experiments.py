@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import math
 import random
@@ -18,7 +17,7 @@ from cryptoguard.backends.base import Machine
 from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner, checked
 from cryptoguard.hardware.engines import find_engine
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import resolve
 from cryptoguard.studies.bench import Bench, Work
@@ -124,7 +123,7 @@ def boot(bench: Bench) -> Work:
             attacks += _tamper(name, key, image, chosen["trials"], chosen["seed"])
         subject = (
             f"{workload.name}, of {len(program):,} bytes, "
-            f"with the SHA-256 {hashlib.sha256(program).hexdigest()}"
+            f"with the SHA-256 {workload.hashes[PROGRAM_NAME]}"
         )
         frame = pd.DataFrame(rates)
         sections = report.sections(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from cryptoguard.hardware import crypto
+from cryptoguard.hardware.datapath.composite_field import AES_TIMES_X
 from cryptoguard.hardware.datapath.field import from_block
 
 ROUNDS = 10
 _SBOX = crypto.sbox()
-_TWICE = bytes(each << 1 ^ 0x11B * (each >> 7) for each in range(256))
 
 
 def _word(column: bytes) -> int:
@@ -16,7 +16,9 @@ def _word(column: bytes) -> int:
 
 def _mix_column(column: bytes) -> bytes:
     a, b, c, d = column
-    return bytes(_TWICE[x ^ y] ^ x ^ a ^ b ^ c ^ d for x, y in ((a, b), (b, c), (c, d), (d, a)))
+    return bytes(
+        AES_TIMES_X[x ^ y] ^ x ^ a ^ b ^ c ^ d for x, y in ((a, b), (b, c), (c, d), (d, a))
+    )
 
 
 class NarrowAes:
@@ -39,7 +41,7 @@ class NarrowAes:
         word = _word((last[1:] + last[:1]).translate(_SBOX)) ^ self.round_constant << 24
         for index in range(4):
             word = self.key[index] = self.key[index] ^ word
-        self.round_constant = _TWICE[self.round_constant]
+        self.round_constant = AES_TIMES_X[self.round_constant]
 
     def _column(self, index: int) -> bytes:
         column = self.state[4 * index : 4 * index + 4]

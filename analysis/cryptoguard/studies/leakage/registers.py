@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cryptoguard.hardware import crypto
+from cryptoguard.hardware.datapath.composite_field import AES_TIMES_X
 
 Bytes = NDArray[np.uint8]
 
@@ -13,7 +14,7 @@ Bytes = NDArray[np.uint8]
 STATES = 11
 SBOX = np.frombuffer(crypto.sbox(), np.uint8)
 WEIGHT = np.array([each.bit_count() for each in range(256)], np.uint8)
-_TIMES_X = np.array([(each << 1 ^ 0x11B * (each >> 7)) for each in range(256)], np.uint8)
+_TIMES_X = np.frombuffer(AES_TIMES_X, np.uint8)
 _SHIFT_ROWS = [(at + 4 * (at % 4)) % 16 for at in range(16)]
 _NEXT_IN_COLUMN = [at - at % 4 + (at + 1) % 4 for at in range(16)]
 

@@ -36,6 +36,10 @@ class Algorithm(NamedTuple):
         return BLOCKS[self.engine]
 
     @property
+    def family(self) -> str:
+        return self.name.partition("-")[0]
+
+    @property
     def decrypts(self) -> bool:
         return self.name.endswith("decrypt")
 
@@ -112,4 +116,4 @@ def expected(algorithm: Algorithm, request: Request) -> bytes:
         "rsa": lambda: _rsa(request),
         "sha": lambda: hashlib.sha256(text).digest(),
     }
-    return references[algorithm.name.partition("-")[0]]()
+    return references[algorithm.family]()

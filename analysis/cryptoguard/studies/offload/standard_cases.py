@@ -60,7 +60,7 @@ def _sha() -> Iterator[Case]:
 
 def standard_cases(algorithm: Algorithm) -> list[Case]:
     """A GCM answer may end before its tag does."""
-    family = algorithm.name.partition("-")[0]
+    family = algorithm.family
     if family in _CIPHER_FILES:
         return list(_cipher(family, algorithm.decrypts))
     return list({"gcm": _gcm(), "rsa": _rsa(algorithm.decrypts), "sha": _sha()}[family])

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
+from cryptoguard.backends.engine_model import message_cycles
 from cryptoguard.hardware.engines import find_engine
 from cryptoguard.studies.rtl.simulation import SLOT, Job, Simulator
 
+LOOK_UP: int = find_engine("zhang-4p").timing["timestamp_cycles"]
 LINE_BLOCKS = 4
 BLOCKS = (1, 2, LINE_BLOCKS, 8, 16, 32, 64)
 #: Enough to fill the deepest pipeline.
@@ -17,8 +18,7 @@ _BURST = 16
 
 def formula(blocks: int, lanes: int) -> int:
     """Zhang's, less the look-up of the timestamp, which happens before the engine."""
-    aes_cycles: int = find_engine("zhang-4p").timing["aes_cycles"]
-    return aes_cycles + math.ceil(blocks / lanes) + lanes.bit_length() - 1
+    return message_cycles("zhang-4p", blocks, lanes).latency - LOOK_UP
 
 
 def measure_cycles(simulator: Simulator, sizes: Sequence[int] = BLOCKS) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -50,14 +50,18 @@ log = logging.getLogger("cryptoguard")
 Rows = list[dict[str, Any]]
 
 
-def _simulate(
-    design: Design, suites: Mapping[str, Sequence[Case]], scratch: str
-) -> tuple[dict[str, Any], Rows]:
+class Suite(NamedTuple):
+    name: str
+    cases: Sequence[Case]
+    pace: str = "burst"
+
+
+def _simulate(design: Design, suites: Sequence[Suite], scratch: str) -> tuple[dict[str, Any], Rows]:
     """The jobs of each suite that came out right, which must be all; and the cycles."""
     simulator = Simulator.build(design, Path(tempfile.mkdtemp(dir=scratch)))
     row: dict[str, Any] = {"design": design.name}
-    for name, cases in suites.items():
-        row[name] = checks.passed(simulator, cases, "stalling" if "stalls" in name else "burst")
+    for name, cases, pace in suites:
+        row[name] = checks.passed(simulator, cases, pace)
         if wrong := len(cases) - row[name]:
             problem = f"{design.name}: {wrong} wrong in '{name}'"
             raise RunError("error", f"{problem}; no report was made")
@@ -88,18 +92,18 @@ def rtl(bench: Bench) -> Work:
     engines = [each for each in designs if each.lanes == nearest and yosys]
     multipliers = range(MAX_KARATSUBA + 1 if yosys else 0)
 
-    def suites(scratch: str) -> dict[str, Sequence[Case]]:
+    def suites(scratch: str) -> list[Suite]:
         dump = Path(scratch) / "dump"
         machine = Machine(point.platform, point.guard, dump=dump)
         measure_or_raise(bench.planner, [bench.planner.run(workload, machine)])
         whole, changed = checks.dump_cases(dump, bytes.fromhex(point["guard.key"]))
-        return {
-            **({"NIST's vectors": checks.nist_cases()} if vectors else {}),
-            "random jobs, back to back": checks.random_cases(_RANDOM_JOBS),
-            "random jobs, with stalls": checks.random_cases(_RANDOM_JOBS, seed=1),
-            "groups of the dump opened": whole,
-            "changed groups refused": changed,
-        }
+        return [
+            *([Suite("NIST's vectors", checks.nist_cases())] if vectors else []),
+            Suite("random jobs, back to back", checks.random_cases(_RANDOM_JOBS)),
+            Suite("random jobs, with stalls", checks.random_cases(_RANDOM_JOBS, 1), "stalling"),
+            Suite("groups of the dump opened", whole),
+            Suite("changed groups refused", changed),
+        ]
 
     def work() -> pd.DataFrame:
         with tempfile.TemporaryDirectory(prefix="cryptoguard-") as scratch:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.hardware.engines import find_engine
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.page import Section
@@ -16,7 +15,7 @@ from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.intervals import Estimate
 from cryptoguard.studies.rtl.checks import MAX_GROUPS
-from cryptoguard.studies.rtl.cycles import LINE_BLOCKS
+from cryptoguard.studies.rtl.cycles import LINE_BLOCKS, LOOK_UP
 from cryptoguard.studies.rtl.design import Design
 from cryptoguard.studies.rtl.synthesis import Area
 
@@ -47,16 +46,15 @@ class Findings(NamedTuple):
 
 
 def _line_table(cycles: pd.DataFrame) -> Table:
-    look_up = find_engine("zhang-4p").timing["timestamp_cycles"]
     line = cycles[cycles["blocks"] == LINE_BLOCKS]
     frame = line[["q", "cores"]].assign(
-        formula=line["formula"] + look_up,
-        measured=line["measured"] + look_up,
+        formula=line["formula"] + LOOK_UP,
+        measured=line["measured"] + LOOK_UP,
         difference=line["measured"] - line["formula"],
         interval=line["interval"],
     )
     caption = (
-        f"Cycles for a line of 64 bytes. Both figures include the paper's {look_up} cycles for the "
+        f"Cycles for a line of 64 bytes. Both figures include the paper's {LOOK_UP} cycles for the "
         "timestamp, which are not measured. The interval is between lines that come back to back."
     )
     return Table("line", caption, frame.reset_index(drop=True))
