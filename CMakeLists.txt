@@ -34,20 +34,17 @@ file(GLOB conformance_sources CONFIGURE_DEPENDS src/conformance/*.cc)
 add_library(conformance OBJECT ${conformance_sources})
 target_include_directories(conformance PUBLIC src)
 
-ask_python(unicorn -c "import unicorn, os\nprint(os.path.dirname(unicorn.__file__))")
-file(GLOB unicorn_library ${unicorn}/lib/libunicorn.so.2 ${unicorn}/lib/libunicorn.2.dylib)
 file(GLOB builtin_sources CONFIGURE_DEPENDS
   src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc
-  src/builtin/trace/*.cc src/builtin/dram/*.cc)
+  src/builtin/trace/*.cc src/builtin/dram/*.cc ${plugin}/guest/common_calls.cc)
 file(GLOB event_sources CONFIGURE_DEPENDS src/builtin/events/*.cc ${plugin}/cpu/*.cc)
 add_library(builtin OBJECT ${builtin_sources} ${event_sources})
 # As one unit, the event-driven host compiles sooner and its parts are inlined.
 set_target_properties(builtin PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${event_sources} PROPERTIES UNITY_GROUP events)
 target_include_directories(builtin PUBLIC src)
-target_include_directories(builtin SYSTEM PRIVATE ${unicorn}/include)
 find_package(Threads REQUIRED)
-target_link_libraries(builtin PUBLIC ${unicorn_library} Threads::Threads)
+target_link_libraries(builtin PUBLIC Threads::Threads)
 
 if(CRYPTOGUARD_TESTS)
   add_subdirectory(tests/cpp)

@@ -146,6 +146,25 @@ def versions(options: argparse.Namespace) -> None:
     compare_often({"other": [options.other, *words], "this": [*CRYPTOGUARD, *words]})
 
 
+def traces(options: argparse.Namespace) -> None:
+    """Reading a long trace of each older format, in another installation and in this one."""
+    forms = {
+        "ramulator": "{n} {address}\n",
+        "usimm": "{n} R {address:#x} 0x400a10\n",
+        "lackey": "I  {address:08x},4\n L {address:08x},8\n",
+    }
+    for name, form in forms.items():
+        with tempfile.NamedTemporaryFile("w") as file:
+            text = "".join(form.format(n=n % 9, address=2**32 + 64 * n) for n in range(1000))
+            file.writelines([text] * 30_000)
+            file.flush()
+            # What is skipped is only read.
+            last = 30_000 * (1000 if name == "lackey" else 4996) - 100
+            words = ["run", file.name, f"--set=skip={last}"]
+            print(name)
+            compare_often({"other": [options.other, *words], "this": [*CRYPTOGUARD, *words]})
+
+
 def length(options: argparse.Namespace) -> None:
     """Five schemes below an L2, for a hundred million instructions and for a billion."""
     words = [*CRYPTOGUARD, "sweep", "-w", options.program, "--out=out"]
@@ -207,14 +226,26 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, sample, timings, skip, guard, versions, length, o3, growth, report):
+    for benchmark in (
+        sweep,
+        sample,
+        timings,
+        skip,
+        guard,
+        versions,
+        traces,
+        length,
+        o3,
+        growth,
+        report,
+    ):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
         if benchmark in (sweep, sample, timings, skip, guard, versions):
             sub.add_argument("--mibench", type=absolute, required=True)
         if benchmark in (sweep, versions):
             sub.add_argument("-w", "--workload", action="append", default=[])
-        if benchmark in (versions, report):
+        if benchmark in (versions, traces, report):
             sub.add_argument("other", type=absolute, help="its cryptoguard command")
         if benchmark is sweep:
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")

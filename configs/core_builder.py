@@ -70,6 +70,8 @@ def add_cores(
         system.workload = objects.RiscvFullerLinux(layout=platform["layout"])
     elif platform["layout"]:
         fatal("only an RV64 program can have a layout")
+    elif _architecture(processes[0]) == "arm64":
+        system.workload = objects.ArmFullerLinux()
     else:
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     bus = add_outer_caches(system, platform)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import _m5
 import m5
-from m5.objects import Process, Root
+from m5.objects import Process, RedirectPath, Root
 
 import core_builder
 import system_builder
@@ -34,6 +34,13 @@ def _process(index: int, guest: Mapping[str, Any]) -> Any:
     )
 
 
+def _redirections(guests: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """The run gets a /tmp of its own. The first match wins, and its directories may be in /tmp."""
+    homes = [str(Path(guest["directory"]).parent) for guest in guests]
+    places = [*((home, home) for home in homes), ("/tmp", guests[0]["temporary"])]
+    return [RedirectPath(app_path=seen, host_paths=[real]) for seen, real in places]
+
+
 def _copy_guest_files(job: Mapping[str, Any], checkpoint: str, saving: bool) -> None:
     """A checkpoint has the guest's open files by name and offset, but not their bytes."""
     for index, guest in enumerate(job["guests"]):
@@ -48,6 +55,7 @@ def _build(job: Mapping[str, Any]) -> tuple[Any, dict[str, list[Any]]]:
     platform = {**job["platform"], **({"layout": 0} if job.get("restore") else {})}
     system = system_builder.base_system(platform, job["guard"], job.get("metadata_apart", False))
     report_work_markers(system, job["guests"])
+    system.redirect_paths = _redirections(job["guests"])
     processes = [_process(index, guest) for index, guest in enumerate(job["guests"])]
     # With one guest on several cores, all but the first wait for its threads.
     processes *= platform["cores"] // len(processes)

@@ -22,7 +22,19 @@ ZIG = [
     "riscv64-linux-musl",
     "-mcpu=baseline_rv64",
 ]
-COMPILERS = {"glibc": "riscv64-linux-gnu-gcc", "x86": "x86_64-linux-gnu-gcc"}
+COMPILERS = {
+    "glibc": "riscv64-linux-gnu-gcc",
+    "x86": "x86_64-linux-gnu-gcc",
+    "arm": "aarch64-linux-gnu-gcc",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if "gem5" in item.fixturenames or given.get("backend") == "gem5":
+            item.add_marker("gem5")
 
 
 def tool(name):
@@ -48,7 +60,7 @@ def backend(request):
 
 @pytest.fixture(scope="session")
 def guest(tmp_path_factory):
-    """Compile a program of tests/guests, once: for RV64 with musl or glibc, or for x86."""
+    """Compile a program of tests/guests, once: for RV64 with musl or glibc, or for x86 or Arm."""
     folder = tmp_path_factory.mktemp("guests")
 
     def build(name, libc="musl", flags=("-static",)):
@@ -69,6 +81,15 @@ def kernel_output(tmp_path):
         return (tmp_path / "out").read_text()
 
     return output
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="sample"):
+        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        return tmp_path / name
+
+    return save
 
 
 def row(workload, settings=None, **options):

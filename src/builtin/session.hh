@@ -33,7 +33,8 @@ class Session
             machines.push_back(
                 {spec, tallies.emplace_back(), machines.size()});
         if (request.record)
-            recorder.emplace(request.record);
+            recorder.emplace(request.record,
+                             Bytes(request.specs.front().line_bytes));
     }
 
     Shared share(const HostMemory &guest)

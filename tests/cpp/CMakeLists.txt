@@ -7,7 +7,11 @@ if(NOT GTest_FOUND)
   FetchContent_MakeAvailable(googletest)
 endif()
 
+ask_python(unicorn -c "import unicorn, os\nprint(os.path.dirname(unicorn.__file__))")
+file(GLOB unicorn_library ${unicorn}/lib/libunicorn.so.2 ${unicorn}/lib/libunicorn.2.dylib)
+
 file(GLOB tests CONFIGURE_DEPENDS *.cc)
 add_executable(core_tests ${tests})
-target_link_libraries(core_tests PRIVATE core builtin conformance GTest::gtest_main)
+target_link_libraries(core_tests PRIVATE core builtin conformance GTest::gtest_main
+  ${unicorn_library})
 target_include_directories(core_tests SYSTEM PRIVATE ${unicorn}/include)

@@ -25,6 +25,7 @@ struct Bench : Rig, Host
                      bool instruction = false)
     {
         Access &access = scheduler.open(Ticks(cycle));
+        access.acknowledged = is_write && acknowledges;
         Data bytes(extent.size.count);
         if (is_write)
             guard.write(extent, bytes.data(), &access);
@@ -86,6 +87,7 @@ struct Bench : Rig, Host
     }
 
     const Ticks flat;
+    bool acknowledges = false;
     std::vector<SerialBus> buses;
     Scheduler scheduler;
 

@@ -15,13 +15,15 @@ struct Reference
 {
     explicit Reference(const Config &config) : bench(config) {}
 
-    void access(uint64_t cycle, uint64_t address, bool write, bool instruction)
+    void access(uint64_t cycle, uint64_t address, bool write, bool instruction,
+                bool acknowledged)
     {
+        bench.acknowledges = acknowledged;
         arrival = cycle + stall;
         runTo(arrival);
         const uint64_t serial =
             bench.request(arrival, address, write, instruction);
-        if (!write)
+        if (!write || acknowledged)
             read = serial;
     }
 
@@ -88,25 +90,40 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
         builtin::Memories memories(machines, {zeros, seed % 7 ? 4096u : 8u});
 
         // Few gaps and few lines, so that episodes come again.
-        uint64_t now = 0;
-        auto access = [&](bool write) {
+        uint64_t now = 100, uncounted[3] = {};
+        auto access = [&](bool write, bool acknowledged = false,
+                          uint64_t early = 0) {
             const uint64_t gaps[] = {0, 1, 3, 3, 20, 60, 400};
-            now += gaps[random() % std::size(gaps)] *
-                   (1 + (seed % 5 == 0) * random() % 4);
+            const uint64_t gap = gaps[random() % std::size(gaps)] *
+                                 (1 + (seed % 5 == 0) * random() % 4);
+            now = early ? now - early : now + gap;
             const uint64_t line = random() % 4 * 64 + (random() % 6 << 15);
             const bool instruction = random() % 4 == 0;
             if (write)
-                memories.write(now, {Address(line), Bytes(64)});
+                memories.write(now, {Address(line), Bytes(64)}, acknowledged);
             else
                 memories.request(now, {Address(line), Bytes(64)}, instruction,
                                  true);
             for (Reference &reference : references)
-                reference.access(now, line, write, instruction);
+                reference.access(now, line, write, instruction, acknowledged);
         };
         for (int i = 0; i < 900; i++) {
-            while (random() % 3 == 0)
+            if (i == 200 && seed % 2) {
+                memories.startCounting(now);
+                for (size_t each = 0; each < references.size(); each++) {
+                    Reference &reference = references[each];
+                    reference.runTo(uncounted[each] = now + reference.stall);
+                    reference.bench.guard.counters.reset();
+                }
+            }
+            bool wrote = false;
+            for (; random() % 3 == 0; wrote = true)
                 access(true);
-            access(false);
+            // A fetch that no cache takes comes before a write-back.
+            if (wrote && random() % 4 == 0)
+                access(false, false, 1);
+            else
+                access(random() % 8 == 0, true);
             // As when an access spans two lines.
             if (random() % 8 == 0)
                 access(true);
@@ -119,7 +136,9 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
         for (size_t i = 0; i < machines.size(); i++) {
             builtin::Figures figures = tallies[i].measurement().figures;
             references[i].runTo(now + references[i].stall);
-            ASSERT_EQ(figures["cycles"], now + references[i].stall) << i;
+            ASSERT_EQ(figures["cycles"],
+                      now + references[i].stall - uncounted[i])
+                << i;
             const Counters &counters = references[i].bench.guard.counters;
 #define EXPECT_COUNT(name, ...) EXPECT_EQ(figures[#name], counters.name);
 #define EXPECT_TIME(name, ...) EXPECT_EQ(figures[#name], counters.name.count);
@@ -127,6 +146,20 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
             CRYPTOGUARD_TIMES(EXPECT_TIME)
         }
     }
+}
+
+TEST(BuiltinMemory, FailsARunWhoseAccessesGoBackFurther)
+{
+    const builtin::HostMemory zeros{Bytes(DataBytes)};
+    const builtin::MachineSpec spec{
+        {}, {}, 64, 1, 2, 4, paperConfig("gcm", {}), ""};
+    builtin::Tally tally;
+    builtin::Memories memories({{spec, tally}}, {zeros});
+    memories.write(10, {Address(0), Bytes(64)});
+    memories.request(9, {Address(64), Bytes(64)}, true, true);
+    EXPECT_EQ(tally.measurement().status, "ok");
+    memories.request(7, {Address(128), Bytes(64)}, true, true);
+    EXPECT_EQ(tally.measurement().status, "error");
 }
 
 } // namespace cryptoguard::test

@@ -5,6 +5,7 @@
 #include "builtin/frontend/interpreter.hh"
 #include "builtin/frontend/soft_floats.hh"
 #include "support.hh"
+#include "unicorn_floats.hh"
 
 namespace cryptoguard::test
 {
@@ -46,13 +47,31 @@ awkwardFloat(std::mt19937_64 &random, bool single)
     return single && random() % 50 ? NanBox | bits : bits;
 }
 
+/** Unicorn has the rules of an older ISA for these. QEMU tests them. */
+bool
+isOutdated(uint32_t word, FloatOperands in)
+{
+    const bool single = !bitsOf(word, 26, 25);
+    const uint64_t infinity = single ? 0x7f800000 : 0x7ffull << 52;
+    auto size = [&](uint64_t bits) {
+        return !single         ? bits << 1 >> 1
+               : bits < NanBox ? ~0ull
+                               : bits & 0x7fffffff;
+    };
+    const uint64_t most = std::max(size(in.a), size(in.b));
+    if ((word & 0x7f) == 0x53)
+        return word >> 27 == 5 && most > infinity;
+    return most == infinity && !(size(in.a) && size(in.b)) &&
+           size(in.c) > infinity;
+}
+
 } // anonymous namespace
 
-TEST(Floats, TheHostGivesUnicornsResultsAndFlags)
+TEST(Floats, TheHostAndSoftwareGiveUnicornsResultsAndFlags)
 {
     std::mt19937_64 random(1);
     Floats floats;
-    SoftFloats unicorn;
+    UnicornFloats unicorn;
     const uint32_t functions[] = {0,   1,    2,    3,    4,    5,   8,
                                   0xb, 0x14, 0x18, 0x1a, 0x1c, 0x1e};
     unsigned executed = 0;
@@ -72,9 +91,14 @@ TEST(Floats, TheHostGivesUnicornsResultsAndFlags)
         // A move takes the low half as it is, box or none.
         if (!fused && function == 0x1c && single)
             in.a |= NanBox;
+        if (isOutdated(word, in))
+            continue;
         uint32_t fcsr = floats.fcsr =
             (random() % 4 ? 0 : random() % 5 << 5) | random() % 2;
 
+        uint32_t soft_fcsr = fcsr;
+        const std::optional<uint64_t> soft =
+            executeInSoftware(word, in, soft_fcsr);
         uint64_t ours = 0;
         const std::optional<uint64_t> theirs = unicorn.execute(word, in, fcsr);
         ASSERT_EQ(floats.execute(word, in, ours), theirs.has_value())
@@ -85,6 +109,10 @@ TEST(Floats, TheHostGivesUnicornsResultsAndFlags)
         ASSERT_EQ(std::pair(ours, floats.fcsr), std::pair(*theirs, fcsr))
             << hex(word) << " " << hex(in.a) << " " << hex(in.b) << " "
             << hex(in.c);
+        if (soft) {
+            ASSERT_EQ(std::pair(*soft, soft_fcsr), std::pair(ours, fcsr))
+                << hex(word);
+        }
     }
     EXPECT_GT(executed, 150000u);
 }

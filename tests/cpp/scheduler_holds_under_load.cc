@@ -93,8 +93,12 @@ expectUnitsKeepTheirIntervals(const Load &load)
             if (!usesEngine(step.op))
                 continue;
             const Cost cost = engine.costOf(step);
+            // A stated interval is spent where a job enters the engine.
+            const bool entered =
+                load.bench.guard.config.issue_cycles &&
+                (step.op == Op::Finish || step.op == Op::NodeCipher);
             EXPECT_TRUE(cost.interval.count || !cost.latency.count ||
-                        step.op == Op::Pads);
+                        entered || step.op == Op::Pads);
             if (cost.interval.count)
                 uses[{cost.unit, t.steps[id].engine}].emplace(
                     load.exact(t.steps[id].begin),

@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -39,5 +41,16 @@ def simulate(gem5, tmp_path_factory):
             list(map(str, command)), capture_output=True, text=True, timeout=900, cwd=outdir
         )
         return Finished(done.returncode, done.stdout, done.stderr, outdir)
+
+    return run
+
+
+@pytest.fixture
+def board(simulate):
+    def run(program, **options):
+        done = simulate("tests/gem5/scripts/any_board.py", program, json.dumps(options))
+        if lacking := re.search(r"this gem5 has no MESI\w+", done.stderr):
+            pytest.skip(lacking[0])
+        return done
 
     return run

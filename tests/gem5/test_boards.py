@@ -15,17 +15,6 @@ SCHEMES = [*declared.SCHEMES, *declared.PRESETS]
 
 
 @pytest.fixture
-def board(simulate):
-    def run(program, **options):
-        done = simulate("tests/gem5/scripts/any_board.py", program, json.dumps(options))
-        if "this gem5 has no MESI_Two_Level" in done.stderr:
-            pytest.skip("this gem5 has no MESI_Two_Level")
-        return done
-
-    return run
-
-
-@pytest.fixture
 def threads_on(gem5, guest, board):
     if "X86" not in Gem5.find(gem5).isas:
         pytest.skip("this gem5 has no X86")

@@ -87,7 +87,7 @@ def test_one_unguarded_checkpoint_restores_under_every_scheme(run, tmp_path, pla
 
 
 def test_a_checkpoint_for_each_interval_gives_the_whole_runs_overhead(run, row, tmp_path):
-    """The manual's way from SimPoints, where every interval is a point of equal weight."""
+    """As for SimPoints, where every interval is a point of equal weight."""
     interval, warmup, cycles = 150_000, 20_000, {"--baseline": 0, "--set=guard.scheme=gcm": 0}
     for index in (1, 2, 3):
         saved = tmp_path / str(index)
@@ -121,3 +121,27 @@ def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(ru
     done = run([], "--restore", taken)
     assert done.returncode == 3
     assert "integrity violation at 0x9000: the tag does not match" in done.stderr
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "guard",
+    [None, {"scheme": "gcm"}, {"scheme": "tree"}, {"scheme": "morphable", "keep_size": True}],
+    ids=str,
+)
+def test_a_checkpoint_under_a_ruby_that_flushes(board, kernel_output, tmp_path, guard):
+    """Ruby writes its lines back after the guard has been told to."""
+    saved = str(tmp_path / "saved")
+    taken = board(PROGRAM, caches="flushing", guard=guard, save=saved, after_ticks=300_000_000)
+    assert taken.returncode == 0, taken.stderr[-2000:]
+    assert kernel_output("quicksort") not in taken.stdout
+    # Stock gem5 never ends the warm-up of a restore into Ruby.
+    done = board(PROGRAM, guard=guard, restore=saved)
+    assert kernel_output("quicksort") in done.stdout, done.stderr[-2000:]
+
+
+@pytest.mark.quick
+def test_a_halt_during_a_drain_ends_the_run(simulate):
+    done = simulate("tests/gem5/scripts/draining.py", PROGRAM)
+    assert done.returncode and "fatal" in done.stderr
+    assert "CryptoGuard: timestamp overflow" in done.stderr

@@ -10,7 +10,7 @@ import cryptoguard
 @pytest.fixture
 def printed(cli, tmp_path, backend):
     def run(*words, **options):
-        flags = ["--stdout", "said", "--backend", backend]
+        flags = ["--stdout", "said", "--backend", backend, "--set=guard.protect=all"]
         done = cli("run", *flags, *words, cwd=tmp_path, **options)
         assert done.returncode == 0, done.stderr
         return (tmp_path / "said").read_text().strip(), done.stderr

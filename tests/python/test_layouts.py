@@ -57,7 +57,9 @@ def test_the_intervals_are_students(swept):
     rows = results[results["scheme"] == "gcm"].pivot_table("overhead_pct", "layout", "workload")
     for name, samples in (("fft", rows["fft"]), ("arithmetic mean", rows.mean(axis=1))):
         low, high = stats.ttest_1samp(samples, 0).confidence_interval(0.95)
-        assert list(found.loc["gcm", name]) == pytest.approx([5, samples.mean(), low, high])
+        assert list(found.loc["gcm", name]) == pytest.approx(
+            [5, samples.mean(), low, high, samples.min(), samples.max()]
+        )
         cells = table.loc[name, ["guard.scheme=gcm", "guard.scheme=gcm ±"]]
         assert list(cells) == pytest.approx([samples.mean(), (high - low) / 2])
         assert high > low

@@ -7,6 +7,8 @@ import pytest
 
 import cryptoguard
 from cryptoguard.results.cautions import cautions
+from cryptoguard.results.designs import designs
+from trace_files import sample
 
 
 def warning(text):
@@ -76,3 +78,97 @@ def test_a_workload_or_a_point_given_twice_counts_once(guest, tmp_path):
     (tmp_path / "results.csv").write_text("".join([*lines, lines[1]]))
     with warning("1 row.s. repeat"):
         pd.testing.assert_frame_equal(cryptoguard.report(tmp_path), table)
+
+
+def test_ranges_from_a_profile_hold_for_one_layout(tmp_path):
+    ranges = cryptoguard.profile("patricia", protect="stack").attrs["guard.ranges"]
+    with pytest.raises(cryptoguard.InputError, match="a layout moves the pages"):
+        settings = {"guard.ranges": ranges, "layout": "1..10"}
+        cryptoguard.sweep(workloads="patricia", settings=settings, out=tmp_path)
+    with warning("from a profile with this layout"):
+        cryptoguard.run("patricia", {"guard.ranges": ranges, "layout": 3})
+
+
+def test_code_that_misses_and_is_not_charged(cli, saved):
+    path = saved("".join(f"I  {0x400000 + 4 * n:x},4\n" for n in range(9000)) + " L 9000,8\n")
+    data, everything = (cli("run", path, f"--set=guard.protect={each}") for each in ("data", "all"))
+    assert "data, not instructions" in data.stdout and "which are not charged" in data.stderr
+    assert "data and instructions" in everything.stdout and "not charged" not in everything.stderr
+
+
+@pytest.mark.parametrize("work", ["read", "copy", "fill"])
+def test_only_the_steps_of_membench_count(row, work):
+    assert 1 <= row(f"membench:4MiB:1:{work}")["dcache_fills"] <= 18
+
+
+def test_memory_that_is_hardly_used():
+    with warning("memory is hardly used in chase"):
+        cryptoguard.run("chase", {"l2.size": "8MiB", "warmup": "1.5M"})
+
+
+@pytest.mark.parametrize("workload", ["quicksort", "quicksort+fft"])
+def test_a_workload_that_ends_before_it_is_measured(workload):
+    with warning("than measure asks for"):
+        cryptoguard.run(workload, {"measure": "900k"})
+
+
+def test_rare_layouts_that_lie_far_out(tmp_path):
+    with warning("a few layouts of basicmath lie far from the rest"):
+        results = cryptoguard.sweep(
+            workloads="basicmath", settings={"layout": "1..30"}, out=tmp_path
+        )
+    spread = cryptoguard.intervals(results).iloc[0]
+    assert list(spread[["least_pct", "most_pct"]]) == list(
+        results["overhead_pct"].agg(["min", "max"])
+    )
+    assert f"{spread['most_pct']:.2f}" in (tmp_path / "tables" / "intervals.md").read_text()
+    # A few layouts may hold no sign of it.
+    assert "10 layouts may miss" in cautions(results[:10])[0]
+    assert not any("may miss" in each for each in cautions(results))
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+def test_a_budget_within_the_interval_of_one_workload(tmp_path):
+    results = cryptoguard.sweep(
+        workloads=["fft", "sha1"], settings={"layout": "1..5"}, out=tmp_path
+    )
+    fft = cryptoguard.intervals(results).iloc[0]
+    budgets = (fft["overhead_pct"] - 20, fft["overhead_pct"] + 0.05, fft["high_pct"] + 0.05)
+    verdicts = [designs(results, each)["meets the budget"][0] for each in budgets]
+    assert verdicts == ["on average", "perhaps", "always"]
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+def test_a_design_that_protects_less_pushes_no_other_off_a_front(tmp_path):
+    settings = {"guard.ranges": "0:4KiB,0:128MiB,4KiB:64MiB"}
+    results = cryptoguard.sweep(workloads="fft", settings=settings, out=tmp_path)
+    assert all("on chip" in each for each in designs(results, 99)["on the front of"])
+
+
+def test_the_silicon_study_refuses_a_window(tmp_path):
+    with pytest.raises(cryptoguard.InputError, match="chooses measure itself"):
+        cryptoguard.study("silicon", settings={"measure": "20k"}, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "key", "value"),
+    [("xts", "guard.group", 16), ("gcm", "guard.arity", 4), ("sev", "guard.mac_bytes", 4)],
+)
+def test_a_setting_that_the_scheme_ignores(scheme, key, value):
+    with warning(f"{key} is ignored, since it is no setting of {scheme}"):
+        cryptoguard.run("crc32", {"guard.scheme": scheme, key: value})
+
+
+def test_the_width_of_vaults_macs_acts(row):
+    wide, narrow = (row("crc32", {"guard.scheme": "vault", "guard.mac_bytes": n}) for n in (8, 4))
+    assert wide["tag_bytes"] == 2 * narrow["tag_bytes"]
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+def test_scatter_pages_unpacks_a_traces_pages_and_a_layout_does_not(row, saved):
+    path = saved(sample("usimm", 20_000, lines=90_000).data)
+    packed, moved, scattered = (
+        row(path, {"guard.scheme": "sc-64", "memory.size": "16GiB", **more})["overhead_pct"]
+        for more in ({}, {"layout": 1}, {"guard.scatter_pages": True})
+    )
+    assert moved == pytest.approx(packed, rel=0.1) and scattered > 1.2 * packed

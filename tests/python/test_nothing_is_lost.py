@@ -1,7 +1,12 @@
 """No file of the user's is replaced, and no row of an earlier sweep goes."""
 
+import errno
 import gzip
+import resource
 import shutil
+import signal
+import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -100,3 +105,88 @@ def test_a_blank_cell_is_read_or_named(tmp_path, monkeypatch):
             refused.add(column)
     assert {"baseline_cycles", "dcache.size", "status", "workload"} <= refused
     assert "compiler" not in refused
+
+
+def test_a_sweeps_report_goes_beside_a_studys(cli, tmp_path):
+    with pytest.warns(cryptoguard.CryptoGuardWarning):
+        settings = {"platform": "paper", "memory.size": "16GiB"}
+        table = cryptoguard.study("baselines", workloads="crc32", settings=settings, out=tmp_path)
+    # It covers only 4 of the 16 GiB, and its tags are as large as those of gcm.
+    stored = table.set_index("scheme")["off chip (MiB)"]
+    assert stored["zhang"] == stored["gcm"]
+    files = [tmp_path / "report.html", *(tmp_path / "tables").iterdir()]
+    before = [path.read_bytes() for path in files]
+    assert cli("report", tmp_path).stdout.strip() == str(tmp_path / "as-a-sweep" / "report.html")
+    assert [path.read_bytes() for path in files] == before
+
+
+@pytest.mark.parametrize(("option", "size"), [("--dump-memory", 100_000), ("--stdout", None)])
+def test_a_full_disk_leaves_the_old_file(cli, saved, tmp_path, monkeypatch, option, size):
+    old = saved("old", "old")
+    if size:
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+        assert cli("run", "fft", option, old, preexec_fn=limit).returncode == 1
+    else:
+
+        def fill(source, out):
+            out.write(source.read(2))
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+        monkeypatch.setattr("shutil.copyfileobj", fill)
+        assert "No space" in cryptoguard.run("fft", stdout=old)["message"][0]
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("old", "old")]
+
+
+def test_output_goes_through_a_link_and_into_a_device(cli, saved, tmp_path):
+    (tmp_path / "link").symlink_to(saved("old", "real"))
+    cli("run", "crc32", "--stdout", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "real").read_text() in cli("run", "crc32", "--stdout=/dev/stdout").stdout
+
+
+def await_a_file(folder, pattern):
+    while not list(folder.glob(pattern)):
+        time.sleep(0.02)
+
+
+def test_the_next_run_removes_what_a_killed_one_left(cli, tmp_path):
+    with cli.start("trace", "kv:4MiB:1G", "--out", tmp_path / "t"):
+        await_a_file(tmp_path, ".*")
+        cryptoguard.trace("crc32", out=tmp_path / "other")
+        assert list(tmp_path.glob(".*"))
+    cryptoguard.trace("crc32", out=tmp_path / "other")
+    assert [each.name for each in tmp_path.iterdir()] == ["other"]
+
+
+def test_more_signals_while_it_stops(cli, tmp_path):
+    with cli.start("sweep", "-w", "kv:4MiB:1G", "--set=layout=1,2", "--out", tmp_path) as process:
+        assert "runs to do" in process.stderr.readline()
+        time.sleep(0.3)
+        while process.poll() is None:
+            process.send_signal(signal.SIGTERM)
+            time.sleep(0.001)
+        assert process.returncode == 128 + signal.SIGTERM
+        assert process.stderr.read() == "cryptoguard: interrupted; run the same command to go on\n"
+
+
+def test_an_axis_of_many_ranges_is_refused_before_it_is_expanded(tmp_path):
+    with pytest.raises(cryptoguard.InputError, match="more than 100,000 values"):
+        cryptoguard.sweep(settings={"layout": ["1..100000"] * 20_000}, out=tmp_path)
+
+
+def test_a_scheme_that_crashes_or_loops_fails_only_its_own_rows(cli, with_schemes, tmp_path):
+    axes = ["--set=guard.scheme=gcm,faulty", "--set=guard.bug=0..5", "--timeout=4"]
+    env = with_schemes("tests/schemes/faulty.cc")
+    assert cli("sweep", "-w", "fft", *axes, "--out", tmp_path, env=env).returncode == 1
+    rows = pd.read_csv(tmp_path / "results.csv")
+    failed = rows[rows["status"] != "ok"]
+    assert (len(rows), list(failed["guard.bug"])) == (12, [1, 2, 3, 4, 5])
+    causes = ["Segmentation fault", "still running after 4 s", "range", "unknown exception", "bug"]
+    for message, cause in zip(failed["message"], causes, strict=True):
+        assert "the scheme faulty" in message and cause in message
+
+
+def test_a_scheme_that_loops_is_ended_with_no_timeout(cli, with_schemes):
+    words = ["run", "fft", "--set=guard.scheme=faulty", "--set=guard.bug=2"]
+    done = cli(*words, env=with_schemes("tests/schemes/faulty.cc"))
+    assert "scheme-failed: the scheme faulty made no progress" in done.stderr

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import cryptoguard
+from cryptoguard import CryptoGuardWarning
 from cryptoguard.backends import base
 from cryptoguard.programs import staging
 
@@ -133,3 +135,73 @@ def test_a_guest_that_prints_without_end(row, guest, backend, monkeypatch):
     result = row(guest("calls"), args=["print"], backend=backend)
     assert result["status"] == "output-limit"
     assert "more than 2MiB" in result["message"]
+
+
+@pytest.mark.parametrize("libc", ["musl", "glibc"])
+@pytest.mark.parametrize("name", ["lock", "scratch_file", "enter", "folders"])
+def test_files_directories_and_locks(name, libc, guest, output, under_qemu, backend):
+    assert output(guest(name, libc), backend=backend) == under_qemu(guest(name, libc))
+
+
+def test_descriptors_limits_and_signals(guest, output, under_qemu, backend):
+    program = guest("linux_calls", "glibc", ("-static", "-w"))
+    assert output(program, backend=backend) == under_qemu(program)
+
+
+def test_a_directory_among_the_arguments_can_be_listed(
+    guest, output, backend, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("three").mkdir()
+    for name in "abc":
+        Path("three", name).touch()
+    assert output(guest("listdir"), "three", backend=backend) == "3\n"
+
+
+def test_a_guests_tmp_is_its_own(guest, output, backend, tmp_path):
+    (tmp_path / "w.toml").write_text(f'program = "{guest("folders")}"\nargs = ["{tmp_path}"]')
+    if not tmp_path.is_relative_to("/tmp"):
+        pytest.skip("pytest keeps its files elsewhere than in /tmp")
+    assert output(tmp_path / "w.toml", backend=backend) == "0\n"
+
+
+def test_a_path_that_is_denied_gives_a_warning(guest, row, tmp_path):
+    (tmp_path / "w.toml").write_text(f'program = "{guest("folders")}"\nargs = ["/etc/hosts"]')
+    with pytest.warns(CryptoGuardWarning, match="it was denied /etc/hosts"):
+        assert row(tmp_path / "w.toml")["status"] == "ok"
+
+
+def test_a_call_that_is_faked_is_in_the_row_also_after_a_resume(guest, backend, tmp_path):
+    (tmp_path / "w.toml").write_text(f'program = "{guest("calls")}"\nargs = ["maps"]')
+    for _ in range(2):
+        with pytest.warns(CryptoGuardWarning, match="shared mapping.*MADV_DONTNEED"):
+            cryptoguard.sweep(workloads=tmp_path / "w.toml", backend=backend, out=tmp_path / "o")
+    assert "shared mapping" in cryptoguard.load_results(tmp_path / "o")["notices"][0]
+
+
+@pytest.mark.parametrize("libc", ["musl", "glibc"])
+def test_a_plain_program_has_no_notice(guest, row, backend, libc):
+    assert row(guest("scratch_file", libc), backend=backend)["notices"] == ""
+
+
+def test_the_corners_of_floating_point(guest, output, under_qemu):
+    minima, fused = guest("snan_minmax"), guest("fused")
+    assert output(minima).split()[1::2] == ["2.5"] * 4
+    assert output(fused).split()[1::2] == ["10"] * 8
+    assert [output(minima), output(fused)] == [under_qemu(minima), under_qemu(fused)]
+
+
+@pytest.mark.parametrize("scheme", ["none", "gcm"])
+@pytest.mark.parametrize(
+    "caches", [{}, {"icache.size": 0}, {"icache.size": 64}, {"dcache.size": 0}], ids=str
+)
+def test_constants_in_a_line_of_code(row, guest, gem5, scheme, caches):
+    """An L1 that holds a line delays the other's read of it."""
+    program = guest("tiny", "glibc", ("-static", "-nostdlib"))
+    figures = ["baseline_cycles", "protected_cycles", "added_waiting_cycles"]
+    settings = {**caches, "guard.scheme": scheme}
+    ours, theirs = (
+        list(row(program, settings, backend=b)[figures].fillna(0)) for b in ("builtin", "gem5")
+    )
+    assert ours == theirs
+    assert scheme != "none" or ours == [ours[0], ours[0], 0]

@@ -135,3 +135,10 @@ def test_building_never_writes_over_a_source(cli, tmp_path):
 @pytest.mark.parametrize("scheme", cryptoguard.schemes()["scheme"])
 def test_our_own_schemes_conform(scheme):
     assert set(cryptoguard.check_scheme(scheme)["status"]) == {"ok"}
+
+
+def test_a_maximum_is_not_summed_over_regions(cli, with_schemes, guest, backend):
+    words = ["run", guest("regions"), "--set=guard.scheme=faulty", "--set=dcache.size=64"]
+    words += [f"--backend={backend}", "--json", "--", "(l)(l)(l)"]
+    result = json.loads(cli(*words, env=with_schemes("tests/schemes/faulty.cc")).stdout)
+    assert result["scheme.max_at_once"] == 1

@@ -23,15 +23,6 @@ COUNTS = ["instructions", "trace_reads", "trace_writes"]
 CYCLES = ["instructions", "baseline_cycles", "protected_cycles", "guard_fills"]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(data, name="sample"):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_counts_are_those_of_the_records(row, saved, backend, kind):
     data, *counts = sample(kind)
@@ -79,7 +70,7 @@ def test_text_as_people_save_it(row, saved, kind, way):
 
 
 @pytest.mark.parametrize("kind", [each for each in KINDS if each != "champsim"])
-@pytest.mark.parametrize("damage", ["12 zz", "-5 4096", "7", "1" * 30 + " 64", "x" * 70000])
+@pytest.mark.parametrize("damage", ["12 zz", "-5 4096", "7 7 7 7", "1" * 30 + " 64", "x" * 70000])
 def test_a_damaged_line_is_named(row, saved, kind, damage):
     lines = sample(kind).data.decode().splitlines()
     lines[2499] = damage
@@ -110,7 +101,7 @@ def test_a_download_that_was_cut_short_gives_no_figure(cli, saved, pack):
         (b"#!/bin/sh\nexit 0\n", "not an ELF file, nor a trace"),
         (bytes(6400), "not an ELF file, nor a trace"),
         (b"\x1f\x8b" + bytes(range(99)), "damaged from the start"),
-        (b"# CryptoGuard trace, format 2, line 64\n", "reads 1"),
+        (b"# CryptoGuard trace, format 3, line 64\n", "reads up to 2"),
         ((b"\x40" * 8 + b"\1\1" + b"\7" * 70 + bytes(16)) * 200, "CloudSuite"),
     ],
     ids=range(6),
@@ -238,8 +229,9 @@ def test_a_failed_program_leaves_the_old_file(cli, guest, saved, tmp_path):
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("t", "old")]
 
 
-def test_a_trace_of_format_1_opens_whole(row):
-    result = row(Path(__file__).parents[1] / "data" / "format-1" / "misses.trace")
+@pytest.mark.parametrize("folder", ["format-1", "traces-2"])
+def test_a_stored_trace_opens_whole(row, folder):
+    result = row(Path(__file__).parents[1] / "data" / folder / "misses.trace")
     assert list(result[COUNTS]) == [42, 3, 1]
     assert result["baseline_cycles"] == 63 + 3 * 18
     assert result["protected_cycles"] == result["baseline_cycles"] + 2 * 25

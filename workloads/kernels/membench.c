@@ -5,9 +5,10 @@
  *   fill  the whole footprint, again and again
  *
  * A step is one line. The loops are our own, since the C library's would
- * spend more time on instructions than on memory. */
+ * spend more time on instructions than on memory. Only the steps are counted.
+ */
 
-#include "sized.h"
+#include "memory_bound.h"
 
 enum
 {
@@ -26,8 +27,10 @@ read_randomly(Line *lines, uint64_t count, uint64_t steps)
     for (uint64_t i = 0; i < count; i++)
         seen |= lines[i].words[0];
     Rng rng = rng_seed(13);
+    work_begin();
     for (uint64_t step = 0; step < steps; step++)
         seen |= lines[(rng_next(&rng) | seen) & (count - 1)].words[0];
+    work_end();
     return !seen;
 }
 
@@ -37,12 +40,14 @@ copy(Line *from, uint64_t count, uint64_t steps)
     Line *to = from + count;
     for (uint64_t i = 0; i < count; i++)
         from[i].words[0] = i;
+    work_begin();
     for (uint64_t step = 0; step < steps; step++) {
         const uint64_t i = step & (count - 1);
 #pragma GCC unroll 8
         for (int word = 0; word < WORDS; word++)
             to[i].words[word] = from[i].words[word];
     }
+    work_end();
     const uint64_t last = (steps - 1) & (count - 1);
     return to[last].words[0] == last;
 }
@@ -50,11 +55,13 @@ copy(Line *from, uint64_t count, uint64_t steps)
 static bool
 fill(Line *lines, uint64_t count, uint64_t steps)
 {
+    work_begin();
     for (uint64_t step = 0; step < steps; step++) {
 #pragma GCC unroll 8
         for (int word = 0; word < WORDS; word++)
             lines[step & (count - 1)].words[word] = step;
     }
+    work_end();
     return lines[0].words[0] == ((steps - 1) & ~(count - 1));
 }
 

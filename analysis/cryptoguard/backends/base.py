@@ -21,7 +21,7 @@ from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.settings import KEYS, Point
 from cryptoguard.settings.point import core_config
 from cryptoguard.support.errors import CryptoGuardError, RunError
-from cryptoguard.support.files import sha256
+from cryptoguard.support.files import replacing, sha256
 from cryptoguard.support.native import core
 from cryptoguard.support.values import show_size
 
@@ -87,20 +87,19 @@ class Batch:
     simulator: str
 
     def run(self, cancel: threading.Event | None = None) -> list[Measurement]:
+        return self.backend.host(self, cancel.is_set if cancel else bool)
+
+    def run_here(self, is_cancelled: Callable[[], bool]) -> list[Measurement]:
         started = time.monotonic()
         is_late = self.limits.deadline()
-
-        def should_stop() -> bool:
-            return bool(cancel and cancel.is_set()) or is_late()
-
         try:
             if self.backend.identity() != self.simulator:
                 raise RunError("error", "the simulator is not the one that the sweep began with")
-            results = self.backend.measure(self, should_stop)
+            results = self.backend.measure(self, lambda: is_cancelled() or is_late())
         except RunError as error:
-            return self.failed(error.status, error.message)
+            results = self.failed(error.status, error.message)
         except (CryptoGuardError, OSError, MemoryError) as error:
-            return self.failed("error", str(error) or "the host ran out of memory")
+            results = self.failed("error", str(error) or "the host ran out of memory")
         for result in results:
             result.seconds = time.monotonic() - started
             self.limits.blame_timeout(result)
@@ -134,6 +133,10 @@ class Backend(ABC):
 
     @abstractmethod
     def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]: ...
+
+    def host(self, batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement]:
+        """Run a batch in whichever process suits it."""
+        return batch.run_here(is_cancelled)
 
     def execution_of(self, machine: Machine) -> Hashable:
         """Machines can share a batch if this is equal."""
@@ -174,7 +177,7 @@ def guest_logs(stage: Stage, core: int = 0) -> dict[str, bytes]:
 
 def save_stdout(stages: Sequence[Stage], destination: Path | None) -> None:
     if destination:
-        with destination.open("wb") as out:
+        with replacing(destination) as partial, partial.open("wb") as out:
             for stage in stages:
                 with stage.stdout.open("rb") as part:
                     shutil.copyfileobj(part, out)
@@ -193,3 +196,4 @@ def add_output(
     save_stdout(programs, machine.stdout)
     for index, stage in stages.items():
         result.logs |= guest_logs(stage, index)
+        result.notices += [each for each in stage.noticed() if each not in result.notices]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from functools import cache
 from pathlib import Path
 
-from cryptoguard.backends import base, budget, event_driven, feeding
+from cryptoguard.backends import base, budget, event_driven, feeding, isolation
 from cryptoguard.backends.base import Backend, Batch, Machine
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
@@ -24,7 +24,7 @@ def _identity() -> str:
     ours = map(Path, (__file__, feeding.__file__, event_driven.__file__))
     sources = [*ours, *sorted((PACKAGE / "programs").glob("*.py"))]
     binaries = [Path(native.__file__), *scheme_libraries.libraries()]
-    return base.digest_of([*binaries, *sources]) + f"-{feeding.UNICORN_VERSION}"
+    return base.digest_of([*binaries, *sources])
 
 
 class Builtin(Backend):
@@ -32,7 +32,7 @@ class Builtin(Backend):
     batch_size = 64
 
     def description(self) -> str:
-        return f"CryptoGuard {__version__} built-in, Unicorn {feeding.UNICORN_VERSION}"
+        return f"CryptoGuard {__version__} built-in"
 
     def identity(self) -> str:
         return _identity()
@@ -44,6 +44,11 @@ class Builtin(Backend):
             event_driven.check(point, workload)
         else:
             feeding.check_caches(point, workload)
+
+    def host(self, batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement]:
+        if any(map(isolation.is_suspect, batch.machines)):
+            return isolation.run_apart(batch, is_cancelled)
+        return batch.run_here(is_cancelled)
 
     def execution_of(self, machine: Machine) -> Hashable:
         """The event-driven host shares nothing, so its machines go to separate workers."""

@@ -54,7 +54,9 @@ def measure(batch: Batch, machine: Machine, should_stop: feeding.Stop) -> Measur
         stages: dict[int, Stage] = {}
         for core, part in enumerate(parts):
             if part.trace:
-                opened = feeding.open_trace(part, machine.platform, batch.limits, core, len(parts))
+                opened = feeding.open_trace(
+                    part, machine.platform, batch.limits, should_stop, core, len(parts)
+                )
                 feeds.append(stack.enter_context(opened))
             else:
                 stages[core] = stack.enter_context(staged(part))

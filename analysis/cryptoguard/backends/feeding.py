@@ -8,9 +8,6 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-# Importing it loads the shared library that _builtin is linked to.
-import unicorn
-
 from cryptoguard.backends import base
 from cryptoguard.backends.base import Batch, Limits, Machine
 from cryptoguard.backends.budget import NO_LIMIT
@@ -29,7 +26,6 @@ from cryptoguard.support.files import sha256
 
 native: Any = import_module("cryptoguard._builtin")
 scheme_libraries.load_into(native)
-UNICORN_VERSION: str = unicorn.__version__
 
 Stop = Callable[[], bool]
 #: It is given the misses as the records of a trace.
@@ -112,20 +108,30 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits) -> Any:
         profiled=machine.profiled,
         layout=platform["layout"],
         expected_exit=stage.workload.expected_exit,
+        temporary_directory=str(stage.temporary),
+        notices_path=str(stage.notices),
     )
 
 
 @contextmanager
 def open_trace(
-    workload: Workload, platform: Mapping[str, Any], limits: Limits, core: int, cores: int
+    workload: Workload,
+    platform: Mapping[str, Any],
+    limits: Limits,
+    stop: Stop,
+    core: int,
+    cores: int,
 ) -> Iterator[Any]:
-    assert workload.trace
+    kind = workload.trace
+    assert kind
     if sha256(workload.program) != workload.hashes[PROGRAM_NAME]:
         raise RunError("error", f"{workload.program} has changed since the sweep began")
-    marked = workload.trace.format == traces.OWN and platform["region"] == "marked"
-    with traces.pieces(workload.program, workload.trace) as source:
+    marked = kind.format == traces.OWN and platform["region"] == "marked"
+    with traces.pieces(workload.program, kind, stop) as source:
         yield native.Trace(
-            format=workload.trace.format,
+            reading=native.Reading(
+                kind.format, bool(kind.line), kind.unit, kind.time_scale(platform["clock"])
+            ),
             source=source,
             memory_bytes=platform["memory.size"],
             window=_window(platform, marked),
@@ -151,12 +157,12 @@ def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> l
         output = stage.output_digest(whole=not good[0].stopped_early) if good else ""
         for machine in batch.machines:
             base.save_stdout([stage], machine.stdout)
-        logs = base.guest_logs(stage)
+        logs, notices = base.guest_logs(stage), stage.noticed()
     if batch.machines[-1].profiled:
         found = raw[-1].profile
         results[-1].profile = Profile(found.code, found.data, found.frames)
     for each in results:
-        each.output = output
+        each.output, each.notices = output, notices
         each.logs = {} if each.ended_as(batch.workload.expected_exit) else logs
     return results
 
@@ -164,8 +170,14 @@ def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> l
 def _replay(
     batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None, core: int = 0, cores: int = 1
 ) -> list[Measurement]:
-    with open_trace(batch.workload, batch.machines[0].platform, batch.limits, core, cores) as trace:
-        return list(map(measurement_of, native.replay(trace, native.Request(specs, stop, sink))))
+    platform = batch.machines[0].platform
+    try:
+        with open_trace(batch.workload, platform, batch.limits, stop, core, cores) as trace:
+            return list(
+                map(measurement_of, native.replay(trace, native.Request(specs, stop, sink)))
+            )
+    except RunError as error:
+        return [Measurement(error.status, error.message) for _ in specs]
 
 
 def feed(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None = None) -> list[Measurement]:

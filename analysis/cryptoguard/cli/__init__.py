@@ -17,6 +17,7 @@ from cryptoguard.cli.parser import parse
 from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning
 
 INTERRUPTED = 130
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class _Stopped(KeyboardInterrupt):
@@ -24,13 +25,18 @@ class _Stopped(KeyboardInterrupt):
 
 
 def _stop(number: int, _frame: object) -> None:
+    # Another, while the workers stop, would end Python under their feet.
+    for each in _STOPPING:
+        signal.signal(each, signal.SIG_IGN)
     raise _Stopped(number)
 
 
 def _stop_on_signals() -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    if threading.current_thread() is not threading.main_thread():
+        return
+    for number in _STOPPING:
         # nohup asks for a hang-up to be ignored.
-        if threading.current_thread() is threading.main_thread() and not signal.getsignal(number):
+        if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
             signal.signal(number, _stop)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 import cryptoguard
+from cryptoguard.programs import simpoints, traces
 from cryptoguard.programs.standard_input import INHERITED
 from cryptoguard.reports.tables import Table, format_cell, one_line
 from cryptoguard.results import summary, timing
@@ -82,7 +83,7 @@ def _print_sweep(results: pd.DataFrame, directory: str) -> int:
 
 
 def _simulation(options: Namespace) -> dict[str, Any]:
-    names = ("backend", "gem5", "max_instructions", "timeout")
+    names = ("backend", "gem5", "max_instructions", "timeout", *traces.OPTIONS)
     return {
         "settings": assignments(options.set),
         **{name: getattr(options, name) for name in names},
@@ -95,6 +96,12 @@ def _core_lines(row: dict[str, Any]) -> dict[str, str]:
         + (f" ({100 * (after / before - 1):+.2f}%)" if before else "")
         for core, (work, before, after) in enumerate(cores_in(row))
     }
+
+
+def _protected(row: dict[str, Any]) -> str | None:
+    what = "data and instructions" if row["guard.protect"] == "all" else "data, not instructions"
+    where = "all of memory" if row["guard.ranges"] == "all" else row["guard.ranges"]
+    return None if row["engine"] == "none" else f"{what}, in {where}"
 
 
 def run(options: Namespace) -> int:
@@ -118,6 +125,7 @@ def run(options: Namespace) -> int:
             {
                 "workload": f"{row['workload']}, on {row['simulator']}",
                 "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}",
+                "protects": _protected(row),
                 "timing": f"{row['timing']}: {timing.MEANINGS[row['timing']]}",
                 "instructions": row["instructions"],
                 f"reads in the {row['trace_format']} trace": row["trace_reads"],
@@ -154,6 +162,7 @@ def sweep(options: Namespace) -> int:
         unequal_work=options.unequal_work,
         config=options.config,
         config_args=options.config_args,
+        **{name: getattr(options, name) for name in simpoints.OPTIONS},
         **_simulation(options),
     )
     return _print_sweep(results, options.out)
@@ -196,7 +205,7 @@ def profile(options: Namespace) -> int:
 
 
 def trace(options: Namespace) -> int:
-    names = ("out", "args", "mibench", "max_instructions", "timeout")
+    names = ("out", "args", "mibench", "max_instructions", "timeout", *traces.OPTIONS)
     (row,) = _records(
         cryptoguard.trace(
             options.workload,
@@ -237,7 +246,7 @@ def report(options: Namespace) -> int:
     elif options.budget is not None:
         _print_table(table.head(_MAX_LINES).drop(columns=[*COSTS.values(), "area unit"]))
         print(f"and {len(table) - _MAX_LINES} more\n" if len(table) > _MAX_LINES else "")
-    print(Path(options.directory.removesuffix("results.csv")) / "report.html")
+    print(table.attrs["page"])
     return 0
 
 

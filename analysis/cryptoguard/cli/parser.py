@@ -22,9 +22,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--stdin": {"metavar": "FILE", "help": "the program's input; - reads a pipe"},
     "--out": {"metavar": "DIR", "required": True, "help": "where the results go"},
     "--jobs": {"type": int, "metavar": "N", "help": "runs at a time (default: one for each core)"},
+    "--trace-format": {"metavar": "NAME", "help": "a trace's format, if its content leaves doubt"},
+    "--trace-unit": {"metavar": "BYTES", "help": "the unit of a trace's addresses (default: 1)"},
+    "--trace-caches": {
+        "action": "store_const",
+        "const": True,
+        "help": "send a trace of misses through the caches",
+    },
+    "--trace-clock": {"metavar": "CLOCK", "help": "what a trace's times count (default: clock)"},
+    "--simpoints": {"metavar": "FILE", "help": "the intervals that SimPoint chose"},
+    "--weights": {"metavar": "FILE", "help": "SimPoint's weights for them"},
+    "--interval": {"metavar": "N", "help": "the instructions in each"},
 }
+_TRACE = ("--trace-format", "--trace-unit", "--trace-caches", "--trace-clock")
 _HOST = ("--backend", "--gem5")
-_SIMULATION = ("--set", *_HOST, "--max-instructions", "--timeout")
+_SIMULATION = ("--set", *_HOST, "--max-instructions", "--timeout", *_TRACE)
 
 
 class _WithSettings(argparse.ArgumentParser):
@@ -62,14 +74,21 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", purpose, *_SIMULATION, "--stdin", "--unequal-work", "--mibench", "--json")
     run.add_argument("workload", help=f"{_OR_A_MIX}. Its own arguments follow --")
     run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
-    # Abbreviations that later options would otherwise have made ambiguous.
-    run.add_argument("--st", "--std", dest="stdout", help=argparse.SUPPRESS)
-    run.add_argument("--m", dest="max_instructions", help=argparse.SUPPRESS)
     run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
 
     purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
     sweep = command(
-        "sweep", purpose, *_SIMULATION, "--stdin", "--unequal-work", "--mibench", "--out", "--jobs"
+        "sweep",
+        purpose,
+        *_SIMULATION,
+        "--stdin",
+        "--unequal-work",
+        "--mibench",
+        "--out",
+        "--jobs",
+        "--simpoints",
+        "--weights",
+        "--interval",
     )
     sweep.add_argument("experiment", nargs="?", help="an experiment file, or a bundled one's name")
     sweep.add_argument("-w", "--workload", action="append", default=[], help=_OR_A_MIX)
@@ -91,7 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     purpose = "write what passes a workload's last cache, for a replay on either back end"
-    trace = command("trace", purpose, "--set", *limits, "--stdin", "--mibench", "--json")
+    trace = command("trace", purpose, "--set", *limits, *_TRACE, "--stdin", "--mibench", "--json")
     trace.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
     trace.add_argument(
         "--out", metavar="FILE", required=True, help="compressed if it ends in .gz, .xz or .zst"
@@ -167,6 +186,14 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--out", metavar="LIBRARY.so", required=True)
 
     command("doctor", "check the installation, and gem5 if one is named", "--gem5", "--json")
+
+    # Abbreviations that later options would otherwise have made ambiguous.
+    run.add_argument("--st", "--std", dest="stdout", help=argparse.SUPPRESS)
+    run.add_argument("--m", dest="max_instructions", help=argparse.SUPPRESS)
+    sweep.add_argument("--w", dest="workload", action="append", help=argparse.SUPPRESS)
+    attack.add_argument("--tr", dest="trials", help=argparse.SUPPRESS)
+    for each in (run, sweep, trace):
+        each.add_argument("--t", dest="timeout", help=argparse.SUPPRESS)
     return parser
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.campaigns import KINDS, Target, campaign, inject
 from cryptoguard.execution.crashes import CRASH, crashes
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.planning import Planner, checked, limits_from, recognised
+from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.standard_input import with_stdin
@@ -59,6 +60,10 @@ def attack(
     gem5: PathLike | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
+    trace_format: str | None = None,
+    trace_unit: int | str | None = None,
+    trace_caches: bool | None = None,
+    trace_clock: str | None = None,
 ) -> pd.DataFrame:
     """A row for each kind. With an address and a cycle, one injection replaces the campaign.
 
@@ -90,7 +95,8 @@ def attack(
 
     host = choose_backend(backend, gem5)
     with with_stdin(find_workload(workload, args), stdin) as found:
-        (ready,) = checked(host, [found], [point])
+        reading = traces.as_options(trace_format, trace_unit, trace_caches, trace_clock)
+        (ready,) = checked(host, recognised(host, [found], reading), [point])
         target = Target(
             Planner(host, limits_from(max_instructions, timeout)), ready, fitted(point, ready)
         )

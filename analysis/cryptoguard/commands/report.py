@@ -13,10 +13,13 @@ from cryptoguard.reports.sweep_page import write_report
 from cryptoguard.results import summary
 from cryptoguard.results.designs import designs, within_budget
 from cryptoguard.results.files import RESULTS, load_results
+from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.studies.zhang2021.report import is_reproduction, write_reproduction_report
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about
+
+_BESIDE_A_STUDY = "as-a-sweep"
 
 
 def report(
@@ -46,10 +49,14 @@ def report(
             every = designs(results, limit)
             asked.append(budget_section(every, limit))
             table = within_budget(every)
+        home = path
         if not is_reproduction(path):
-            write_report(path, results, asked)
+            # Only the study itself can make its page again, so that stays.
+            home = path / _BESIDE_A_STUDY if Folder(path).holds_a_study() else path
+            write_report(home, results, asked)
         elif asked:
             raise InputError(f"{path} holds a reproduction, whose figures are fixed; give a sweep")
         else:
             write_reproduction_report(path)
+    table.attrs["page"] = home / PAGE
     return table

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,23 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.local import Threads, measure_all
-from cryptoguard.execution.planning import Planner, checked, limits_from, tolerance_from
+from cryptoguard.execution.planning import (
+    Planner,
+    checked,
+    limits_from,
+    recognised,
+    recorded_settings,
+    tolerance_from,
+)
+from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.results.cautions import cautions
 from cryptoguard.results.rows import make_frame, make_row
-from cryptoguard.settings import resolve
+from cryptoguard.settings import parse_settings, resolve
 from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import PathLike
+from cryptoguard.support.files import PathLike, replacing
 
 
 def destination(given: PathLike | None, workload: Workload) -> Path | None:
@@ -48,23 +57,38 @@ def run(
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
     unequal_work: float | str | None = None,
+    trace_format: str | None = None,
+    trace_unit: int | str | None = None,
+    trace_caches: bool | None = None,
+    trace_clock: str | None = None,
 ) -> pd.DataFrame:
     """One row of results. A failed run is a row too: look at its `status`.
 
     `stdin` is a file for the program to read, or "-" for this process's own standard input.
     """
-    point = resolve(settings)
+    given = parse_settings(settings or {})
+    point = resolve(given)
     limits = limits_from(max_instructions, timeout)
     tolerance = tolerance_from(unequal_work)
+    reading = traces.as_options(trace_format, trace_unit, trace_caches, trace_clock)
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
-        saved = destination(stdout, found), destination(dump_memory, found)
-        machines = Machine(point.platform, None), Machine(point.platform, point.guard, *saved)
+        printed, dump = destination(stdout, found), destination(dump_memory, found)
         host = choose_backend(backend, gem5)
+        (found,) = recognised(host, [found], reading)
+        point = resolve(recorded_settings([found], given) | given)
         (ready,) = checked(host, [found], [point])
 
         planner = Planner(host, limits)
-        runs = [planner.run(ready, machine) for machine in machines]
-        results = measure_all(planner, runs, Threads())
+        with ExitStack() as stack:
+            partial = dump and stack.enter_context(replacing(dump))
+            guarded_machine = Machine(point.platform, point.guard, printed, partial)
+            runs = [
+                planner.run(ready, each)
+                for each in (Machine(point.platform, None), guarded_machine)
+            ]
+            results = measure_all(planner, runs, Threads())
+            if partial and partial.is_file() and results[runs[1].key].status != "ok":
+                partial.unlink()
     base, guarded = (results[each.key] for each in runs)
     frame = make_frame([make_row(host, ready, point, base, guarded, tolerance)])
     for caution in cautions(frame):

@@ -13,17 +13,27 @@ from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Backend
 from cryptoguard.backends.gem5 import Gem5
 from cryptoguard.backends.gem5.board import Board
+from cryptoguard.execution import windows
 from cryptoguard.execution.campaigns import attacks_on_schemes
 from cryptoguard.execution.experiment import Experiment, make_experiment
-from cryptoguard.execution.planning import Planner, checked, limits_from, tolerance_from
-from cryptoguard.execution.points import choose_executor, measure_points
+from cryptoguard.execution.planning import (
+    Planner,
+    checked,
+    limits_from,
+    recognised,
+    recorded_settings,
+    tolerance_from,
+)
+from cryptoguard.execution.points import choose_executor, measure_windows
 from cryptoguard.execution.store import locked
+from cryptoguard.programs import traces
 from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.simpoints import simpoints_among
 from cryptoguard.programs.standard_input import sharing_stdin
 from cryptoguard.reports.sweep_page import write_report
-from cryptoguard.results.files import ATTACKS, RESULTS
+from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS
 from cryptoguard.results.folder import PAGE, Folder
-from cryptoguard.settings import Point
+from cryptoguard.settings import Point, resolve
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, match
 
@@ -34,13 +44,19 @@ def _on_ours(plan: Experiment, gem5: PathLike | None) -> _Work:
     found = plan.find_workloads()
     points = plan.points(len(found))
     host = choose_backend(plan.options.get("backend"), gem5)
-    return host, checked(host, found, points), points
+    found = recognised(host, found, plan.options)
+    if recorded := recorded_settings(found, plan.axes):
+        points = plan.points(len(found), lambda given: resolve({**recorded, **given}))
+    windows.check(found, points)
+    return host, checked(host, found, points, weights=True), points
 
 
 def _on_a_board(plan: Experiment, gem5: PathLike | None) -> _Work:
     assert plan.config
     if match("back end", plan.options.get("backend", "gem5"), ("builtin", "gem5")) != "gem5":
         raise InputError("the script of --config runs only on the gem5 back end")
+    if plan.simpoints:
+        raise InputError("SimPoints need one of our platforms, and not the script of --config")
     Board.check_keys(plan.axes)
     stock = Gem5.find(gem5)
     found = checked(stock, plan.find_workloads(), []) if plan.workloads or plan.mibench else []
@@ -66,6 +82,13 @@ def sweep(
     stdin: PathLike | object | None = None,
     config: PathLike | None = None,
     config_args: Sequence[str] | None = None,
+    trace_format: str | None = None,
+    trace_unit: int | str | None = None,
+    trace_caches: bool | None = None,
+    trace_clock: str | None = None,
+    simpoints: PathLike | None = None,
+    weights: PathLike | None = None,
+    interval: int | str | None = None,
 ) -> pd.DataFrame:
     """Write results.csv and a report into `out`, and return the results.
 
@@ -79,7 +102,10 @@ def sweep(
     )
     options = {"backend": backend, "max_instructions": max_instructions, "timeout": timeout}
     options["unequal_work"] = unequal_work
+    options |= traces.as_options(trace_format, trace_unit, trace_caches, trace_clock)
     plan = make_experiment(experiment, named, mibench, settings or {}, options)
+    chosen = {"simpoints": simpoints, "weights": weights, "interval": interval}
+    plan.simpoints = simpoints_among(chosen, Path()) or plan.simpoints
     plan.config = Path(config) if config else plan.config
     plan.config_args = plan.config_args if config_args is None else config_args
     if plan.config_args and not plan.config:
@@ -100,9 +126,11 @@ def sweep(
         stack.enter_context(locked(directory))
         folder = Folder(directory)
         folder.require_free([RESULTS, PAGE, *([ATTACKS] if plan.attacks else [])])
-        results = measure_points(
+        folder.require_free([SIMPOINTS] * any(each.simpoints for each in found))
+        results, intervals = measure_windows(
             Planner(host, limits), executor, found, points, directory, unequal_work=tolerance
         )
+        folder.write_rows(SIMPOINTS, intervals)
         folder.write_rows(RESULTS, results)
         attacks = attacks_on_schemes(plan.points(1), **plan.attacks) if plan.attacks else None
         folder.write_rows(ATTACKS, attacks)

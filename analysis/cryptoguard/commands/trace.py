@@ -13,17 +13,15 @@ from xopen import xopen
 from cryptoguard.backends import base, choose_backend, feeding
 from cryptoguard.backends.base import Machine
 from cryptoguard.commands.run import destination
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.planning import Planner, checked, limits_from, recognised
+from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.results.rows import failure_of
 from cryptoguard.settings import Point, resolve
-from cryptoguard.support.errors import InputError, RunError
+from cryptoguard.support.errors import InputError, RunError, warn
 from cryptoguard.support.files import PathLike, replacing
-
-#: With the caches, all that decides which misses there are.
-_RECORDED = (*base.CACHE_KEYS, *base.EXECUTION_KEYS)
 
 
 def _check(point: Point, workload: Workload) -> None:
@@ -47,6 +45,10 @@ def trace(
     stdin: PathLike | object | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
+    trace_format: str | None = None,
+    trace_unit: int | str | None = None,
+    trace_caches: bool | None = None,
+    trace_clock: str | None = None,
 ) -> pd.DataFrame:
     """Write what passes the last cache to `out`, which is compressed as its name ends.
 
@@ -57,11 +59,14 @@ def trace(
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
         path = destination(out, found)
         assert path
-        (ready,) = checked(planner.backend, [found], [])
+        reading = traces.as_options(trace_format, trace_unit, trace_caches, trace_clock)
+        (ready,) = checked(planner.backend, recognised(planner.backend, [found], reading), [])
         _check(point, ready)
         batch = planner.batch([planner.run(ready, Machine(point.platform, None))])
-        origin = {"workload": ready.name, "sha256": ready.hashes[PROGRAM_NAME]}
-        origin |= {key: point[key] for key in _RECORDED}
+        origin: dict[str, Any] = {"workload": ready.name, "sha256": ready.hashes[PROGRAM_NAME]}
+        caches = ready.recorded_caches if ready.is_of_misses else point.settings
+        origin |= {key: caches[key] for key in base.CACHE_KEYS if key in caches}
+        origin |= {key: point[key] for key in base.EXECUTION_KEYS}
 
         with (
             replacing(path, path.suffix.lower()) as partial,
@@ -71,6 +76,8 @@ def trace(
             batch.limits.blame_timeout(result)
             if failure := failure_of(ready, result):
                 raise RunError(*failure)
+    for notice in result.notices:
+        warn(f"in {ready.name}, a system call was not as on Linux: {notice}")
     counts = {"instructions": "instructions", "reads": "memoryReads", "writes": "memoryWrites"}
     row = {column: round(result.figures[name]) for column, name in counts.items()}
     return pd.DataFrame([{"workload": ready.name, **row, "file": str(Path(out))}])

@@ -7,12 +7,13 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.programs import catalog
+from cryptoguard.programs import catalog, simpoints, traces
 from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.simpoints import SimPoints, simpoints_among
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.keys import flattened, once_each, parse_value
 from cryptoguard.support import values
@@ -40,6 +41,8 @@ _KEYS = (
     "config",
     "config_args",
     *_OPTIONS,
+    *traces.OPTIONS,
+    *simpoints.OPTIONS,
     *_TABLES,
 )
 
@@ -68,7 +71,10 @@ def _axis(name: str, given: Any, base: Path) -> list[Any]:
         ]:
             raise InputError(f"{name}: commas part the values, so '{stray[0]}' stands alone")
     listed = list(given) if isinstance(given, Iterable) else [given]
-    listed = [value for each in listed for value in _expanded(name, each)]
+    spans = [_expanded(name, each) for each in listed]
+    if sum(map(len, spans)) > MAX_POINTS:
+        raise InputError(f"{name} has more than {MAX_POINTS:,} values, which is the limit")
+    listed = [value for span in spans for value in span]
     if not listed:
         raise InputError(f"{name} has no values")
     parsed = [parse_value(name, each) for each in listed]
@@ -90,6 +96,8 @@ class Experiment:
     #: A gem5 script of the user's, and its arguments.
     config: Path | None = None
     config_args: Sequence[str] | None = None
+    #: Those of its one workload.
+    simpoints: SimPoints | None = None
 
     def set(self, pairs: Iterable[tuple[str, Any]], base: Path) -> None:
         for name, given in once_each(pairs).items():
@@ -117,7 +125,14 @@ class Experiment:
             facts = json.dumps([workload.identity(), workload.expected_exits])
             if (twin := distinct.setdefault(facts, workload)) is not workload:
                 warn(f"{workload.name} is another name for {twin.name}, and the means count both")
-        return list(by_name.values())
+        if not self.simpoints:
+            return list(by_name.values())
+        first, *others = by_name.values()
+        if others or first.mix:
+            raise InputError(
+                "SimPoints are of one program; name it, or give each its own in a manifest"
+            )
+        return [replace(first, simpoints=self.simpoints)]
 
     def points(
         self, workloads: int, resolve: Callable[[Mapping[str, Any]], Point] = resolve
@@ -166,7 +181,9 @@ def read_experiment(given: PathLike) -> Experiment:
         experiment = Experiment(
             workloads=[(name, base) for name in values.texts(table.get("workloads", []))],
             mibench=path_from(base, values.text(table["mibench"])) if "mibench" in table else None,
-            options={name: values.text(table[name]) for name in _OPTIONS if name in table},
+            options={name: values.text(table[name]) for name in _OPTIONS if name in table}
+            | traces.options_among(table),
+            simpoints=simpoints_among(table, base),
             attacks=_attacks(table["attacks"], base) if "attacks" in table else None,
             slurm=table.get("slurm", {}),
             config=path_from(base, values.text(table["config"])) if "config" in table else None,

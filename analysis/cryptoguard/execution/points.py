@@ -10,14 +10,83 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.execution.local import Executor, Threads, measure_all
-from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.planning import Planner, Run
 from cryptoguard.execution.store import Store
+from cryptoguard.execution.windows import Measured, interval_frame, weighted_row, windows
 from cryptoguard.programs.manifest import Workload
+from cryptoguard.results.measurement import Measurement
 from cryptoguard.results.rows import failure_of, make_frame, make_row
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError
 
 log = logging.getLogger("cryptoguard")
+
+
+def _row(
+    planner: Planner,
+    store: Store,
+    point: Point,
+    pair: Sequence[Run],
+    results: Mapping[str, Measurement],
+    unequal_work: float | None,
+) -> dict[str, Any]:
+    base, guarded = pair
+    measured = results[base.key], results[guarded.key]
+    row = make_row(planner.backend, base.workload, point, *measured, unequal_work)
+    if row["status"] == "output-differs":
+        # Either may be the one at fault, as when a disk filled up under it.
+        for run in pair:
+            store.reject(run, row["status"], row["message"])
+    if row["status"] != "ok":
+        culprit = base if failure_of(base.workload, results[base.key]) else guarded
+        row["message"] += f" (see {store.folder(culprit).relative_to(store.runs.parent)})"
+    return row
+
+
+def measure_windows(
+    planner: Planner,
+    executor: Executor,
+    workloads: Sequence[Workload],
+    points: Sequence[Point],
+    directory: Path,
+    label: str = "sweep",
+    unequal_work: float | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """A row for each workload at each point; and one for each SimPoint, if there are any.
+
+    The caller holds the directory's lock.
+    """
+    store = Store(directory)
+    cells = [
+        (workload, point, [(w, planner.pair(workload, w.point)) for w in windows(workload, point)])
+        for workload in workloads
+        for point in points
+    ]
+    runs = {run.key: run for *_, parts in cells for _, pair in parts for run in pair}
+    results = {key: saved for key, run in runs.items() if (saved := store.load(run))}
+    log.info(
+        "%s: %d points; %d runs to do, %d already done",
+        label,
+        len(cells),
+        len(runs) - len(results),
+        len(results),
+    )
+    missing = [run for key, run in runs.items() if key not in results]
+    results |= measure_all(planner, missing, executor, store.save, label)
+
+    rows, intervals = [], []
+    for workload, point, parts in cells:
+        own = [_row(planner, store, w.point, pair, results, unequal_work) for w, pair in parts]
+        if not workload.simpoints:
+            rows += own
+            continue
+        measured = [
+            Measured(window, row, results[base.key], results[guarded.key])
+            for (window, (base, guarded)), row in zip(parts, own, strict=True)
+        ]
+        rows.append(weighted_row(planner.backend, workload, point, measured))
+        intervals += measured
+    return make_frame(rows), interval_frame(intervals) if intervals else None
 
 
 def measure_points(
@@ -29,40 +98,7 @@ def measure_points(
     label: str = "sweep",
     unequal_work: float | None = None,
 ) -> pd.DataFrame:
-    """A row for each workload at each point. The caller holds the directory's lock."""
-    store = Store(directory)
-    pairs = [(point, *planner.pair(workload, point)) for workload in workloads for point in points]
-    runs = {run.key: run for _, base, guarded in pairs for run in (base, guarded)}
-    results = {key: saved for key, run in runs.items() if (saved := store.load(run))}
-    log.info(
-        "%s: %d points; %d runs to do, %d already done",
-        label,
-        len(pairs),
-        len(runs) - len(results),
-        len(results),
-    )
-    missing = [run for key, run in runs.items() if key not in results]
-    results |= measure_all(planner, missing, executor, store.save, label)
-
-    rows = []
-    for point, base, guarded in pairs:
-        row = make_row(
-            planner.backend,
-            base.workload,
-            point,
-            results[base.key],
-            results[guarded.key],
-            unequal_work,
-        )
-        if row["status"] == "output-differs":
-            # Either may be the one at fault, as when a disk filled up under it.
-            for run in (base, guarded):
-                store.reject(run, row["status"], row["message"])
-        if row["status"] != "ok":
-            culprit = base if failure_of(base.workload, results[base.key]) else guarded
-            row["message"] += f" (see {store.folder(culprit).relative_to(directory)})"
-        rows.append(row)
-    return make_frame(rows)
+    return measure_windows(planner, executor, workloads, points, directory, label, unequal_work)[0]
 
 
 def choose_executor(jobs: int | None, scheduler: str | None, slurm: Mapping[str, Any]) -> Executor:

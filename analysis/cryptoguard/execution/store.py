@@ -55,6 +55,7 @@ class Store:
             if saved["key"] != run.key:
                 return None
             result = Measurement("ok", "", saved["exit_status"], saved["output"], saved["figures"])
+            result.notices = list(saved.get("notices", []))
         except (OSError, ValueError, KeyError, TypeError):
             return None
         return None if failure_of(run.workload, result) else result
@@ -79,6 +80,7 @@ class Store:
             "exit_status": result.exit_status,
             "output": result.output,
             "figures": result.figures,
+            "notices": result.notices,
         }
         write_atomically(folder / _MEASUREMENT, json.dumps(record, indent=1))
         (folder / _ERROR).unlink(missing_ok=True)

@@ -7,11 +7,13 @@ import itertools
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from cryptoguard.programs import simpoints, traces
+from cryptoguard.programs.simpoints import SimPoints, simpoints_among
 from cryptoguard.programs.traces import TraceKind
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, check_format, fields, path_from, read_toml, sha256
@@ -38,6 +40,8 @@ _KEYS = (
     "ignore_lines",
     "threaded",
     "mix",
+    *traces.OPTIONS,
+    *simpoints.OPTIONS,
 )
 _OF_A_MIX = ("format", "name", "description", "mix")
 
@@ -68,6 +72,9 @@ class Workload:
     trace: TraceKind | None = None
     #: The workload of each core, if it is a mix. Those have the programs, and what goes with them.
     mix: tuple[Workload, ...] = ()
+    #: What the user has said of its trace, by the names of traces.OPTIONS.
+    trace_options: dict[str, Any] = field(default_factory=dict)
+    simpoints: SimPoints | None = None
 
     @property
     def parts(self) -> tuple[Workload, ...]:
@@ -85,6 +92,22 @@ class Workload:
     def is_of_misses(self) -> bool:
         """Whether all that it does has passed the caches already."""
         return all(part.trace and part.trace.line for part in self.parts)
+
+    @property
+    def recorded_caches(self) -> Mapping[str, int]:
+        """The settings of the caches that all its traces say they were recorded behind."""
+        first, *rest = (part.trace.caches if part.trace else {} for part in self.parts)
+        return first if all(each == first for each in rest) else {}
+
+    def with_trace_options(self, options: Mapping[str, Any]) -> Workload:
+        """Those of a manifest stay."""
+        if self.mix:
+            return replace(self, mix=tuple(part.with_trace_options(options) for part in self.mix))
+        return (
+            self
+            if self.is_elf()
+            else replace(self, trace_options={**options, **self.trace_options})
+        )
 
     def arguments(self) -> list[str]:
         return [self.command or f"./{self.program.name}", *self.args]
@@ -138,6 +161,7 @@ class Workload:
             self.outputs,
             self.ignore_lines,
             self.threaded,
+            *([astuple(self.trace)] if self.trace else []),
         ]
 
     def with_input(self, path: Path, name: str) -> Workload:
@@ -236,6 +260,8 @@ def read_manifest(
             compiler=text(table.get("compiler", "")),
             command=text(table.get("command", "")),
             threaded=boolean(table.get("threaded", False)),
+            trace_options=traces.options_among(table),
+            simpoints=simpoints_among(table, base),
         )
         for pattern in workload.ignore_lines:
             try:

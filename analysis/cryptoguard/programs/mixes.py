@@ -40,6 +40,8 @@ def check_size(names: Sequence[str]) -> None:
 
 def mix_of(parts: Sequence[Workload]) -> Workload:
     for part in parts:
+        if part.simpoints:
+            raise InputError(f"{part.name} has SimPoints, so it cannot be a part of a mix")
         if part.threaded:
             raise InputError(f"{part.name} is threaded, so it cannot be one core's part of a mix")
     return Workload("+".join(part.name for part in parts), parts[0].program, mix=tuple(parts))

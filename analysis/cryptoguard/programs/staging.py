@@ -48,8 +48,21 @@ class Stage:
     def stderr(self) -> Path:
         return self.directory.parent / "stderr"
 
+    @property
+    def temporary(self) -> Path:
+        """What the guest knows as /tmp."""
+        return self.directory.parent / "tmp"
+
+    @property
+    def notices(self) -> Path:
+        return self.directory.parent / "notices"
+
+    def noticed(self) -> list[str]:
+        """What the built-in back end has said of system calls that were not as on Linux."""
+        return self.notices.read_text("utf-8", "replace").splitlines()
+
     def description(self) -> dict[str, Any]:
-        paths = ("program", "directory", "stdin", "stdout", "stderr")
+        paths = ("program", "directory", "stdin", "stdout", "stderr", "temporary")
         return {
             "arguments": self.workload.arguments(),
             **{name: str(getattr(self, name)) for name in paths},
@@ -90,8 +103,9 @@ def staged(workload: Workload) -> Iterator[Stage]:
     ) as top:
         root = Path(top).resolve()
         stage = Stage(workload, root / ("g" * (DIRECTORY_LENGTH - len(str(root)) - 1)))
-        for stream in (stage.stdin, stage.stdout, stage.stderr):
+        for stream in (stage.stdin, stage.stdout, stage.stderr, stage.notices):
             stream.touch()
+        stage.temporary.mkdir()
         for folder in workload.folders:
             (stage.directory / folder).mkdir(parents=True, exist_ok=True)
         for name, source in workload.files().items():

@@ -1,35 +1,49 @@
-"""Tell a trace by its content, and read it a piece at a time. docs/traces.md has the formats."""
+"""What kind of trace a file is, and its bytes. docs/traces.md has the formats."""
 
 from __future__ import annotations
 
 import io
 import json
 import os
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
-from cryptoguard.support.errors import InputError
+from cryptoguard.support import values
+from cryptoguard.support.errors import InputError, RunError
+from cryptoguard.support.files import about
 
-OWN = "cryptoguard"
-OWN_VERSION = 1
+OWN, CHAMPSIM = "cryptoguard", "champsim"
+OWN_VERSION = 2
+#: The clock of gem5's ticks, which is faster than any that may be set.
+TICKS = "1THz"
 _PIECE = 1 << 18
-_HEAD = 1 << 14
-_CHAMPSIM_BYTES, _CLOUDSUITE_BYTES = 64, 96
 
-_NUMBER, _HEX = r"(?:0x[\da-f]+|\d+)", r"(?:0x)?[\da-f]+"
-#: What a line of each is like, with single spaces. A damaged line may be like another's.
-_LINES = {
-    "ramulator": rf"\d+ {_NUMBER}( {_NUMBER})?",
-    "usimm": rf"\d+ [rw] {_HEX}( {_HEX})*",
-    "ramulator-memory": rf"0x[\da-f]+ [rw]|(ld|st) {_NUMBER}",
-    "lackey": rf"[ilsm] {_HEX} \d+|==\d+== lackey.*",
+#: What a user may say of a trace: as options, as arguments, and in manifests and experiments.
+_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "trace_format": values.word,
+    "trace_unit": values.bounded(values.size, 1, 4096),
+    "trace_caches": values.boolean,
+    "trace_clock": values.clock,
 }
-_OWN_HEADER = re.compile(r"# cryptoguard trace format (\d{1,9}) line (\d{1,9})\b")
+OPTIONS = tuple(_OPTIONS)
+
+
+def as_options(*given: object) -> dict[str, Any]:
+    """Values in the order of OPTIONS."""
+    return dict(zip(OPTIONS, given, strict=True))
+
+
+def options_among(given: Mapping[str, Any]) -> dict[str, Any]:
+    found = {}
+    for name, parse in _OPTIONS.items():
+        if given.get(name) is not None:
+            with about(name):
+                found[name] = parse(given[name])
+    return found
 
 
 @dataclass(frozen=True)
@@ -37,16 +51,28 @@ class TraceKind:
     format: str
     #: For a trace of what passed the last cache, the bytes of a line. Otherwise zero.
     line: int = 0
+    #: The bytes in one unit of its addresses.
+    unit: int = 1
+    has_times: bool = False
+    #: What its times count the cycles of, if not the core's clock.
+    clock: str = ""
+    #: The settings of the caches that it was recorded behind, if it says.
+    caches: Mapping[str, int] = field(default_factory=dict, hash=False)
+
+    def time_scale(self, core_clock: str) -> float:
+        """The core's cycles in one unit of its times; zero, if it has none."""
+        rate = 10**12 if self.clock == TICKS else values.hertz(self.clock or core_clock)
+        return float(values.hertz(core_clock) / rate) * self.has_times
 
     def _pace(self, settings: Any, backend: str) -> str:
         if settings["cpu"] == "o3":
             pace = f"up to {settings['cpu.width']} instruction(s) take a cycle"
-            if self.format == "lackey":
-                return f"{pace}, and with no registers or branches all accesses are independent"
-            if self.format == "champsim" and backend == "builtin":
+            if self.format == CHAMPSIM and backend == "builtin":
                 return f"{pace}, as its registers and branch outcomes allow"
-            if self.format in ("champsim", OWN):
+            if self.format in (CHAMPSIM, OWN):
                 return f"{pace}, and a miss waits for the one that its address comes from"
+            if not self.line:
+                return f"{pace}, and with no registers or branches all accesses are independent"
             return pace
         if self.format == OWN:
             return "its cycles between misses are those of the in-order core that it was made on"
@@ -58,12 +84,16 @@ class TraceKind:
 
     def model(self, settings: Any, backend: str = "builtin") -> str:
         """How its cycles come about, for results."""
+        parts = ["a trace has no real data, so filler is encrypted", self._pace(settings, backend)]
+        if self.unit != 1:
+            parts.append(f"its addresses count units of {self.unit} bytes")
+        if self.has_times:
+            clock = self.clock or "the core's clock"
+            parts.append(f"the gaps between its times, in cycles of {clock}, are added as work")
         waits = "the core waits for each read"
         if overlaps(settings):
             waits = f"up to {settings['mshrs']} read(s) are in flight in a window of instructions"
-        caches = ", and no cache is in its way" if self.line else ""
-        pace = self._pace(settings, backend)
-        return f"a trace has no real data, so filler is encrypted; {pace}; {waits}{caches}"
+        return "; ".join([*parts, waits + ", and no cache is in its way" * bool(self.line)])
 
 
 def overlaps(settings: Any) -> bool:
@@ -77,71 +107,41 @@ def _unpacked(path: Path) -> Iterator[IO[bytes]]:
     from xopen import xopen
 
     # With no name to go by, xopen looks at the content.
-    with (
-        open(os.open(path, os.O_RDONLY), "rb") as file,  # noqa: PTH123
-        xopen(file, "rb", threads=0) as stream,
-    ):
-        yield stream
-
-
-def _head(path: Path) -> bytes:
-    """As much of its start as can be read. Damage further on is reported with its place."""
-    head = b""
-    try:
-        with _unpacked(path) as stream:
-            while len(head) < _HEAD and (piece := stream.read(1024)):
-                head += piece
-    except Exception as error:  # Each decompressor has errors of its own.
-        if not head:
-            raise InputError(f"its compressed data is damaged from the start: {error}") from None
-    return head
-
-
-def _is_of_records(head: bytes, size: int) -> bool:
-    """Each starts with a pc and two flags, and has mostly empty places for addresses."""
-    records = [head[at : at + size] for at in range(0, len(head) - size + 1, size)]
-    good = [r for r in records if any(r[:8]) and max(r[8:10]) < 2 and r.count(0) >= 16]
-    return len(good) > 0.9 * len(records) > 0
-
-
-def _kind_of_text(head: bytes) -> TraceKind | None:
-    text = head.decode(json.detect_encoding(head), "replace").lower()
-    lines = [" ".join(line.replace(",", " ").split()) for line in text.splitlines()]
-    lines = [line for line in lines if line]
-    if own := lines and _OWN_HEADER.match(lines[0]):
-        if int(own[1]) != OWN_VERSION:
-            raise InputError(f"its format is {own[1]}, and this version reads {OWN_VERSION}")
-        return TraceKind(OWN, int(own[2]) or 1)
-    records = [line.partition(" #")[0] for line in lines if not line.startswith("#")]
-    votes = Counter(
-        name for line in records for name, like in _LINES.items() if re.fullmatch(like, line)
-    )
-    for name, count in votes.most_common(1):
-        if 2 * count >= sum(not line.startswith(("==", "--")) for line in records):
-            return TraceKind(name, 0 if name == "lackey" else 64)
-    return None
+    with open(os.open(path, os.O_RDONLY), "rb") as file:  # noqa: PTH123
+        # pzstd starts with a frame that is to be skipped, which xopen does not know.
+        named = "zst" if file.peek(4).startswith(b"\x50\x2a\x4d\x18") else None
+        with xopen(file, "rb", threads=0, format=named) as stream:
+            yield stream
 
 
 def recognise(path: Path) -> TraceKind:
-    head = _head(path)
-    if kind := _kind_of_text(head):
-        return kind
-    if _is_of_records(head, _CHAMPSIM_BYTES):
-        return TraceKind("champsim")
-    if _is_of_records(head, _CLOUDSUITE_BYTES):
-        raise InputError("it has ChampSim's 96-byte records for CloudSuite; only 64 are read")
-    raise InputError(
-        "it is not an ELF file, nor a trace of Ramulator, USIMM, ChampSim, lackey or CryptoGuard"
-        + (": it is empty" * (not head))
-    )
+    """The released name of `recognition.recognise`."""
+    kind: TraceKind = import_module("cryptoguard.programs.recognition").recognise(path)
+    return kind
+
+
+def start_of(path: Path, size: int) -> bytes:
+    """As much of it as can be read. Damage further on is reported with its place."""
+    start = bytearray()
+    try:
+        with _unpacked(path) as stream:
+            while len(start) < size and (piece := stream.read(1024)):
+                start += piece
+    except Exception as error:  # Each decompressor has errors of its own.
+        if not start:
+            raise InputError(f"its compressed data is damaged from the start: {error}") from None
+    return bytes(start)
 
 
 class Pieces:
     """Called, it gives the next piece: empty at the end, and None if that is damaged."""
 
-    def __init__(self, path: Path, kind: TraceKind, files: ExitStack) -> None:
-        self._path, self._files = path, files
-        self._encoding = None if kind.format == "champsim" else json.detect_encoding(_head(path))
+    def __init__(
+        self, path: Path, kind: TraceKind, files: ExitStack, should_stop: Callable[[], bool]
+    ) -> None:
+        self._path, self._files, self._should_stop = path, files, should_stop
+        is_text = kind.format != CHAMPSIM
+        self._encoding = json.detect_encoding(start_of(path, 4)) if is_text else None
         self.rewind()
 
     def rewind(self) -> None:
@@ -152,6 +152,9 @@ class Pieces:
             self._source = io.TextIOWrapper(stream, self._encoding, "replace")
 
     def __call__(self) -> bytes | str | None:
+        # The simulator asks only between records, and comments may go on for ever.
+        if self._should_stop():
+            raise RunError("stopped", "the run was stopped")
         try:
             piece: bytes | str = self._source.read(_PIECE)
         except Exception:  # As above.
@@ -160,6 +163,6 @@ class Pieces:
 
 
 @contextmanager
-def pieces(path: Path, kind: TraceKind) -> Iterator[Pieces]:
+def pieces(path: Path, kind: TraceKind, should_stop: Callable[[], bool] = bool) -> Iterator[Pieces]:
     with ExitStack() as files:
-        yield Pieces(path, kind, files)
+        yield Pieces(path, kind, files, should_stop)

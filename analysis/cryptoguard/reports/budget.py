@@ -86,7 +86,7 @@ def budget_section(frame: pd.DataFrame, budget_pct: float) -> Section:
         f"{len(meeting) - unsure} of {(frame['gives'] != 'nothing').sum()} designs have a mean "
         f"overhead of at most {budget_pct:g}%, and {verdicts.get('always', 0)} stay within it on "
         "every workload."
-    ) + f" For {unsure} more, the budget lies within the interval." * bool(unsure)
+    ) + f" For {unsure} more, the budget lies within an interval." * bool(unsure)
     rule = (
         "A design is on a front unless another is at least as good in overhead, in that cost and "
         "in what it catches, and better in one of the first two. Area and energy are the engines' "

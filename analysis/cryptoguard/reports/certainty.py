@@ -10,6 +10,10 @@ from cryptoguard.results import summary
 from cryptoguard.results.intervals import CONFIDENCE, LAYOUT, has_layouts, ties
 
 _MAX_DESIGNS, _MAX_TIES = 500, 200
+_HEADINGS = {
+    "overhead_pct": "mean",
+    **{f"{name}_pct": name for name in ("low", "high", "least", "most")},
+}
 
 
 def certainty_sections(results: pd.DataFrame) -> list[Section]:
@@ -19,6 +23,11 @@ def certainty_sections(results: pd.DataFrame) -> list[Section]:
         f"Each figure is a mean over {results[LAYOUT].nunique()} layouts of the stack, the heap "
         f"and the page frames. ± and the error bars give its {CONFIDENCE:.0%} confidence interval."
     ]
+    ranges = summary.intervals(results).rename(columns=_HEADINGS)
+    caption = (
+        "Each mean overhead in percent, with its interval, and the least and most of any layout."
+    )
+    parts.append(Table("intervals", caption, ranges))
     if axes := summary.axes_of(results):
         designs = summary.labels_of(results, axes)
         whole = summary.whole(results, designs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.settings import declared
 from cryptoguard.settings.point import is_as_published
+from cryptoguard.support import values
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
 #: What a design is traded against, by a short name.
@@ -26,14 +27,20 @@ _ATTACKS = ("spoof", "relocate", "replay")
 #: A design must not win by leaving out what another one protects, pays for or waits for.
 _WHOLES = {
     "guard.protect": "all",
-    "guard.ranges": "all",
     "guard.accounting": "full",
     "guard.verify": "blocking",
 }
 
 
-def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
-    """In words, and as a set that is larger if the protection is stronger."""
+def _spans(row: Mapping[str, Any]) -> list[tuple[int, int]]:
+    return [(0, 2**64)] if row["guard.ranges"] in ("all", "") else values.spans(row["guard.ranges"])
+
+
+def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, frozenset[str]]:
+    """In words, and as a set that is larger if the protection is stronger.
+
+    The edges are those of every design's ranges, so they part memory into the pieces that differ.
+    """
     name = declared.PRESETS.get(row["scheme"], {}).get("guard.scheme", row["scheme"])
     scheme = declared.SCHEMES.get(name)
     if scheme is None:
@@ -44,6 +51,7 @@ def _protection(row: Mapping[str, Any]) -> tuple[str, frozenset[str]]:
         return "insecure", frozenset(["something"])
     caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
     covered = [key for key, whole in _WHOLES.items() if row[key] == whole]
+    covered += [hex(at) for start, end in _spans(row) for at in edges if start <= at < end]
     return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught, *covered])
 
 
@@ -99,7 +107,8 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
     records: Any = firsts.to_dict("records")
-    words, guards = zip(*map(_protection, records), strict=True)
+    edges = {edge for row in records for span in _spans(row) for edge in span}
+    words, guards = zip(*(_protection(row, edges) for row in records), strict=True)
     areas, units = zip(*map(_area, records), strict=True)
 
     frame = pd.DataFrame(
@@ -122,6 +131,9 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
         samples = counted.groupby([labels, results[LAYOUT]]).mean().groupby(level=0)
         frame.insert(2, MARGIN, samples.agg(lambda each: float(margins(each))).where(whole))
         doubtful = (frame[OVERHEAD] - budget_pct).abs() < frame[MARGIN]
+        runs = counted.groupby([labels, results["workload"]])
+        highest = (runs.mean() + runs.agg(lambda each: float(margins(each)))).groupby(level=0).max()
+        doubtful |= (frame[WORST] <= budget_pct) & (highest.reindex(frame.index) > budget_pct)
         frame.loc[doubtful, "meets the budget"] = "perhaps"
     protections = pd.Series(guards, frame.index)
     fronts = pd.DataFrame({name: _unbeaten(frame, c, protections) for name, c in COSTS.items()})

@@ -29,6 +29,7 @@ from cryptoguard.support.files import PathLike, about, read_text, write_atomical
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"
+SIMPOINTS = "simpoints.csv"
 _MEASURED = ("baseline_cycles", "protected_cycles")
 #: A user's script may have any number of these.
 _OF_A_BOARD = ("cores", "memory.channels")

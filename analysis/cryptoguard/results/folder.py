@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cryptoguard.results.files import ATTACKS, RESULTS, csv_text, read_csv
+from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS, csv_text, read_csv
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import sha256, write_atomically
 
@@ -22,7 +22,11 @@ _LEDGER = ".cryptoguard-files"
 #: Release 0.1 listed a report's tables and figures here, with no hashes.
 _OLD_LEDGER = ".report-files"
 #: A column by which a file of rows is known as ours, even after a spreadsheet has saved it.
-_MARKS = {RESULTS: "format_version", ATTACKS: "mean_cycles_to_detection"}
+_MARKS = {
+    RESULTS: "format_version",
+    ATTACKS: "mean_cycles_to_detection",
+    SIMPOINTS: "simpoint_weight",
+}
 
 
 class Folder:
@@ -48,6 +52,10 @@ class Folder:
 
     def holds(self, name: str) -> bool:
         return (self.directory / name).is_file() and self._is_ours(name)
+
+    def holds_a_study(self) -> bool:
+        """A sweep's page always has this table, and a study's never."""
+        return self.holds(PAGE) and "tables/overhead.csv" not in self._written
 
     def require_free(self, names: Iterable[str]) -> None:
         for name in names:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cryptoguard.support.native import core as model
+
 #: The instructions of the span that the caches' figures cover, where it is not the cores' own.
 CACHE_INSTRUCTIONS = "cacheInstructions"
 _EXIT = re.compile(r"core(\d+)Exit")
@@ -25,6 +27,18 @@ def core_figures(cores: Sequence[Sequence[float]], shared_cycles: float) -> dict
     for index, (cycles, instructions) in enumerate(cores):
         figures |= {f"core{index}Cycles": cycles, f"core{index}Instructions": instructions}
     return figures
+
+
+def combined(
+    parts: Sequence[Mapping[str, float]], weights: Sequence[float] = ()
+) -> dict[str, float]:
+    """The sum of each figure over some stretches of a run; or the largest, if it is a maximum."""
+    whole: dict[str, float] = {}
+    for figures, weight in zip(parts, weights or [1] * len(parts), strict=True):
+        for name, value in figures.items():
+            so_far = whole.get(name, 0)
+            whole[name] = max(so_far, value) if model.is_maximum(name) else so_far + weight * value
+    return whole
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,8 @@ class Measurement:
     #: The host time of its whole batch.
     seconds: float = 0
     profile: Profile | None = None
+    #: How its system calls differed from Linux's.
+    notices: list[str] = field(default_factory=list)
 
     @property
     def stopped_early(self) -> bool:

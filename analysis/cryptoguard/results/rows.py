@@ -91,6 +91,8 @@ COLUMNS = {
     **dict.fromkeys(("baseline_ipc", "protected_ipc", "llc_mpki"), "float64"),
     "normalized_performance": "float64",
     "shared_cycles": "Int64",
+    "simpoints": "Int64",
+    "notices": "object",
     "format_version": "Int64",
 }
 
@@ -177,6 +179,8 @@ def _causes(
     causes = {column: guarded[name] for column, name in CAUSES.items()}
     # The line itself takes as long as ever, so any more time on it was spent in memory's queue.
     causes["added_waiting_cycles"] += guarded["lineCycles"] - base["readCycles"]
+    # The core waits for some of a trace's writes.
+    causes["added_waiting_cycles"] += guarded.get("writeCycles", 0) - base.get("writeCycles", 0)
     return {column: round(cycles) for column, cycles in causes.items()}
 
 
@@ -236,6 +240,7 @@ def make_row(
     models = (kind.model(point, backend.name) for kind in kinds)
     failure = _failure(workload, point, base, guarded, unequal_work)
     status, message = failure or ("ok", "")
+    caches = workload.recorded_caches if workload.is_of_misses else point.settings
     return {
         "workload": workload.name,
         "backend": backend.name,
@@ -243,8 +248,8 @@ def make_row(
         "message": message,
         "scheme": point["guard.scheme"],
         "engine": point.engine.name,
-        "dcache_bytes": point["dcache.size"],
-        "icache_bytes": point["icache.size"],
+        "dcache_bytes": caches.get("dcache.size"),
+        "icache_bytes": caches.get("icache.size"),
         "line_bytes": point["line"],
         **({} if failure else _figures(workload, point, base.figures, guarded.figures)),
         **point.storage,
@@ -255,6 +260,7 @@ def make_row(
         "trace_format": "+".join(dict.fromkeys(kind.format for kind in kinds)),
         "trace_model": ". In another, ".join(dict.fromkeys(models)),
         "timing": timing_of(backend.name, point.settings, bool(kinds)),
+        "notices": "; ".join(dict.fromkeys([*base.notices, *guarded.notices])),
         "simulator": backend.description(),
         "format_version": FORMAT_VERSION,
     }

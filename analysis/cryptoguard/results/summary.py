@@ -195,7 +195,7 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
 
 
 def intervals(results: pd.DataFrame) -> pd.DataFrame:
-    """The mean overhead over the layouts, with its 95% confidence interval.
+    """The mean overhead over the layouts, with its 95% confidence interval and its range.
 
     There is a row for each workload at each point, and one for the mean over the workloads. With
     one layout there is no interval, and with a failed run no mean either.
@@ -206,8 +206,8 @@ def intervals(results: pd.DataFrame) -> pd.DataFrame:
         for name, part in (*rows.groupby("workload", sort=False), (ARITHMETIC, rows)):
             mean, margin = estimate(overheads[part.index], part[LAYOUT])
             settings = [rows[key].iloc[0] for key in axes]
-            found.append(
-                (*settings, name, part[LAYOUT].nunique(), mean, mean - margin, mean + margin)
-            )
-    figures = ["layouts", "overhead_pct", "low_pct", "high_pct"]
+            each = overheads[part.index].groupby(part[LAYOUT]).mean()
+            ends = (mean - margin, mean + margin, each.min(), each.max())
+            found.append((*settings, name, len(each), mean, *ends))
+    figures = ["layouts", "overhead_pct", "low_pct", "high_pct", "least_pct", "most_pct"]
     return pd.DataFrame(found, columns=[*axes, "workload", *figures])

@@ -31,6 +31,23 @@ def column_of(counter: Any) -> str:
 COUNTERS = {column_of(counter): counter.name for counter in core.counters()}
 
 
+#: The schemes that declare each setting. One that none declares is every guard's.
+_USERS = {
+    key: {
+        name
+        for name, scheme in SCHEMES.items()
+        if any(p.name == each.name for p in scheme["parameters"])
+    }
+    for key, each in SETTINGS.items()
+} | {"guard.group": {name for name, scheme in SCHEMES.items() if scheme["authenticates"]}}
+
+
+def is_used(key: str, scheme: str) -> bool:
+    """Whether a setting may act on a scheme. Any may, on one that is not installed."""
+    name = PRESETS.get(scheme, {}).get("guard.scheme", scheme)
+    return name not in SCHEMES or not _USERS.get(key) or name in _USERS[key]
+
+
 def own_settings(scheme: str) -> dict[str, Any]:
     """A scheme's value for each setting whose default follows the scheme."""
     return {f"guard.{PARAMETERS[n].setting}": v for n, v in core.own_values(scheme).items()}

@@ -81,6 +81,8 @@ class Point:
     caution: str = ""
     #: A mix overrides only the cores of a platform, or the default.
     cores_are_given: bool = field(default=False, compare=False)
+    #: The settings that were given, and that the scheme has no use for.
+    ignored: tuple[str, ...] = field(default=(), compare=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
@@ -241,7 +243,10 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
         storage = core.storage(config)
     except ValueError as error:
         raise InputError(f"{s['guard.scheme']} on {engine.name}: {error}") from None
-    return Point(s, engine, platform, guard, storage, core.caution(config), "cores" in given)
+    ignored = tuple(key for key in given if not declared.is_used(key, scheme))
+    return Point(
+        s, engine, platform, guard, storage, core.caution(config), "cores" in given, ignored
+    )
 
 
 def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import io
 import json
 import os
 import re
+import socket
 import tomllib
 import uuid
 import zlib
@@ -24,6 +25,8 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 30
 MAX_TOML_BYTES = 4 << 20
 MAX_NESTING = 16
+#: A directory may be shared with other hosts, whose processes we cannot see.
+_PARTIAL = f".cryptoguard-{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 
 
 def _windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -133,13 +136,30 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _remove_orphans(directory: Path) -> None:
+    """The partial files of this host's processes that were killed."""
+    for each in directory.glob(f"{_PARTIAL}-*"):
+        with suppress(OSError, ValueError, OverflowError):
+            try:
+                os.kill(int(each.name.split("-")[-2]), 0)
+            except ProcessLookupError:
+                each.unlink()
+
+
 @contextmanager
 def replacing(path: Path, ending: str = ".partial") -> Iterator[Path]:
-    """A file to write, which takes the path's place unless the block raises."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{ending}")
+    """A file to write, which takes the path's place unless the block raises or leaves none."""
+    if path.exists() and not path.is_file():
+        yield path  # A pipe or a device has nothing to lose.
+        return
+    path = path.resolve()
+    _remove_orphans(path.parent)
+    unique = uuid.uuid4().hex + ending.replace("-", "_")
+    partial = path.with_name(f"{_PARTIAL}-{os.getpid()}-{unique}")
     try:
         yield partial
-        partial.replace(path)
+        if partial.exists():
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -71,6 +71,10 @@ def _load(module: Any, library: Path) -> None:
         raise InputError(str(error)) from None
 
 
+#: The schemes that need no library.
+BUNDLED = frozenset(core.schemes())
+
+
 @cache
 def libraries() -> tuple[Path, ...]:
     """Those that the environment names, built if need be, and loaded into the core."""
@@ -80,6 +84,11 @@ def libraries() -> tuple[Path, ...]:
             found.append(_library_for(Path(name).expanduser()))
             _load(core, found[-1])
     return tuple(found)
+
+
+def environment() -> dict[str, str]:
+    """For another process, which is given the user's schemes already built."""
+    return {**os.environ, VARIABLE: os.pathsep.join(map(str, libraries()))}
 
 
 def load_into(module: Any) -> None:

@@ -21,7 +21,11 @@ class TraceFeed : public Feed, protected TraceWalk
   protected:
     TraceFeed(const Trace &trace, Surroundings given)
         : Feed(trace.window, given),
-          TraceWalk(trace, given.memory, given.runsOn, given.frames)
+          TraceWalk(trace, given.memory, given.runsOn, given.frames),
+          stream(around.core,
+                 (around.paced && trace.reading.of_misses) ||
+                     trace.reading.time_scale,
+                 buffer)
     {}
 
     bool produce() final
@@ -37,6 +41,15 @@ class TraceFeed : public Feed, protected TraceWalk
     }
 
     void startTiming() override { endUntimed(); }
+
+    void approach(const Miss &work) final
+    {
+        if (instructions > trace.window.timedFrom() ||
+            !trace.window.timedFrom())
+            stream.approach(work);
+    }
+
+    MissStream stream;
 };
 
 /** Of a trace that holds what passed the last cache. */
@@ -44,18 +57,15 @@ class MissFeed final : public TraceFeed
 {
   public:
     MissFeed(const Trace &trace, Surroundings given)
-        : TraceFeed(trace, std::move(given)),
-          stream(around.core, around.paced, buffer)
+        : TraceFeed(trace, std::move(given))
     {}
 
   private:
     void mark(Mark mark) override { stream.mark(mark); }
 
-    void approach(const Miss &work) override
+    void load(Address line) override
     {
-        if (instructions > trace.window.timedFrom() ||
-            !trace.window.timedFrom())
-            stream.approach(work);
+        around.written({line.alignedDown(around.core.line), around.core.line});
     }
 
     void access(const Miss &miss) override
@@ -81,7 +91,6 @@ class MissFeed final : public TraceFeed
         endRegion(figures, counted);
     }
 
-    MissStream stream;
     uint64_t fetches = 0;
 };
 
@@ -97,8 +106,8 @@ class ActionFeed final : public TraceFeed
     {}
 
   private:
-    /** ChampSim's numbers. A stack engine keeps the first out of any chain. */
-    static constexpr uint8_t StackPointer = 6, Pc = 26;
+    static constexpr uint8_t StackPointer = Action::StackPointer,
+                             Pc = Action::Pc;
     /** It carries a value between the parts of an instruction. */
     static constexpr uint8_t Loaded = I::Unused - 1;
 
@@ -118,9 +127,11 @@ class ActionFeed final : public TraceFeed
 
     void fetch(const Action &action)
     {
-        accesses.fetches++;
+        accesses.fetches += action.size != 0;
         for (uint64_t at :
              {action.address, action.address + action.size - 1}) {
+            if (!action.size)
+                break;
             const Address line =
                 pages.translate(at).alignedDown(around.core.line);
             if (std::exchange(fetchedLine, line) != line)
@@ -135,7 +146,7 @@ class ActionFeed final : public TraceFeed
         }
         for (unsigned i = 0; i < action.outputs.size(); i++) {
             const uint8_t output = action.outputs[i];
-            if (output && output != Pc && output != StackPointer)
+            if (output)
                 current.outputs[i] = std::min<uint8_t>(output, Loaded - 1);
         }
         if (action.branches)
@@ -211,7 +222,7 @@ class ActionFeed final : public TraceFeed
 std::unique_ptr<Feed>
 makeFeed(const Trace &trace, Surroundings around)
 {
-    if (Reader::isOfMisses(trace.format))
+    if (trace.reading.of_misses)
         return std::make_unique<MissFeed>(trace, std::move(around));
     return std::make_unique<ActionFeed>(trace, std::move(around));
 }

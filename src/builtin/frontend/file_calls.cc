@@ -6,9 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "builtin/frontend/call_numbers.hh"
 #include "builtin/frontend/system_calls.hh"
-#include "mem/crypto_guard/guest/fixed_answers.hh"
+#include "mem/crypto_guard/guest/call_numbers.hh"
 
 namespace cryptoguard::builtin
 {
@@ -47,39 +46,6 @@ SystemCalls::vectored(const Arguments &a, bool writing)
 }
 
 int64_t
-SystemCalls::fcntl(const Arguments &a)
-{
-    enum
-    {
-        DupFd,
-        GetFd,
-        SetFd,
-        GetFl,
-        SetFl,
-        DupFdCloexec = 1030
-    };
-    const uint64_t flags = files.flags(a[0]);
-    if (a[1] == DupFd || a[1] == DupFdCloexec)
-        return files.duplicate(a[0], a[2], false);
-    return a[1] == GetFl ? flags : a[1] <= SetFl ? 0 : -EINVAL;
-}
-
-int64_t
-SystemCalls::poll(const Arguments &a)
-{
-    if (a[1] > 1024)
-        return -EINVAL;
-    int64_t ready = 0;
-    for (uint64_t at = a[0]; at != a[0] + 8 * a[1]; at += 8) {
-        const uint64_t entry = wordAt(space.read(at, 8), 0);
-        const uint16_t events =
-            readyEvents(entry, files.isOpen(entry), entry >> 32);
-        ready += give(at + 6, words({events}).substr(0, 2), events != 0);
-    }
-    return ready;
-}
-
-int64_t
 SystemCalls::readLink(const Arguments &a)
 {
     const std::string path = space.readString(a[1]);
@@ -95,42 +61,46 @@ std::optional<int64_t>
 SystemCalls::fileCall(uint64_t number, const Arguments &a)
 {
     constexpr uint64_t Here = Files::CurrentDirectory;
-    auto path = [&](unsigned i) {
-        return files.resolve(a[i], space.readString(a[i + 1]));
-    };
+    auto path = [&](unsigned i) { return hostPath(a[i], a[i + 1]); };
     switch (number) {
     case Getcwd: {
-        const std::string name = guest.shown_directory + "/" + '\0';
+        const std::string name = files.current() + '\0';
         return name.size() > a[1] ? -ERANGE : fillBuffer(a[0], a[1], name);
     }
+    case Chdir:
+        files.enter(space.readString(a[0]));
+        return 0;
+    case Getdents: {
+        const std::string listing = files.list(a[0], uint32_t(a[2]));
+        return fillBuffer(a[1], uint32_t(a[2]), listing);
+    }
+    case Truncate:
+        return succeeded(truncate(hostPath(int(Here), a[0]).c_str(), a[1]));
     case Dup:
         return files.duplicate(a[0], 0, false);
-    case Dup3:
-        return files.duplicate(a[0], a[1], true);
-    case Fcntl:
-        return fcntl(a);
     case Ioctl:
         return -ENOTTY;
     case Mkdirat:
-        return succeeded(mkdir(path(0).c_str(), 0755));
+        files.makeDirectory(a[0], space.readString(a[1]));
+        return 0;
     case Unlinkat:
         return succeeded(a[2] ? rmdir(path(0).c_str())
                               : unlink(path(0).c_str()));
     case Renameat:
-    case Renameat2:
         return succeeded(std::rename(path(0).c_str(), path(2).c_str()));
     case Ftruncate:
         return succeeded(ftruncate(files.host(a[0]), a[1]));
     case Faccessat:
     case Faccessat2:
-        return succeeded(access(path(0).c_str(), F_OK));
+        files.status(a[0], space.readString(a[1]));
+        return 0;
     case Openat:
         return files.open(a[0], space.readString(a[1]), a[2]);
     case Close:
         files.close(a[0]);
         return 0;
     case Lseek:
-        return succeeded(lseek(files.host(a[0]), a[1], a[2]));
+        return files.seek(a[0], a[1], a[2]);
     case Read:
         return fillBuffer(a[1], a[2], files.read(a[0], a[2]));
     case Write:
@@ -152,12 +122,6 @@ SystemCalls::fileCall(uint64_t number, const Arguments &a)
         return give(a[2], files.status(a[0], space.readString(a[1])));
     case Fstat:
         return give(a[1], files.status(a[0]));
-    case Ppoll:
-        return poll(a);
-    case Fchmod:
-    case Fchown: // Every file has one mode and one owner.
-        files.host(a[0]);
-        return 0;
     case Open:
         return fileCall(Openat, {Here, a[0], a[1]});
     case Unlink:

@@ -1,9 +1,10 @@
 #include "builtin/frontend/files.hh"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -13,7 +14,6 @@ namespace cryptoguard::builtin
 namespace
 {
 
-constexpr int MaxDescriptors = 256;
 const std::string NullDevice = "/dev/null";
 
 int
@@ -27,19 +27,6 @@ hostFlags(uint64_t guest_flags)
     for (auto [bit, flag] : known)
         flags |= guest_flags & bit ? flag : 0;
     return flags;
-}
-
-std::string
-guestStatus(const struct stat &host)
-{
-    const uint64_t mode = S_ISDIR(host.st_mode)   ? 040755
-                          : S_ISREG(host.st_mode) ? 0100644
-                                                  : 020666;
-    const uint64_t size = S_ISREG(host.st_mode) ? host.st_size : 0;
-    // gem5 reports blocks of 8 KiB, and the C library sizes its buffers by
-    // them.
-    return words({1, 1, mode | uint64_t(1) << 32, 100 | uint64_t(100) << 32, 0,
-                  0, size, 8192, divideUp(size, 512), 0, 0, 0, 0, 0, 0, 0});
 }
 
 } // anonymous namespace
@@ -58,7 +45,8 @@ succeeded(int64_t result)
     return result;
 }
 
-Files::Files(const Guest &guest) : guest(guest)
+Files::Files(const Guest &guest)
+    : guest(guest), working(guest.shown_directory + "/")
 {
     for (const std::string *path :
          {&guest.stdin_path, &guest.stdout_path, &guest.stderr_path}) {
@@ -67,7 +55,7 @@ Files::Files(const Guest &guest) : guest(guest)
         if (fd < 0)
             throw Failure("error", "cannot open " + *path + ": " +
                                        std::strerror(errno));
-        add({fd, flags & 3, ""}, 0);
+        add({fd}, 0);
     }
 }
 
@@ -93,25 +81,125 @@ Files::host(int fd) const
 }
 
 std::string
-Files::relative(int directory_fd, const std::string &path) const
+Files::absolute(int directory_fd, const std::string &path) const
 {
     if (path.empty())
         throw Errno{ENOENT};
-    std::filesystem::path whole = guest.shown_directory;
-    if (directory_fd != CurrentDirectory && path[0] != '/')
-        whole /= entry(directory_fd).path;
-    const auto inside = (whole / path)
-                            .lexically_normal()
-                            .lexically_relative(guest.shown_directory);
-    if (inside.empty() || *inside.begin() == "..")
-        throw Errno{EACCES};
-    return inside;
+    std::filesystem::path from = working;
+    if (directory_fd != CurrentDirectory && path[0] != '/') {
+        if (!entry(directory_fd).listing)
+            throw Errno{ENOTDIR};
+        from = entry(directory_fd).path;
+    }
+    return (from / path).lexically_normal();
 }
 
 std::string
 Files::resolve(int directory_fd, const std::string &path) const
 {
-    return guest.directory + "/" + relative(directory_fd, path);
+    const std::string whole = absolute(directory_fd, path);
+    for (const auto &[shown, real] :
+         {std::pair(guest.shown_directory, guest.directory),
+          std::pair(std::string("/tmp"), guest.temporary_directory)}) {
+        if (!real.empty() && (whole + "/").rfind(shown + "/", 0) == 0)
+            return real + whole.substr(shown.size());
+    }
+    throw Denied{path};
+}
+
+std::string
+Files::resolveOrNull(int directory_fd, const std::string &path) const
+{
+    return path == NullDevice ? path : resolve(directory_fd, path);
+}
+
+void
+Files::enter(const std::string &path)
+{
+    struct stat found;
+    succeeded(lstat(resolve(CurrentDirectory, path).c_str(), &found));
+    if (!S_ISDIR(found.st_mode))
+        throw Errno{ENOTDIR};
+    working = absolute(CurrentDirectory, path);
+    if (working.back() == '/')
+        working.pop_back();
+}
+
+void
+Files::makeDirectory(int directory_fd, const std::string &path)
+{
+    const std::string whole = resolve(directory_fd, path);
+    struct stat made;
+    succeeded(mkdir(whole.c_str(), 0755));
+    succeeded(lstat(whole.c_str(), &made));
+    inodeOf(made, true);
+}
+
+std::string
+Files::list(int fd, uint64_t size)
+{
+    if (!entry(fd).listing)
+        throw Errno{ENOTDIR};
+    auto &[names, next] = *entry(fd).listing;
+    if (!next) {
+        DIR *directory = fdopendir(succeeded(
+            openat(host(fd), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+        for (names.clear(); const dirent *each = readdir(directory);)
+            names.push_back(each->d_name);
+        closedir(directory);
+        std::sort(names.begin(), names.end());
+    }
+    std::string bytes;
+    for (struct stat found; next < names.size(); next++) {
+        if (fstatat(host(fd), names[next].c_str(), &found, 0))
+            continue;
+        const uint64_t length = 8 * divideUp(20 + names[next].size(), 8);
+        const uint64_t type = S_ISDIR(found.st_mode) ? 4 : 8;
+        if (bytes.size() + length > size && bytes.empty())
+            throw Errno{EINVAL};
+        if (bytes.size() + length > size)
+            break;
+        std::string record =
+            words({inodeOf(found), next + 1, length | type << 16});
+        record.replace(19, record.npos, names[next]).resize(length);
+        bytes += record;
+    }
+    return bytes;
+}
+
+int64_t
+Files::seek(int fd, int64_t offset, int whence)
+{
+    Listing *listing = entry(fd).listing.get();
+    if (!listing)
+        return succeeded(lseek(host(fd), offset, whence));
+    if (offset < 0 || whence > SEEK_CUR)
+        throw Errno{EINVAL};
+    return listing->next = offset + (whence == SEEK_CUR ? listing->next : 0);
+}
+
+uint64_t
+Files::inodeOf(const struct stat &host, bool is_new)
+{
+    uint64_t &number = inodes[{host.st_dev, host.st_ino}];
+    if (is_new || !number)
+        number = ++lastInode;
+    return number;
+}
+
+std::string
+Files::guestStatus(const struct stat &host)
+{
+    const uint64_t mode = S_ISDIR(host.st_mode)   ? 040755
+                          : S_ISREG(host.st_mode) ? 0100644
+                                                  : 020666;
+    const uint64_t size = S_ISREG(host.st_mode) ? host.st_size : 0;
+    const uint64_t links = host.st_nlink != 0;
+    // gem5 reports blocks of 8 KiB, and the C library sizes its buffers by
+    // them.
+    return words({1, inodeOf(host), mode | links << 32,
+                  100 | uint64_t(100) << 32, 0, 0, size, 8192,
+                  divideUp(size, 512), 0, 0, 0, 0, 0, 0, 0});
 }
 
 int
@@ -119,7 +207,7 @@ Files::add(Entry added, int lowest)
 {
     while (entries.count(lowest))
         lowest++;
-    if (lowest < 0 || lowest >= MaxDescriptors) {
+    if (lowest < 0 || lowest >= CommonCalls::MostDescriptors) {
         ::close(added.host);
         throw Errno{EMFILE};
     }
@@ -130,14 +218,18 @@ Files::add(Entry added, int lowest)
 int
 Files::open(int directory_fd, const std::string &path, uint64_t guest_flags)
 {
-    const bool is_null = path == NullDevice;
-    const std::string inside = is_null ? "" : relative(directory_fd, path);
-    const std::string whole =
-        is_null ? NullDevice : guest.directory + "/" + inside;
-    return add(
-        {int(succeeded(::open(whole.c_str(), hostFlags(guest_flags), 0644))),
-         guest_flags, inside},
-        0);
+    constexpr uint64_t ClosesOnExec = 02000000;
+    const std::string whole = resolveOrNull(directory_fd, path);
+    const bool is_new = access(whole.c_str(), F_OK);
+    Entry opened{
+        int(succeeded(::open(whole.c_str(), hostFlags(guest_flags), 0644))),
+        bool(guest_flags & ClosesOnExec), absolute(directory_fd, path)};
+    struct stat found;
+    fstat(opened.host, &found);
+    inodeOf(found, is_new);
+    if (S_ISDIR(found.st_mode))
+        opened.listing = std::make_shared<Listing>();
+    return add(opened, 0);
 }
 
 void
@@ -152,6 +244,7 @@ Files::duplicate(int fd, int lowest, bool exactly)
 {
     Entry copy = entry(fd);
     copy.host = succeeded(fcntl(copy.host, F_DUPFD_CLOEXEC, 0));
+    copy.closesOnExec = false;
     if (exactly && entries.count(lowest))
         close(lowest);
     return add(copy, lowest);
@@ -160,8 +253,9 @@ Files::duplicate(int fd, int lowest, bool exactly)
 std::string
 Files::read(int fd, uint64_t size, int64_t offset)
 {
-    const uint64_t file_size = wordAt(status(fd), 6);
-    std::string bytes(std::min(size, file_size), 0);
+    struct stat found;
+    succeeded(fstat(host(fd), &found));
+    std::string bytes(std::min<uint64_t>(size, found.st_size), 0);
     bytes.resize(succeeded(
         offset < 0 ? ::read(host(fd), bytes.data(), bytes.size())
                    : pread(host(fd), bytes.data(), bytes.size(), offset)));
@@ -181,7 +275,7 @@ Files::write(int fd, const std::string &bytes, int64_t offset)
 }
 
 std::string
-Files::status(int fd) const
+Files::status(int fd)
 {
     struct stat found;
     succeeded(fstat(host(fd), &found));
@@ -189,12 +283,12 @@ Files::status(int fd) const
 }
 
 std::string
-Files::status(int directory_fd, const std::string &path) const
+Files::status(int directory_fd, const std::string &path)
 {
     if (path.empty() && directory_fd != CurrentDirectory)
         return status(directory_fd);
     struct stat found;
-    succeeded(lstat(resolve(directory_fd, path).c_str(), &found));
+    succeeded(lstat(resolveOrNull(directory_fd, path).c_str(), &found));
     return guestStatus(found);
 }
 

@@ -14,18 +14,6 @@ namespace cryptoguard::builtin
 namespace
 {
 
-constexpr uint32_t Inexact = 1;
-
-enum Mode
-{
-    NearestEven,
-    TowardZero,
-    Down,
-    Up,
-    NearestAway,
-    Dynamic = 7
-};
-
 template <typename T>
 constexpr bool IsSingle = sizeof(T) == 4;
 
@@ -79,9 +67,6 @@ injectSign(FloatOperands in, unsigned function)
 }
 
 } // anonymous namespace
-
-Floats::Floats() = default;
-Floats::~Floats() = default;
 
 /**
  * Round to nearest, as the host does. Its flags are slow to reach, and are not
@@ -217,11 +202,8 @@ Floats::execute(uint32_t word, FloatOperands in, uint64_t &result)
         return false;
     Result found =
         precision ? onHost<double>(word, in) : onHost<float>(word, in);
-    if (!found) {
-        if (!soft)
-            soft = std::make_unique<SoftFloats>();
-        found = soft->execute(word, in, fcsr);
-    }
+    if (!found)
+        found = executeInSoftware(word, in, fcsr);
     if (found)
         result = *found;
     return found.has_value();

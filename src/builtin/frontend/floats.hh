@@ -2,7 +2,6 @@
 #define __BUILTIN_FRONTEND_FLOATS_HH__
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 
 namespace cryptoguard::builtin
@@ -34,19 +33,28 @@ struct FloatOperands
     uint64_t a, b, c;
 };
 
-class SoftFloats;
+/** The flags of fcsr. */
+constexpr uint32_t Inexact = 1, Underflow = 2, Overflows = 4,
+                   DividesByZero = 8, Invalid = 16;
+
+enum RoundingMode
+{
+    NearestEven,
+    TowardZero,
+    Down,
+    Up,
+    NearestAway,
+    Dynamic = 7
+};
 
 /**
  * The arithmetic of F and D. The host's own does the usual cases, in which
  * IEEE 754 leaves no choice. NaNs, overflow, underflow and the other rounding
- * modes go to Unicorn.
+ * modes are done in software.
  */
 class Floats
 {
   public:
-    Floats();
-    ~Floats();
-
     /** Returns false if it is no instruction, or has no rounding mode. */
     bool execute(uint32_t word, FloatOperands operands, uint64_t &result);
 
@@ -62,8 +70,6 @@ class Floats
     Result nearest(bool zero_is_exact, Calculation calculate);
     template <typename T>
     Result toInteger(T value, unsigned format, unsigned mode);
-
-    std::unique_ptr<SoftFloats> soft;
 };
 
 } // namespace cryptoguard::builtin

@@ -5,26 +5,6 @@
 namespace cryptoguard::builtin
 {
 
-std::string
-words(const std::vector<uint64_t> &values)
-{
-    std::string bytes;
-    for (uint64_t value : values) {
-        for (unsigned i = 0; i < 8; i++)
-            bytes += char(value >> 8 * i);
-    }
-    return bytes;
-}
-
-uint64_t
-wordAt(const std::string &bytes, size_t index)
-{
-    uint64_t value = 0;
-    for (unsigned i = 0; i < 8; i++)
-        value |= uint64_t(uint8_t(bytes[8 * index + i])) << 8 * i;
-    return value;
-}
-
 uint64_t
 startProcess(const Guest &guest, AddressSpace &space)
 {

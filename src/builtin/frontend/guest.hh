@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "builtin/frontend/address_space.hh"
+#include "mem/crypto_guard/guest/common_calls.hh"
 
 namespace cryptoguard::builtin
 {
@@ -45,7 +46,7 @@ struct Guest
     uint64_t entry, header_table, header_size, header_count;
 
     std::vector<std::string> arguments;
-    /** The only part of the host's file system that the guest can reach. */
+    /** Where it starts, and all that it can reach beside its /tmp. */
     std::string directory;
     /** What the guest is told in its place, so that no host path shows. */
     std::string shown_directory;
@@ -60,11 +61,11 @@ struct Guest
     uint64_t layout = 0;
     /** It loops only after this status. */
     int expected_exit = 0;
+    /** If set, it stands for /tmp. */
+    std::string temporary_directory = {};
+    /** If set, it gets a line for each call that differed from Linux's. */
+    std::string notices_path = {};
 };
-
-/** Little-endian 64-bit words, as the guest's structures have them. */
-std::string words(const std::vector<uint64_t> &values);
-uint64_t wordAt(const std::string &bytes, size_t index);
 
 /** Load the program and lay out its stack as gem5 does. Returns sp. */
 uint64_t startProcess(const Guest &guest, AddressSpace &space);

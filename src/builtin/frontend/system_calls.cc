@@ -1,9 +1,9 @@
 #include "builtin/frontend/system_calls.hh"
 
 #include <cerrno>
+#include <fstream>
 
-#include "builtin/frontend/call_numbers.hh"
-#include "mem/crypto_guard/guest/fixed_answers.hh"
+#include "mem/crypto_guard/guest/call_numbers.hh"
 
 namespace cryptoguard::builtin
 {
@@ -16,10 +16,10 @@ namespace
 // clang-format off
 /** Calls that need more than one simple process: those that gem5 has, */
 const std::map<uint64_t, const char *> OnlyInGem5 = {
-    {43, "statfs"}, {44, "fstatfs"}, {45, "truncate"}, {47, "fallocate"},
-    {49, "chdir"}, {59, "pipe2"}, {61, "getdents64"}, {71, "sendfile"},
-    {121, "sched_getparam"}, {198, "socket"}, {199, "socketpair"},
-    {220, "clone"}, {221, "execve"}, {260, "wait4"}, {435, "clone3"}};
+    {43, "statfs"}, {44, "fstatfs"}, {47, "fallocate"}, {59, "pipe2"},
+    {71, "sendfile"}, {121, "sched_getparam"}, {198, "socket"},
+    {199, "socketpair"}, {220, "clone"}, {221, "execve"}, {260, "wait4"},
+    {435, "clone3"}};
 /** and those that it lacks too. */
 const std::map<uint64_t, const char *> InNeither = {
     {19, "eventfd2"}, {20, "epoll_create1"}, {36, "symlinkat"}, {37, "linkat"},
@@ -54,24 +54,35 @@ constexpr uint64_t Id = 100, Epoch = 1000000000;
 } // anonymous namespace
 
 int64_t
-SystemCalls::call(uint64_t number, const Arguments &a, uint64_t instructions)
+SystemCalls::call(uint64_t number, Arguments a, uint64_t instructions)
 {
-    if (const auto fixed = FixedAnswers.find(number);
-        fixed != FixedAnswers.end())
-        return fixed->second;
+    clock = 10 * instructions;
     try {
         std::optional<int64_t> result;
-        if ((result = fileCall(number, a)) ||
+        if ((result = common.call(*this, number, a)) ||
+            (result = fileCall(number, a)) ||
             (result = memoryCall(number, a)) ||
-            (result = clockCall(number, a, 10 * instructions)) ||
+            (result = clockCall(number, a)) ||
             (result = processCall(number, a)))
             return *result;
+    } catch (const Denied &denied) {
+        notice("it was denied " + denied.path +
+               ", which is outside its directory");
+        return -EACCES;
     } catch (const Errno &error) {
         return -error.number;
     } catch (const BadAddress &) {
         return -EFAULT;
     }
     throw unknownCall(number);
+}
+
+void
+SystemCalls::notice(const std::string &text)
+{
+    constexpr size_t Most = 16;
+    if (noticed.size() < Most && noticed.insert(text).second)
+        std::ofstream(guest.notices_path, std::ios::app) << text << '\n';
 }
 
 int64_t
@@ -107,7 +118,6 @@ SystemCalls::memoryCall(uint64_t number, const Arguments &a)
     case Munlock:
     case Mlockall:
     case Munlockall:
-    case Madvise:
         return 0;
     default:
         return std::nullopt;
@@ -115,12 +125,10 @@ SystemCalls::memoryCall(uint64_t number, const Arguments &a)
 }
 
 std::optional<int64_t>
-SystemCalls::clockCall(uint64_t number, const Arguments &a,
-                       uint64_t nanoseconds)
+SystemCalls::clockCall(uint64_t number, const Arguments &a)
 {
-    const uint64_t seconds = nanoseconds / 1000000000,
-                   fraction = nanoseconds % 1000000000;
-    const uint64_t clock_ticks = nanoseconds / 10000000;
+    const uint64_t seconds = clock / 1000000000, fraction = clock % 1000000000;
+    const uint64_t clock_ticks = clock / 10000000;
     switch (number) {
     case ClockGettime:
         return give(a[1], words({Epoch + seconds, fraction}));
@@ -138,21 +146,9 @@ SystemCalls::clockCall(uint64_t number, const Arguments &a,
     case Time:
         return a[0] ? give(a[0], words({Epoch + seconds}), Epoch + seconds)
                     : Epoch + seconds;
-    case Nanosleep:
-        return 0;
     default:
         return std::nullopt;
     }
-}
-
-int64_t
-SystemCalls::limits(uint64_t resource, uint64_t address)
-{
-    constexpr uint64_t Data = 2, Stack = 3;
-    if (resource != Data && resource != Stack)
-        return -EINVAL;
-    const uint64_t limit = (resource == Stack ? 8 : 256) << 20;
-    return address ? give(address, words({limit, limit})) : 0;
 }
 
 int64_t
@@ -202,10 +198,6 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
             fields += field + std::string(65 - field.size(), 0);
         return give(a[0], fields);
     }
-    case Getrlimit:
-        return limits(a[0], a[1]);
-    case Prlimit:
-        return limits(a[1], a[3]);
     case Sysinfo:
         return give(a[0], words({Epoch, 0, 0, 0, guest.memory_bytes, 0, 0, 0,
                                  0, 0, 0, 0, 0, 1}));
@@ -228,9 +220,7 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
     case Getppid:
     case SetRobustList:
     case SchedYield:
-    case Sigaction:
     case Sigprocmask:
-    case Setrlimit:
         return 0;
     case Getcpu:
         for (uint64_t address : {a[0], a[1]})

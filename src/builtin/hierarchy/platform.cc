@@ -15,8 +15,9 @@ Platform::Platform(const std::vector<Machine> &machines, const Shared &shared)
 }
 
 void
-Platform::attach(const Cache *icache, const Cache *data)
+Platform::attach(const Cache *code, const Cache *data)
 {
+    icache = code;
     dcache = data;
     if (outer) {
         outer->icache = icache;
@@ -45,7 +46,7 @@ Platform::fetchMiss(uint64_t cycle, Address line, Tag victim)
     if (outer)
         return resumeAt(cycle + 1,
                         outer->fill(sent, line, Need::Code, victim));
-    memories.request(sent, lineAt(line), true,
+    memories.request(sent + snoopOf(dcache, line), lineAt(line), true,
                      !dcache || !dcache->isDirty(line));
     resumeAt(cycle + 1, awaitFill());
 }
@@ -58,7 +59,7 @@ Platform::dataMiss(uint64_t cycle, Address line, bool write, Tag victim)
         const Need need = write ? Need::Write : Need::Read;
         return resumeAt(cycle + 1, outer->fill(sent, line, need, victim));
     }
-    memories.request(sent, lineAt(line), false, true);
+    memories.request(sent + snoopOf(icache, line), lineAt(line), false, true);
     const uint64_t done = awaitFill();
     resumeAt(cycle + 1, done);
     if (victim.dirty())
@@ -116,7 +117,8 @@ Platform::splitAccess(uint64_t cycle, const Address (&lines)[2], bool write,
 void
 Platform::uncachedFetch(uint64_t cycle, Address word)
 {
-    memories.request(timeOf(cycle), {word, Bytes(4)}, true, !dcache);
+    memories.request(timeOf(cycle) + snoopOf(dcache, word), {word, Bytes(4)},
+                     true, !dcache);
     resumeAt(cycle, memories.await());
 }
 
@@ -134,7 +136,8 @@ Platform::uncachedAccess(uint64_t cycle, Address first, Address last,
         if (write)
             memories.write(timeOf(cycle + 1 + i), parts[i], true);
         else
-            memories.request(timeOf(cycle), parts[i], false, true);
+            memories.request(timeOf(cycle) + snoopOf(icache, first), parts[i],
+                             false, true);
     }
     resumeAt(cycle, memories.await());
     for (unsigned i = 0; write && i <= split; i++)

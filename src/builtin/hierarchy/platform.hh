@@ -61,13 +61,20 @@ class Platform
     uint64_t timeOf(uint64_t cycle) const { return cycle + delay; }
     void resumeAt(uint64_t cycle, uint64_t time) { delay = time - cycle; }
 
+    /** The crossbar asks the other L1 first, if that holds the line. */
+    uint64_t snoopOf(const Cache *other, Address address) const
+    {
+        return other &&
+               other->holds(address.alignedDown(Bytes(spec.line_bytes)));
+    }
+
     void twoMisses(uint64_t cycle, const Address (&lines)[2],
                    const Cache::Outcome (&outcomes)[2], bool had_second);
     /** Returns when the cache answers the core. */
     uint64_t awaitFill();
     void writeBack(uint64_t sent, Address line);
 
-    const Cache *dcache = nullptr;
+    const Cache *icache = nullptr, *dcache = nullptr;
     std::optional<OuterCaches> outer;
     /** The cycles that misses have cost, with none of memory's own. */
     uint64_t delay = 0;

@@ -27,8 +27,10 @@ class Baseline
     {
         const uint64_t end = transfer(cycle, size);
         writes++;
-        if (acknowledged)
+        if (acknowledged) {
             answeredAt = end;
+            writeCycles += end - cycle - stall;
+        }
     }
     /** @param cycle That of the last arrival. */
     void await(uint64_t cycle)
@@ -47,7 +49,7 @@ class Baseline
     void startCounting(uint64_t cycle)
     {
         uncounted = cycle + stall;
-        readCycles = reads = writes = 0;
+        readCycles = writeCycles = reads = writes = 0;
     }
     void keepCounts(uint64_t cycle, Figures figures)
     {
@@ -55,6 +57,7 @@ class Baseline
             const Ticks period(machine.spec.cycle_ticks);
             figures["cycles"] = period * (cycle + stall) / period - uncounted;
             figures["readCycles"] = readCycles;
+            figures["writeCycles"] = writeCycles;
             figures["memoryReads"] = reads;
             figures["memoryWrites"] = writes;
             machine.tally.add(figures);
@@ -72,8 +75,8 @@ class Baseline
     Machine machine;
     SerialBus bus;
     uint64_t stall = 0, answeredAt = 0, uncounted = 0, reads = 0, writes = 0;
-    /** The same sum as SerialMemory's. */
-    uint64_t readCycles = 0;
+    /** The same sums as SerialMemory's. */
+    uint64_t readCycles = 0, writeCycles = 0;
 };
 
 } // namespace cryptoguard::builtin

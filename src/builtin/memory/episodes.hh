@@ -55,7 +55,8 @@ class Episodes
             return {access << 47, 0};
         const unsigned unrelated =
             64 - before.accesses * PlanStream::RelationBits;
-        return {access << 47 | uint64_t(before.number) << 31 | (next.gap + 1),
+        return {access << 47 | uint64_t(before.number) << 31 |
+                    (next.gap - PlanStream::LeastGap),
                 next.relations << unrelated};
     }
 

@@ -42,6 +42,8 @@ Memories::functionalWrite(Extent extent)
 {
     stale.insert(stale.begin(), extent);
     refresh();
+    if (recorder)
+        recorder->loaded(extent);
 }
 
 int64_t

@@ -88,7 +88,11 @@ PlanStream::relate(const Plan &plan, uint64_t &relations)
 bool
 PlanStream::add(const Access &access, int64_t gap)
 {
-    if (access.tamperedAt != Never || access.powerCut != NoStep)
+    // An earlier one could reach back into an episode that is booked as over.
+    if (gap < LeastGap)
+        throw std::logic_error("an access came two cycles before the last");
+    if (access.tamperedAt != Never || access.powerCut != NoStep ||
+        gap > MostGap)
         return false;
     Shape *&last = lastShape[kindOf(access)];
     if (!(last && last->fits(access)) && !(last = findShape(access)))

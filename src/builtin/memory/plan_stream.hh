@@ -22,6 +22,9 @@ class PlanStream
     /** An access is related to so many of those before it. */
     static constexpr unsigned Depth = 4, RelationBits = 16;
 
+    /** The key of an episode has room for these gaps. */
+    static constexpr int64_t LeastGap = -1, MostGap = (1 << 30) - 1;
+
     /** So many events stay, for an episode that they belong to. */
     static constexpr size_t FirstNew = Depth + 1;
 

@@ -5,6 +5,7 @@
 
 #include "builtin/failure.hh"
 #include "builtin/specification.hh"
+#include "mem/crypto_guard/core/counters.hh"
 
 namespace cryptoguard::builtin
 {
@@ -17,7 +18,7 @@ class Tally
     {
         for (const auto &[name, value] : figures) {
             double &sum = kept[name];
-            sum = name.rfind("max", 0) ? sum + value : std::max(sum, value);
+            sum = isMaximum(name) ? std::max(sum, value) : sum + value;
         }
     }
 

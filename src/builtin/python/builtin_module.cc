@@ -1,8 +1,9 @@
-// cryptoguard._builtin. It is apart from _core because it links Unicorn.
+// cryptoguard._builtin: the simulator. _core has the part that gem5 has too.
 
 #include "builtin/events/simulation.hh"
 #include "builtin/frontend/execution.hh"
 #include "builtin/python/dram_binding.hh"
+#include "builtin/trace/recognition.hh"
 #include "builtin/trace/replay.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
 #include "pybind11/functional.h"
@@ -50,18 +51,37 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, Window, uint64_t, bool, uint64_t, int>(),
+                      Text, uint64_t, Window, uint64_t, bool, uint64_t, int,
+                      Text, Text>(),
              "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
              "header_count"_a, "arguments"_a, "directory"_a,
              "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,
              "stderr_path"_a, "memory_bytes"_a, "window"_a,
              "max_instructions"_a, "profiled"_a = false, "layout"_a = 0,
-             "expected_exit"_a = 0);
+             "expected_exit"_a = 0, "temporary_directory"_a = "",
+             "notices_path"_a = "");
+
+    py::class_<Guess>(module, "Guess")
+        .def_readonly("format", &Guess::format)
+        .def_property_readonly("likeness",
+                               [](const Guess &guess) {
+                                   return guess.likeness ? int(*guess.likeness)
+                                                         : -1;
+                               })
+        .def_readonly("records", &Guess::records)
+        .def_readonly("holds_misses", &Guess::holdsMisses)
+        .def_readonly("in_picoseconds", &Guess::inPicoseconds)
+        .def_readonly("has_times", &Guess::hasTimes)
+        .def_readonly("addresses", &Guess::addresses);
+
+    py::class_<Reading>(module, "Reading")
+        .def(py::init<Text, bool, uint64_t, double>(), "format"_a,
+             "of_misses"_a, "unit"_a, "time_scale"_a);
 
     py::class_<Trace>(module, "Trace")
-        .def(py::init<Text, Input::Source, uint64_t, Window, uint64_t,
+        .def(py::init<Reading, Input::Source, uint64_t, Window, uint64_t,
                       uint64_t, std::function<void()>, unsigned, unsigned>(),
-             "format"_a, "source"_a, "memory_bytes"_a, "window"_a,
+             "reading"_a, "source"_a, "memory_bytes"_a, "window"_a,
              "max_instructions"_a, "layout"_a, "rewind"_a = nullptr,
              "core"_a = 0, "cores"_a = 1);
 
@@ -83,6 +103,7 @@ PYBIND11_MODULE(_builtin, module)
 
     bindDram(module);
     module.def("load_schemes", loadSchemeLibrary);
+    module.def("guess_formats", guessFormats);
     module.def("replay", replay, py::call_guard<py::gil_scoped_release>());
     module.def("simulate", simulate, "feeds"_a, "spec"_a, "should_stop"_a,
                py::call_guard<py::gil_scoped_release>());

@@ -1,7 +1,9 @@
+// Each format is a function that parses a line, one that judges a sample, and
+// a row in the table at the end.
+
 #include "builtin/trace/formats.hh"
 
-#include <cstring>
-#include <map>
+#include <algorithm>
 #include <utility>
 
 namespace cryptoguard::builtin
@@ -10,209 +12,478 @@ namespace cryptoguard::builtin
 namespace
 {
 
-constexpr char AnAddress[] = "an address",
-               Others[] = "a count of instructions";
+using L = Likeness;
+using Word = std::string_view;
 
-/** Sums of these then stay far from 2^64. */
-uint64_t
-count(Input &input, const char *meaning)
+constexpr char AnAddress[] = "an address", ATime[] = "a time",
+               Others[] = "a count of instructions";
+constexpr uint64_t Line = 64;
+
+/** In either case. */
+bool
+is(Word word, Word name)
 {
-    const uint64_t value = input.number(meaning);
-    if (value >> 40)
-        throw input.damage(std::string(meaning) + " must be below 2^40");
-    return value;
+    return std::equal(word.begin(), word.end(), name.begin(), name.end(),
+                      [](char a, char b) { return (a | 0x20) == (b | 0x20); });
 }
 
-char
-letter(std::string_view word)
+bool
+isDecimal(Word word)
 {
-    return word.size() == 1 ? word[0] & ~0x20 : 0;
+    return word.size() < 20 &&
+           word.find_first_not_of("0123456789") == word.npos;
+}
+
+Record::Kind
+readOrWrite(const Input &in, Word word)
+{
+    if (letterOf(word) != 'R' && letterOf(word) != 'W')
+        throw in.unexpected(word, "R or W");
+    return letterOf(word) == 'R' ? Record::Read : Record::Write;
+}
+
+uint64_t
+sizeOf(const Input &in, Word word, int base = 10)
+{
+    const uint64_t size = in.parse(word, "a size", base);
+    if (size - 1 >= 4096)
+        throw in.damage("a size must be from 1 to 4096");
+    return size;
+}
+
+/** Data, in hexadecimal of any length. */
+void
+passData(const Input &in, Word word)
+{
+    if (word.find_first_not_of("0123456789abcdefABCDEFxX") != word.npos)
+        throw in.unexpected(word, "data in hexadecimal");
+}
+
+/** A number that ends in a colon. */
+uint64_t
+label(Input &in, const char *meaning, int base)
+{
+    const Word word = in.word();
+    if (word.empty() || word.back() != ':')
+        throw in.unexpected(word, "a number and a colon");
+    return in.parse(word.substr(0, word.size() - 1), meaning, base);
+}
+
+template <typename Test>
+size_t
+countOf(const Sample &s, Test test)
+{
+    return std::count_if(s.records.begin(), s.records.end(), test);
+}
+
+size_t
+typical(const Sample &s)
+{
+    return countOf(s, [](const Record &r) { return r.typical; });
+}
+
+bool
+isMostlyOdd(const Sample &s)
+{
+    return 2 * countOf(s, [](const Record &r) { return r.odd; }) >
+           s.records.size();
+}
+
+/** Small numbers are more often something else, such as SimPoint's. */
+bool
+lacksAddresses(const Sample &s)
+{
+    // Any list of small numbers may have one zero.
+    const size_t zeros =
+        countOf(s, [](const Record &r) { return !r.address; });
+    const size_t lines = countOf(s, [&](const Record &r) {
+        return r.address % Line == 0 &&
+               (r.address || zeros > 1 || r.victim % Line == 0);
+    });
+    return 2 * lines < s.records.size() &&
+           !countOf(s, [](const Record &r) { return r.address >= 4096; });
+}
+
+struct Trend
+{
+    explicit Trend(const Sample &s)
+    {
+        for (size_t i = 1; i < s.records.size(); i++) {
+            rises += s.records[i].time > s.records[i - 1].time;
+            falls += s.records[i].time < s.records[i - 1].time;
+        }
+    }
+    /** As gaps between accesses would hardly ever. */
+    bool climbs() const { return rises >= 8 && 10 * falls <= rises; }
+
+    size_t rises = 0, falls = 0;
+};
+
+L
+byItsForm(const Sample &)
+{
+    return L::Possible;
+}
+
+L
+onlyByName(const Sample &)
+{
+    return L::Unlikely;
+}
+
+L
+unlessOdd(const Sample &s)
+{
+    return isMostlyOdd(s) ? L::Unlikely : L::Possible;
+}
+
+L
+ifTypical(const Sample &s)
+{
+    return typical(s) ? L::Telling : L::Unlikely;
+}
+
+Record
+ramulator(Input &in)
+{
+    // Ramulator 2 takes -1 for an access that is not made.
+    auto address = [&](Word word) {
+        return word == "-1" ? Record::Absent : in.parse(word, AnAddress, 10);
+    };
+    Record r;
+    r.others = in.count(Others);
+    r.address = address(in.word());
+    r.kind = r.address == Record::Absent ? Record::Work : Record::Read;
+    if (const Word third = in.word(); !third.empty()) {
+        r.victim = address(third);
+        in.endLine();
+    }
+    return r;
+}
+
+L
+judgeRamulator(const Sample &s)
+{
+    return lacksAddresses(s) ? L::Unlikely : L::Possible;
+}
+
+Record
+ramulatorUnfiltered(Input &in)
+{
+    Record r;
+    r.others = in.count(Others);
+    r.address = in.number(AnAddress);
+    const Word kind = in.word();
+    r.typical = !kind.empty();
+    r.kind = r.typical ? readOrWrite(in, kind) : Record::Read;
+    in.endLine();
+    return r;
+}
+
+Record
+ramulatorMemory(Input &in)
+{
+    const Word first = in.word(), second = in.word();
+    in.endLine();
+    Record r;
+    const bool stores = is(first, "st") || is(first, "w");
+    if (stores || is(first, "ld") || is(first, "r")) {
+        r = {stores ? Record::Write : Record::Read,
+             in.parse(second, AnAddress, 10)};
+    } else {
+        r.address = in.parse(first, AnAddress, 16);
+        r.kind = second.empty() ? Record::Read : readOrWrite(in, second);
+    }
+    r.odd = second.empty() && !is(first.substr(0, 2), "0x");
+    return r;
+}
+
+L
+judgeRamulatorMemory(const Sample &s)
+{
+    const bool bare =
+        countOf(s, [](const Record &r) { return r.odd; }) == s.records.size();
+    return bare ? L::Unlikely : L::Possible;
+}
+
+/** The place in a DRAM: its channel first, and its row and column last. */
+Record
+ramulatorVector(Input &in)
+{
+    const bool spaced = in.line().size() > 1 && in.line()[1] != ',';
+    Record r{readOrWrite(in, in.word())};
+    uint64_t parts[8];
+    size_t count = 0;
+    for (Word word; count < std::size(parts) && !(word = in.word()).empty();)
+        parts[count++] = in.parse(word, "a coordinate", 10);
+    in.endLine();
+    if (count < 3 || !spaced || !in.hasComma())
+        throw in.damage("expected three coordinates or more, with commas");
+    for (size_t i = 0; i < count; i++) {
+        const unsigned bits = i + 1 == count ? 10 : i + 2 == count ? 18 : 5;
+        if (parts[i] >> bits)
+            throw in.damage("a coordinate must be below " +
+                            std::to_string(1 << bits));
+        r.address = r.address << bits | parts[i];
+    }
+    r.address *= Line;
+    r.typical = true;
+    return r;
+}
+
+Record
+usimm(Input &in)
+{
+    Record r;
+    r.others = in.count(Others);
+    r.kind = readOrWrite(in, in.word());
+    r.address = in.number(AnAddress, 16);
+    // A read's pc follows, and some tools add columns of their own.
+    for (Word more; !(more = in.word()).empty();) {
+        in.parse(more, "a number", 16);
+        r.odd |= more.size() > 18;
+    }
+    return r;
+}
+
+Record
+nvmain(Input &in)
+{
+    Record r;
+    r.time = in.number(ATime);
+    r.kind = readOrWrite(in, in.word());
+    r.address = in.number(AnAddress, 16);
+    // The data, perhaps the old data, and the thread.
+    unsigned columns = 0;
+    for (Word more; columns < 3 && !(more = in.word()).empty(); columns++) {
+        passData(in, more);
+        r.typical |= more.size() > 18;
+    }
+    in.endLine();
+    r.odd = columns < 2;
+    return r;
+}
+
+L
+judgeNvmain(const Sample &s)
+{
+    const Trend trend(s);
+    const bool whole = !countOf(s, [](const Record &r) { return r.odd; });
+    return typical(s) || (whole && trend.climbs())     ? L::Telling
+           : trend.climbs() || (whole && !trend.falls) ? L::Possible
+                                                       : L::Unlikely;
+}
+
+/** DRAMsim3's, and DRAMSim2's mase, k6 and misc. */
+Record
+dramsim(Input &in)
+{
+    // Both tools take a locked write for a read.
+    static const std::pair<Word, Record::Kind> Commands[] = {
+        {"read", Record::Read},      {"write", Record::Write},
+        {"ifetch", Record::Fetch},   {"p_mem_rd", Record::Read},
+        {"p_mem_wr", Record::Write}, {"p_fetch", Record::Fetch},
+        {"p_lock_rd", Record::Read}, {"p_lock_wr", Record::Read},
+        {"boff", Record::Write}};
+    Record r;
+    r.address = in.number(AnAddress, 16);
+    const Word command = in.word(), last = in.word();
+    const auto *found = std::find_if(
+        std::begin(Commands), std::end(Commands),
+        [&](const auto &each) { return is(command, each.first); });
+    if (found == std::end(Commands))
+        throw in.unexpected(command, "a command, such as READ or WRITE");
+    r.kind = found->second;
+    if (command == "write" && !isDecimal(last))
+        passData(in, last);
+    else if (!last.empty())
+        r.time = in.parse(last, ATime, 10);
+    in.endLine();
+    return r;
+}
+
+Record
+dramsys(Input &in)
+{
+    Record r;
+    r.time = label(in, ATime, 10);
+    Word word = in.word();
+    if (word.size() > 2 && word[0] == '(' && word.back() == ')') {
+        r.size = sizeOf(in, word.substr(1, word.size() - 2));
+        word = in.word();
+    }
+    if (!is(word, "read") && !is(word, "write"))
+        throw in.unexpected(word, "read or write");
+    r.kind = is(word, "read") ? Record::Read : Record::Write;
+    r.address = in.number(AnAddress, 16);
+    passData(in, in.word());
+    in.endLine();
+    return r;
+}
+
+/** DRAMSys itself goes by the file's name. */
+L
+judgeRelative(const Sample &s)
+{
+    const Trend trend(s);
+    if (s.fileName.find(".rstl") != Word::npos)
+        return L::Telling;
+    const bool level =
+        !trend.rises && s.records.size() > 1 && s.records[0].time;
+    return 10 * trend.falls > trend.rises || level ? L::Possible : L::Unlikely;
+}
+
+/** [ID,]KIND,ADDRESS,SIZE,[FLAGS,]TICK[,PC] */
+Record
+gem5Packets(Input &in)
+{
+    Word kind = in.word();
+    if (isDecimal(kind))
+        kind = in.word();
+    Record r{letterOf(kind) == 'U' ? Record::Refused : readOrWrite(in, kind)};
+    r.refusal = "gem5's decoder wrote u, which may be a read or a write. It "
+                "names only the packets between a CPU and its caches";
+    r.address = in.number(AnAddress);
+    r.size = sizeOf(in, in.word());
+    r.time = in.number(ATime);
+    if (const Word tick = in.word(); !tick.empty())
+        r.time = in.parse(tick, ATime, 10);
+    passData(in, in.word());
+    in.endLine();
+    r.odd = r.size & (r.size - 1);
+    return r;
+}
+
+L
+judgeGem5Packets(const Sample &s)
+{
+    const Trend trend(s);
+    return trend.rises > 10 * trend.falls && !isMostlyOdd(s) ? L::Telling
+                                                             : L::Possible;
+}
+
+Record
+lackey(Input &in)
+{
+    const Word first = in.word(), start = first.substr(0, 2);
+    // Valgrind's own messages, and the entries of superblocks.
+    if (start == "==" || start == "--" || start == "**" || first == "SB")
+        return {};
+    const char kind = letterOf(first);
+    if (Word("ILSM").find(kind) == Word::npos)
+        throw in.unexpected(first, "I, L, S or M");
+    Record r{kind == 'I'   ? Record::Fetch
+             : kind == 'L' ? Record::Read
+             : kind == 'S' ? Record::Write
+                           : Record::Modify,
+             in.number(AnAddress, 16)};
+    const Word size = in.word();
+    r.size = kind == 'I' && size == "0" ? 1 : sizeOf(in, size);
+    in.endLine();
+    return r;
+}
+
+constexpr char NoFlush[] =
+    "it copies back or invalidates a cache, which a trace cannot do here";
+
+/** What follows the address is a comment. */
+Record
+dinero(Input &in)
+{
+    constexpr Record::Kind Labels[] = {Record::Read,    Record::Write,
+                                       Record::Fetch,   Record::Read,
+                                       Record::Refused, Record::Refused};
+    const Word first = in.word(), address = in.word();
+    const uint64_t label = in.parse(first, "a label from 0 to 5", 16);
+    if (label >= std::size(Labels))
+        throw in.unexpected(first, "a label from 0 to 5");
+    Record r{Labels[label], in.parse(address, AnAddress, 16) / 4 * 4};
+    r.size = 4;
+    r.refusal = NoFlush;
+    const bool decimal = isDecimal(address);
+    r.typical = !decimal && !is(address.substr(0, 2), "0x");
+    r.odd = label > 2 || !in.word().empty() ||
+            (decimal && r.address % Line &&
+             in.parse(address, AnAddress, 10) % Line == 0);
+    return r;
+}
+
+/** Its form is also Ramulator's, but its fetches go in small steps. */
+L
+judgeDinero(const Sample &s)
+{
+    size_t fetches = 0, steps = 0;
+    uint64_t pc = Record::Absent / 2;
+    for (const Record &r : s.records) {
+        if (r.kind != Record::Fetch)
+            continue;
+        fetches++;
+        steps += r.address - std::exchange(pc, r.address) - 1 < 15;
+    }
+    if (lacksAddresses(s))
+        return L::Unlikely;
+    if (10 * typical(s) > s.records.size() ||
+        (steps > 1 && 2 * steps > fetches))
+        return L::Telling;
+    return isMostlyOdd(s) ? L::Unlikely : L::Possible;
+}
+
+Record
+dineroExtended(Input &in)
+{
+    const Word first = in.word();
+    const size_t place = Word("RWIMCV").find(letterOf(first));
+    if (place == Word::npos)
+        throw in.unexpected(first, "r, w, i, m, c or v");
+    Record r{place > 3    ? Record::Refused
+             : place == 2 ? Record::Fetch
+             : place == 1 ? Record::Write
+                          : Record::Read,
+             in.number(AnAddress, 16)};
+    r.refusal = NoFlush;
+    r.size = place > 3 ? in.number("a size", 16) : sizeOf(in, in.word(), 16);
+    r.odd = in.hasComma() || !in.word().empty();
+    return r;
+}
+
+/** One of Pin's two tools of that name adds the size and the value. */
+Record
+pinatrace(Input &in)
+{
+    Record r;
+    r.pc = label(in, AnAddress, 16);
+    r.kind = readOrWrite(in, in.word());
+    r.address = in.number(AnAddress, 16);
+    if (const Word size = in.word(); !size.empty())
+        r.size = sizeOf(in, size);
+    return r;
 }
 
 } // anonymous namespace
 
-bool
-Reader::isOfMisses(const std::string &format)
+const std::vector<TextFormat> &
+textFormats()
 {
-    return format != "champsim" && format != "lackey";
-}
-
-Reader::Reader(const std::string &format, Input::Source source, Sink &sink)
-    : input(std::move(source)), sink(sink)
-{
-    static const std::map<std::string, bool (Reader::*)()> readers = {
-        {"cryptoguard", &Reader::readOwn},
-        {"ramulator", &Reader::readRamulator},
-        {"ramulator-memory", &Reader::readRamulatorMemory},
-        {"usimm", &Reader::readUsimm},
-        {"champsim", &Reader::readChampSim},
-        {"lackey", &Reader::readLackey}};
-    read = readers.at(format);
-}
-
-void
-Reader::paceRead(uint64_t others, uint64_t address)
-{
-    const uint64_t cycles = std::exchange(owedCycles, 2) + others + 1;
-    sink.take(Miss{Miss::Load, address, cycles, others + 1, 1});
-}
-
-void
-Reader::paceWrite(uint64_t others, uint64_t address)
-{
-    const uint64_t cycles = std::exchange(owedCycles, 0) + others + 1;
-    sink.take(Miss{Miss::WriteBack, address, cycles, others});
-}
-
-bool
-Reader::nextPacedLine()
-{
-    if (input.nextLine())
-        return true;
-    sink.take(Miss{Miss::Last, 0, owedCycles});
-    return false;
-}
-
-bool
-Reader::readOwn()
-{
-    if (!input.nextLine())
-        throw input.damage("the trace is cut short: its last record is not X");
-    const std::string_view kind = input.word();
-    if (std::string_view("RSIWBEX").find(letter(kind)) == kind.npos)
-        throw input.unexpected(kind, "one of R, S, I, W, B, E and X");
-    Miss miss{Miss::Kind(letter(kind)), input.number(AnAddress, 16)};
-    for (uint64_t *field : {&miss.cycles, &miss.instructions, &miss.loads,
-                            &miss.stores, &miss.needs})
-        *field = count(input, "a count");
-    input.endLine();
-    sink.take(miss);
-    if (miss.kind == Miss::Last && input.nextLine())
-        throw input.damage("the trace goes on after its last record, X");
-    return miss.kind != Miss::Last;
-}
-
-bool
-Reader::readRamulator()
-{
-    if (!nextPacedLine())
-        return false;
-    const uint64_t others = count(input, Others);
-    const uint64_t address = input.number(AnAddress);
-    const std::string_view third = input.word();
-    const bool writes = !third.empty() && third[0] != '#';
-    const uint64_t written = writes ? input.parse(third, AnAddress, 10) : 0;
-    if (writes)
-        input.endLine();
-    paceRead(others, address);
-    if (writes)
-        paceWrite(0, written);
-    return true;
-}
-
-bool
-Reader::readRamulatorMemory()
-{
-    if (!nextPacedLine())
-        return false;
-    const std::string_view first = input.word(), second = input.word();
-    input.endLine();
-    const bool leads = first == "LD" || first == "ST";
-    const uint64_t address = leads ? input.parse(second, AnAddress, 10)
-                                   : input.parse(first, AnAddress, 16);
-    if (!leads && letter(second) != 'R' && letter(second) != 'W')
-        throw input.unexpected(second, "R or W");
-    if (leads ? first == "ST" : letter(second) == 'W')
-        paceWrite(0, address);
-    else
-        paceRead(0, address);
-    return true;
-}
-
-bool
-Reader::readUsimm()
-{
-    if (!nextPacedLine())
-        return false;
-    const uint64_t others = count(input, Others);
-    const std::string_view kind = input.word();
-    if (letter(kind) != 'R' && letter(kind) != 'W')
-        throw input.unexpected(kind, "R or W");
-    const uint64_t address = input.number(AnAddress, 16);
-    // A read's pc follows, and some tools add columns of their own.
-    for (auto more = input.word(); !more.empty() && more[0] != '#';
-         more = input.word())
-        input.parse(more, "a number", 16);
-    if (letter(kind) == 'R')
-        paceRead(others, address);
-    else
-        paceWrite(others, address);
-    return true;
-}
-
-bool
-Reader::readChampSim()
-{
-    struct Record
-    {
-        uint64_t pc;
-        uint8_t isBranch, isTaken;
-        std::array<uint8_t, 2> outputs;
-        std::array<uint8_t, 4> inputs;
-        uint64_t stores[2], loads[4];
-    } record;
-    static_assert(sizeof record == 64);
-
-    const char *bytes = input.nextRecord(sizeof record);
-    if (!bytes)
-        return false;
-    std::memcpy(&record, bytes, sizeof record);
-    if ((record.isBranch | record.isTaken) > 1)
-        throw input.damage("its branch flags are neither 0 nor 1");
-    sink.take(Action{Action::Fetch, record.pc, 1, record.outputs,
-                     record.inputs, bool(record.isBranch),
-                     bool(record.isTaken)});
-    for (uint64_t address : record.loads) {
-        if (address)
-            sink.take(Action{Action::Load, address, 1});
-    }
-    for (uint64_t address : record.stores) {
-        if (address)
-            sink.take(Action{Action::Store, address, 1});
-    }
-    return true;
-}
-
-bool
-Reader::readLackey()
-{
-    if (!input.nextLine())
-        return false;
-    const std::string_view first = input.word(), start = first.substr(0, 2);
-    // Valgrind's own messages, and the entries of superblocks.
-    if (start == "==" || start == "--" || start == "**" || first == "SB")
-        return true;
-    const char kind = letter(first);
-    if (std::string_view("ILSM").find(kind) == first.npos)
-        throw input.unexpected(first, "I, L, S or M");
-    const uint64_t address = input.number(AnAddress, 16);
-    const uint64_t size = input.number("a size");
-    input.endLine();
-    if (size > 4096 || (!size && kind != 'I'))
-        throw input.damage("a size must be from 1 to 4096");
-    if (!(hasInstruction |= kind == 'I'))
-        throw input.damage("no instruction comes before this access; a "
-                           "trace of lackey's needs its I lines");
-    auto does = [&](Action::Kind what) {
-        sink.take(Action{what, address, unsigned(size + !size)});
-    };
-    if (kind == 'I')
-        does(Action::Fetch);
-    if (kind == 'L' || kind == 'M')
-        does(Action::Load);
-    if (kind == 'S' || kind == 'M')
-        does(Action::Store);
-    return true;
+    using F = TextFormat;
+    static const std::vector<TextFormat> formats = {
+        {"ramulator", F::Misses, ramulator, judgeRamulator},
+        {"ramulator1", F::Misses, ramulator, onlyByName, F::CountsVictims},
+        {"ramulator-unfiltered", F::Data, ramulatorUnfiltered, ifTypical},
+        {"ramulator-memory", F::Misses, ramulatorMemory, judgeRamulatorMemory},
+        {"ramulator-vector", F::Misses, ramulatorVector, ifTypical},
+        {"usimm", F::Misses, usimm, unlessOdd},
+        {"nvmain", F::Misses, nvmain, judgeNvmain},
+        {"dramsim", F::Misses, dramsim, byItsForm},
+        {"dramsys", F::Misses, dramsys, byItsForm},
+        {"dramsys-relative", F::Misses, dramsys, judgeRelative,
+         F::RelativeTimes},
+        {"gem5-packets", F::Misses, gem5Packets, judgeGem5Packets,
+         F::Picoseconds},
+        {"lackey", F::Accesses, lackey, byItsForm, F::NeedsFetches},
+        {"dinero", F::Accesses, dinero, judgeDinero},
+        {"dinero-extended", F::Accesses, dineroExtended, unlessOdd},
+        {"pinatrace", F::Accesses, pinatrace, byItsForm}};
+    return formats;
 }
 
 } // namespace cryptoguard::builtin

@@ -1,85 +1,95 @@
 #ifndef __BUILTIN_TRACE_FORMATS_HH__
 #define __BUILTIN_TRACE_FORMATS_HH__
 
-#include <array>
-#include <string>
+#include <vector>
 
 #include "builtin/trace/input.hh"
-#include "mem/crypto_guard/trace/miss.hh"
 
 namespace cryptoguard::builtin
 {
 
-/** What a core does, in a trace that has every access. */
-struct Action
+/** What one line of a trace says. Most formats give only a part of it. */
+struct Record
 {
-    enum Kind
+    enum Kind : uint8_t
     {
-        /** It begins an instruction, to which the rest belong. */
+        /** The line is no record, as when it is a message of its tool. */
+        None,
+        /** It holds only other instructions, or only a victim. */
+        Work,
+        Read,
+        Write,
+        Modify,
         Fetch,
-        Load,
-        Store
+        /** We cannot play it, for the reason in `refusal`. */
+        Refused
     };
 
-    /** A core moves so many bytes at once, which span two lines at most. */
-    static constexpr unsigned Longest = 16;
+    static constexpr uint64_t Absent = ~uint64_t(0);
 
-    Kind kind;
-    uint64_t address;
-    unsigned size;
-    /** A Fetch's registers, where known. Zero is none. */
-    std::array<uint8_t, 2> outputs{};
-    std::array<uint8_t, 4> inputs{};
-    /** Whether it is known to be a branch, and one that is taken. */
-    bool branches = false, taken = false;
+    Kind kind = None;
+    uint64_t address = 0;
+    /** The instructions that came since the last line. */
+    uint64_t others = 0;
+    uint64_t size = 1, time = Absent, pc = Absent;
+    /** A line that is written back after it. */
+    uint64_t victim = Absent;
+    const char *refusal = nullptr;
+    /** Whether the line is typical of its format, or odd for it. */
+    bool typical = false, odd = false;
 };
 
-/** Reads one of the formats of docs/traces.md, from its start. */
-class Reader
+/** The lines at a file's start that a format can read. */
+struct Sample
 {
-  public:
-    class Sink
+    std::string_view fileName;
+    std::vector<Record> records;
+};
+
+/** How well a sample's values suit a format whose form they have. */
+enum class Likeness
+{
+    /** It is read so only if the user says so. */
+    Unlikely,
+    Possible,
+    /** They set it apart from the formats that are only possible. */
+    Telling
+};
+
+/** A format of text, from another tool. docs/traces.md describes each. */
+struct TextFormat
+{
+    enum Holds
     {
-      public:
-        virtual ~Sink() = default;
-        virtual void take(const Miss &miss) = 0;
-        virtual void take(const Action &action) = 0;
+        /** What passed the last cache. */
+        Misses,
+        /** Every load and store, and how many instructions lie between. */
+        Data,
+        /** Every access, after that of its instruction if it has those. */
+        Accesses
     };
 
-    /** Whether a format holds what passed the last cache, or every access. */
-    static bool isOfMisses(const std::string &format);
+    enum Trait : unsigned
+    {
+        /** A time is counted from the last record's. */
+        RelativeTimes = 1,
+        /** Times are in picoseconds, and not in cycles. */
+        Picoseconds = 2,
+        /** The write of a victim counts as an instruction. */
+        CountsVictims = 4,
+        /** An access belongs to the last fetch, and is lost without one. */
+        NeedsFetches = 8
+    };
 
-    Reader(const std::string &format, Input::Source source, Sink &sink);
-
-    /**
-     * Hand the sink what the next record holds. Returns false at the end.
-     *
-     * @throws Failure if it is damaged.
-     */
-    bool next() { return (this->*read)(); }
-
-  private:
-    bool readOwn();
-    bool readRamulator();
-    /** Ramulator's traces of memory alone, with no instructions between. */
-    bool readRamulatorMemory();
-    bool readUsimm();
-    bool readChampSim();
-    bool readLackey();
-
-    // These give cycles to a trace that has none: one for each instruction,
-    // and those of an L1's miss and write-back on the default platform.
-    void paceRead(uint64_t others, uint64_t address);
-    void paceWrite(uint64_t others, uint64_t address);
-    /** Go to the next line; or, if there is none, give the last cycles. */
-    bool nextPacedLine();
-
-    Input input;
-    Sink &sink;
-    bool (Reader::*read)();
-    uint64_t owedCycles = 0;
-    bool hasInstruction = false;
+    const char *name;
+    Holds holds;
+    /** @throws Failure if the line is not of this form. */
+    Record (*parse)(Input &line);
+    Likeness (*judge)(const Sample &sample);
+    unsigned traits = 0;
 };
+
+const std::vector<TextFormat> &textFormats();
 
 } // namespace cryptoguard::builtin
 

@@ -1,5 +1,7 @@
 #include "builtin/trace/input.hh"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
 namespace cryptoguard::builtin
@@ -14,6 +16,18 @@ bool
 separates(char c)
 {
     return c == ' ' || c == '\t' || c == ',';
+}
+
+/** No record starts with a word of prose, or with a column's name. */
+bool
+isTitle(std::string_view line)
+{
+    std::string word;
+    for (size_t i = 0; i < line.size() && !separates(line[i]); i++)
+        word += std::tolower(uint8_t(line[i]));
+    const bool is_letter = std::isalpha(uint8_t(word[0])) || word[0] & 0x80;
+    return is_letter && word.size() > 1 && word != "ld" && word != "st" &&
+           word.find_first_not_of("0123456789abcdef") != word.npos;
 }
 
 } // anonymous namespace
@@ -67,8 +81,15 @@ Input::nextLine()
         at = end + 1;
         while (!rest.empty() && separates(rest[0]))
             rest.remove_prefix(1);
-        if (!rest.empty() && rest[0] != '#')
-            return true;
+        if (rest.empty() || rest[0] == '#')
+            continue;
+        if (titlesLeft && isTitle(rest)) {
+            titlesLeft--;
+            continue;
+        }
+        titlesLeft = 0;
+        whole = rest;
+        return true;
     }
 }
 
@@ -78,6 +99,8 @@ Input::word()
     size_t first = 0;
     while (first < rest.size() && separates(rest[first]))
         first++;
+    if (first < rest.size() && rest[first] == '#')
+        first = rest.size();
     size_t end = first;
     while (end < rest.size() && !separates(rest[end]))
         end++;
@@ -100,11 +123,20 @@ Input::parse(std::string_view text, const char *meaning, int base) const
     return value;
 }
 
+uint64_t
+Input::count(const char *meaning)
+{
+    const uint64_t value = number(meaning);
+    if (value >> 40)
+        throw damage(std::string(meaning) + " must be below 2^40");
+    return value;
+}
+
 void
 Input::endLine()
 {
     const std::string_view more = word();
-    if (!more.empty() && more[0] != '#')
+    if (!more.empty())
         throw unexpected(more, "the end of the line");
 }
 

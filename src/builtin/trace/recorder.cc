@@ -26,18 +26,34 @@ Recorder::add(uint64_t cycle, Miss miss)
         now = std::max(now, before);
         return now - std::exchange(before, now);
     };
-    auto put = [this](const char *gap, uint64_t number, int base = 10) {
+    miss.cycles = since(last.cycles, cycle);
+    miss.instructions = since(last.instructions, instructions);
+    miss.loads = since(last.loads, loads);
+    miss.stores = since(last.stores, stores);
+    put(miss);
+}
+
+void
+Recorder::loaded(Extent extent)
+{
+    for (Address at = extent.address.alignedDown(line); at < extent.end();
+         at = at + line)
+        put({Miss::Loaded, at.value});
+}
+
+void
+Recorder::put(const Miss &miss)
+{
+    auto field = [this](const char *gap, uint64_t number, int base = 10) {
         char digits[20];
         char *end = std::to_chars(digits, std::end(digits), number, base).ptr;
         text.append(gap).append(digits, end);
     };
     text += miss.kind;
-    put(" 0x", miss.address, 16);
-    put(" ", since(last.cycles, cycle));
-    put(" ", since(last.instructions, instructions));
-    put(" ", since(last.loads, loads));
-    put(" ", since(last.stores, stores));
-    put(" ", miss.needs);
+    field(" 0x", miss.address, 16);
+    for (uint64_t count :
+         {miss.cycles, miss.instructions, miss.loads, miss.stores, miss.needs})
+        field(" ", count);
     text += '\n';
     if (text.size() >= 1 << 20)
         flush();

@@ -16,7 +16,7 @@ class Recorder
   public:
     using Sink = std::function<void(const std::string &)>;
 
-    explicit Recorder(Sink sink) : sink(std::move(sink)) {}
+    Recorder(Sink sink, Bytes line) : sink(std::move(sink)), line(line) {}
 
     // The front end keeps these up to date.
 
@@ -33,14 +33,18 @@ class Recorder
     {
         add(cycle, {Miss::WriteBack, line.value});
     }
+    /** These bytes changed in no time. */
+    void loaded(Extent extent);
     void mark(uint64_t cycle, Miss::Kind kind) { add(cycle, {kind}); }
     void finish();
 
   private:
     void flush();
     void add(uint64_t cycle, Miss miss);
+    void put(const Miss &miss);
 
     const Sink sink;
+    const Bytes line;
     std::string text;
     uint64_t reads = 0;
     /** The totals at the last record. */

@@ -37,6 +37,14 @@ class Replay : public TraceWalk
 
     virtual void finish() = 0;
 
+    void approach(const Miss &work) final
+    {
+        cycle += work.cycles;
+        noteInstructions();
+        if (cycle >> 62)
+            throw OutOfTime();
+    }
+
     void noteInstructions()
     {
         if (shared.recorder)
@@ -79,12 +87,9 @@ class MissReplay final : public Replay
   private:
     void finish() override { memories.finish(); }
 
-    void approach(const Miss &work) override
+    void load(Address line) override
     {
-        cycle += work.cycles;
-        noteInstructions();
-        if (cycle >> 62)
-            throw OutOfTime();
+        memories.functionalWrite({line.alignedDown(lineSize), lineSize});
     }
 
     void access(const Miss &miss) override
@@ -157,11 +162,12 @@ class ActionReplay final : public Replay
         if (shared.recorder)
             shared.recorder->instructions = instructions - 1;
         const uint64_t last = action.address + action.size - 1;
-        caches.fetch(cycle, pages.translate(action.address));
-        if ((last ^ action.address) >= Action::Longest)
+        if (action.size)
+            caches.fetch(cycle, pages.translate(action.address));
+        if (action.size && (last ^ action.address) >= Action::Longest)
             caches.fetch(cycle, pages.translate(last));
         cycle++;
-        work.fetches++;
+        work.fetches += action.size != 0;
         noteInstructions();
         if (dataflow) {
             const auto &in = action.inputs;
@@ -214,7 +220,7 @@ replay(const Trace &trace, const Request &request)
 {
     return inSession(request, [&](Session &session) {
         HostMemory memory{Bytes(trace.memory_bytes)};
-        if (Reader::isOfMisses(trace.format))
+        if (trace.reading.of_misses)
             return std::make_unique<MissReplay>(trace, session, memory)->run();
         return std::make_unique<ActionReplay>(trace, session, memory)->run();
     });

@@ -18,7 +18,7 @@ sliceOf(const Trace &trace)
 TraceWalk::TraceWalk(const Trace &trace, HostMemory &memory, bool runs_on,
                      std::shared_ptr<FramePool> frames)
     : trace(trace), pages(sliceOf(trace), trace.layout,
-                          trace.format == "cryptoguard", frames),
+                          trace.reading.format == "cryptoguard", frames),
       memory(memory), runsOn(runs_on)
 {}
 
@@ -28,7 +28,7 @@ TraceWalk::step()
     if (!counting)
         counting.emplace(trace.window, *this);
     if (!reader)
-        reader.emplace(trace.format, trace.source,
+        reader.emplace(trace.reading, trace.source,
                        static_cast<Reader::Sink &>(*this));
     const bool more = reader->next();
     if (!counting->full())
@@ -86,6 +86,10 @@ TraceWalk::take(const Miss &miss)
         using Event = Region::Event;
         counting->mark(miss.kind == Miss::Begin ? Event::Reset : Event::Dump,
                        instructions);
+    } else if (miss.kind == Miss::Loaded) {
+        const Address line = pages.translate(miss.address);
+        stamp(line);
+        load(line);
     } else if (!skipping && miss.kind != Miss::Last) {
         (miss.isRead() ? reads : writes)++;
         rest.address = pages.translate(miss.address).value;

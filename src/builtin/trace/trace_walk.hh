@@ -3,16 +3,15 @@
 
 #include "builtin/frontend/counting.hh"
 #include "builtin/specification.hh"
-#include "builtin/trace/formats.hh"
 #include "builtin/trace/page_map.hh"
+#include "builtin/trace/reader.hh"
 
 namespace cryptoguard::builtin
 {
 
 struct Trace
 {
-    /** cryptoguard, ramulator, ramulator-memory, usimm, champsim or lackey. */
-    std::string format;
+    Reading reading;
     Input::Source source;
     uint64_t memory_bytes;
     Window window = {};
@@ -45,12 +44,15 @@ class TraceWalk : public Counted, private Reader::Sink
     /** Take a record. Returns false if there will be no more. */
     bool step();
 
-    // Of a trace of misses. The address of an access is physical.
-
     /** The work before a record, or a part of that; skipped, it has no cycles.
      */
-    virtual void approach(const Miss &work) {}
+    virtual void approach(const Miss &work) = 0;
+
+    // Of a trace of misses. These addresses are physical.
+
     virtual void access(const Miss &miss) {}
+    /** A line was written in no time. This is told even while it skips. */
+    virtual void load(Address line) {}
 
     /** Of a trace of every access. Its address is the trace's. */
     virtual void act(const Action &action) {}

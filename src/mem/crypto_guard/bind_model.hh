@@ -119,6 +119,7 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
              "channels"_a, "metadata_base"_a, "protected_ranges"_a);
 
     module.def("checked", checked);
+    module.def("is_maximum", isMaximum);
     module.def("caution", [](const Config &config) {
         return schemeType(config.scheme).caution(config);
     });

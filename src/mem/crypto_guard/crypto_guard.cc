@@ -229,6 +229,9 @@ CryptoGuard::halt(const std::exception &reason)
     if (halted)
         return;
     halted = true;
+    // A drain drops every exit but its own, and would wait for us for ever.
+    fatal_if(DrainManager::instance().state() != DrainState::Running,
+             "CryptoGuard: %s", reason.what());
     warn("%s: %s", name(), reason.what());
     exitSimLoop(std::string("CryptoGuard: ") + reason.what(),
                 dynamic_cast<const cg::Violation *>(&reason) ? 3 : 1);
@@ -293,6 +296,16 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
 {
     if (halted)
         return false;
+    // Ruby flushes and warms its caches on a drained system, and then turns
+    // the clock back. Nothing of that may stay in flight or in our caches.
+    if (DrainManager::instance().isDrained()) {
+        return guarded([&] {
+            pkt->headerDelay = pkt->payloadDelay = 0;
+            if (!maintainsCaches(pkt))
+                accessData(pkt, nullptr);
+            answerAtOnce(pkt, from);
+        });
+    }
     if (!hasRoom(from, pkt->getAddr())) {
         ++stats.refusals;
         from.refusedAt = pkt->getAddr();
@@ -317,6 +330,7 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
         }
         wakeAt(scheduler.next().count);
         if (prompt) {
+            entry.onItsWay = cg::Ticks(delay);
             crossbarDelay = delay;
             catchUp();
             crossbarDelay = 0;
@@ -354,6 +368,10 @@ CryptoGuard::respond(cg::Transaction &t, cg::Ticks now)
     if (t.access.isRead)
         stats.readLatency.sample(uint64_t(latency));
     Pending &entry = pending.at(t.serial());
+    cg::Counters &counters = guard->counters;
+    cg::Ticks &sum =
+        t.access.isRead ? counters.lineCycles : counters.writeCycles;
+    sum = sum - std::min(sum, entry.onItsWay);
     cpuSide.queue(*entry.from, std::exchange(entry.response, nullptr));
 }
 
@@ -398,6 +416,7 @@ CryptoGuard::advance()
 DrainState
 CryptoGuard::drain()
 {
+    fatal_if(halted, "%s has halted, so the system cannot drain", name());
     return occupancy() ? DrainState::Draining : DrainState::Drained;
 }
 

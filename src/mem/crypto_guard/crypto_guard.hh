@@ -103,6 +103,8 @@ class CryptoGuard : public ClockedObject,
         CpuSide::Port *from;
         /** Made, but not yet due. */
         PacketPtr response;
+        /** The part of its time that a baseline spends before its memory. */
+        cryptoguard::Ticks onItsWay = {};
     };
 
     /** Each access in flight, by its plan's serial. */

@@ -52,6 +52,7 @@ CryptoGuard::serialize(CheckpointOut &cp) const
     const bool metadata_apart = params().metadata_apart;
     SERIALIZE_SCALAR(state_file);
     SERIALIZE_SCALAR(metadata_apart);
+    reservations.serialize(cp);
     std::ofstream out(CheckpointIn::dir() + "/" + state_file,
                       std::ios::binary);
     try {
@@ -91,6 +92,7 @@ CryptoGuard::unserialize(CheckpointIn &cp)
              "%s: the checkpoint was taken with metadata_apart=%s (keep_size "
              "in GuardedMemory), and so must be restored",
              name(), metadata_apart ? "True" : "False");
+    reservations.unserialize(cp);
     std::ifstream in(cp.getCptDir() + "/" + state_file, std::ios::binary);
     try {
         guard->restore(in);

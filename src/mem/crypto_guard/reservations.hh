@@ -6,6 +6,7 @@
 #include "arch/generic/isa.hh"
 #include "cpu/thread_context.hh"
 #include "mem/packet.hh"
+#include "sim/serialize.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -47,6 +48,24 @@ class Reservations
                 system.threads[owner]->getIsaPtr()->globalClearExclusive();
         }
         return true;
+    }
+
+    void serialize(CheckpointOut &cp) const
+    {
+        std::vector<uint64_t> reservations;
+        for (const auto &[owner, granule] : held)
+            reservations.insert(reservations.end(), {Addr(owner), granule});
+        if (!reservations.empty())
+            SERIALIZE_CONTAINER(reservations);
+    }
+
+    void unserialize(CheckpointIn &cp)
+    {
+        std::vector<uint64_t> reservations;
+        if (cp.entryExists(Serializable::currentSection(), "reservations"))
+            UNSERIALIZE_CONTAINER(reservations);
+        for (size_t i = 0; i + 1 < reservations.size(); i += 2)
+            held[reservations[i]] = reservations[i + 1];
     }
 
   private:

@@ -8,7 +8,9 @@ namespace cg = cryptoguard;
 SerialMemory::BusStats::BusStats(statistics::Group *parent)
     : statistics::Group(parent, "bus"),
       ADD_STAT(readCycles, statistics::units::Cycle::get(),
-               "Time from a read's arrival to its end, over all reads")
+               "Time from a read's arrival to its end, over all reads"),
+      ADD_STAT(writeCycles, statistics::units::Cycle::get(),
+               "The same, over the writes that are acknowledged")
 {}
 
 SerialMemory::SerialMemory(const Params &p)
@@ -94,10 +96,10 @@ SerialMemory::recvTimingReq(PacketPtr pkt)
         fatal("%s: %s", name(), error.what());
     }
     ends.push_back(end);
-    if (pkt->isRead())
-        busStats.readCycles += double(end - arrival) / clockPeriod();
-
     const bool needs_response = pkt->needsResponse();
+    if (needs_response)
+        (pkt->isRead() ? busStats.readCycles : busStats.writeCycles) +=
+            double(end - arrival) / clockPeriod();
     storageFor(pkt).access(pkt);
     if (needs_response)
         port.schedTimingResp(pkt, end);

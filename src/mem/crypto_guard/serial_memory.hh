@@ -73,7 +73,7 @@ class SerialMemory : public AbstractMemory
     struct BusStats : public statistics::Group
     {
         explicit BusStats(statistics::Group *parent);
-        statistics::Scalar readCycles;
+        statistics::Scalar readCycles, writeCycles;
     } busStats;
 };
 

@@ -42,8 +42,15 @@ def hierarchy():
     if options["caches"] == "controllers":
         assert len(memory.get_mem_ports()) == 2
         return ThroughControllers()
-    if not m5.defines.buildEnv.get("RUBY_PROTOCOL_MESI_Two_Level"):
-        m5.util.fatal("this gem5 has no MESI_Two_Level")
+    protocol = "MESI_Three_Level" if options["caches"] == "flushing" else "MESI_Two_Level"
+    if not m5.defines.buildEnv.get(f"RUBY_PROTOCOL_{protocol}"):
+        m5.util.fatal(f"this gem5 has no {protocol}")
+    if options["caches"] == "flushing":
+        from gem5.components.cachehierarchies.ruby.mesi_three_level_cache_hierarchy import (
+            MESIThreeLevelCacheHierarchy,
+        )
+
+        return MESIThreeLevelCacheHierarchy("4KiB", 2, "4KiB", 2, "8KiB", 2, "32KiB", 8, 1)
     from gem5.components.cachehierarchies.ruby.mesi_two_level_cache_hierarchy import (
         MESITwoLevelCacheHierarchy,
     )
@@ -61,6 +68,8 @@ board.set_se_binary_workload(
     arguments=options.get("args", []),
     checkpoint=Path(options["restore"]) if "restore" in options else None,
 )
+if options["isa"] == "arm":
+    board.workload = m5.objects.ArmFullerLinux()
 simulator = Simulator(board)
 if "save" in options:
     simulator.set_max_ticks(options["after_ticks"])

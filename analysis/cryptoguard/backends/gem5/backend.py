@@ -40,12 +40,6 @@ def _command(binary: Path, outdir: Path, script: str, *arguments: Path) -> list[
     return [str(word) for word in words]
 
 
-def _environment() -> dict[str, str]:
-    """gem5 is given the user's schemes already built."""
-    libraries = os.pathsep.join(map(str, scheme_libraries.libraries()))
-    return {**os.environ, scheme_libraries.VARIABLE: libraries}
-
-
 @cache
 def _identity(binary: Path, _modified: int, _size: int) -> str:
     ours = [
@@ -161,7 +155,7 @@ class Gem5(Backend):
                 stdout=log,
                 stderr=log,
                 cwd=cwd,
-                env=_environment(),
+                env=scheme_libraries.environment(),
                 start_new_session=True,
             ) as process,
         ):
@@ -179,6 +173,7 @@ class Gem5(Backend):
         """With the guests' output and gem5's logs. A run with no result was stopped."""
         result = result or Measurement("stopped")
         result.logs = {name: base.tail(outdir / name) for name in outcome.LOGS}
+        result.notices = outcome.notices(outdir)
         base.add_output(result, batch.workload, batch.machines[0], dict(enumerate(stages)))
         return result
 

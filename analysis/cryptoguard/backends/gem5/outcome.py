@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from cryptoguard.backends.base import Limits, Machine, tail
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.backends.gem5.stats import Dump, read_dumps
-from cryptoguard.results.measurement import CACHE_INSTRUCTIONS, Measurement, core_figures
+from cryptoguard.results.measurement import CACHE_INSTRUCTIONS, Measurement, combined, core_figures
 from cryptoguard.settings.keys import OUTER_CACHES
 from cryptoguard.support.errors import VIOLATION, InputError
 
@@ -37,6 +36,12 @@ _HALTS = (
     ("simulated time", "time-overflow"),
     ("", "halted"),
 )
+_NOTICE = re.compile(r"warn: (?:unlike on Linux, (.*)|ignoring syscall (\w+))")
+#: C libraries make these unasked. With no signals and no paging, they have nothing to do.
+_HARMLESS = (
+    *("set_robust_list", "rseq", "rt_sigaction", "rt_sigprocmask", "sched_yield", "mprotect"),
+    *("madvise", "msync", "mlock", "munlock", "mlockall", "munlockall"),
+)
 _ENDINGS = ("last active thread", "m5_exit", "m5_fail")
 _READS = "ReadReq|LoadLockedReq"
 _FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq|SCUpgradeReq"
@@ -56,9 +61,19 @@ def crash(outdir: Path, problem: str) -> Measurement:
     return Measurement("error", f"{problem}; its log ends:\n" + "\n".join(lines[-6:]))
 
 
+def notices(outdir: Path) -> list[str]:
+    """What the plugin and gem5 have said of system calls that were not as on Linux."""
+    found: dict[str, None] = {}
+    with (outdir / "gem5.log").open(encoding="utf-8", errors="replace") as log:
+        for said in filter(None, map(_NOTICE.search, log)):
+            if said[2] not in _HARMLESS:
+                found[said[1] or f"gem5 ignored {said[2]}"] = None
+    return list(found)
+
+
 def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
     """The cycles, and what the guard or a baseline's memory counted."""
-    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.readCycles"
+    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.(read|write)Cycles"
     figures = {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
     return figures | {"cycles": stats.number("simTicks") // machine.platform["cycle_ticks"]}
 
@@ -163,9 +178,8 @@ def read(
         message = "no instruction that could be counted lay between its markers; try region=all"
         return Measurement("too-short", message)
     try:
-        figures: Counter[str] = Counter(stoppedEarly=1) if early else Counter()
-        for dump in read_dumps(outdir / "stats.txt"):
-            figures.update(_figures(dump, machine))
+        figures = combined([_figures(dump, machine) for dump in read_dumps(outdir / "stats.txt")])
+        figures |= {"stoppedEarly": 1} if early else {}
         if not figures["instructions"] or not figures["cycles"]:
             raise InputError("commitStats0.numInsts or simTicks is zero")
     except InputError as error:

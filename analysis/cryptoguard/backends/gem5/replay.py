@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from cryptoguard.backends.gem5 import outcome
 from cryptoguard.backends.gem5.stats import read_dumps
 from cryptoguard.programs import traces
 from cryptoguard.programs.manifest import Workload
-from cryptoguard.results.measurement import Measurement, core_figures
+from cryptoguard.results.measurement import Measurement, combined, core_figures
 from cryptoguard.settings import Point
 from cryptoguard.settings.keys import OUTER_CACHES
 from cryptoguard.support.errors import InputError
@@ -64,17 +63,15 @@ def _read(outdir: Path, batch: Batch, recorded: Sequence[Measurement]) -> Measur
     if end.get("cause") != "trace over":
         return outcome.halt(end.get("cause", "")) or outcome.crash(outdir, "gem5 did not finish")
     (machine,) = batch.machines
-    timed: Counter[str] = Counter()
+    parts = []
     for dump, counting in zip(read_dumps(outdir / "stats.txt"), end["dumps"], strict=False):
-        timed.update(outcome.memory_figures(dump, machine))
+        parts.append(outcome.memory_figures(dump, machine))
         if end["shares_caches"]:
             players = "|".join(map(str, counting))
-            timed.update(outcome.outer_figures(dump, machine, rf"player0*({players})"))
-    counts: Counter[str] = Counter()
-    for each in recorded:
-        counts.update(each.figures)
-    del counts["readCycles"]
-    figures: dict[str, float] = {**counts, **timed}
+            parts.append(outcome.outer_figures(dump, machine, rf"player0*({players})"))
+    timed, counts = combined(parts), combined([each.figures for each in recorded])
+    del counts["readCycles"], counts["writeCycles"]
+    figures = counts | timed
     if len(recorded) > 1:
         instructions = [each.figures["instructions"] for each in recorded]
         figures |= core_figures(

@@ -20,8 +20,10 @@ from cryptoguard.results.intervals import Estimate
 from cryptoguard.settings import declared, show
 from cryptoguard.studies.baselines import comparisons, formats
 from cryptoguard.studies.baselines.published import ACCESSES, KIB, MIB
+from cryptoguard.support import values
 from cryptoguard.support.errors import warn
 
+_STORED = ("onchip_bytes", "offchip_bytes", "counter_bytes", "node_bytes", "ecc_bytes")
 _DIFFERENCES = (
     "The published means are over SPEC 2006 and GAP, with footprints of 85 MB to 12.5 GB, after 25 "
     "billion instructions that age the counters. Here counters start at zero, so a short run sees "
@@ -83,13 +85,24 @@ def _slowdown(results: pd.DataFrame, labels: pd.Series[str]) -> tuple[Plot, Tabl
     return Plot("slowdown", caption, draw), Table("slowdown", caption, frame)
 
 
+def _like_for_like(results: pd.DataFrame) -> pd.DataFrame:
+    """With storage in proportion for the whole of memory, where a scheme covers only a part."""
+    covered = [
+        size if ranges == "all" else sum(end - start for start, end in values.spans(ranges))
+        for size, ranges in zip(results["memory.size"], results["guard.ranges"], strict=True)
+    ]
+    scale = results["memory.size"].astype(float) / covered
+    return results.assign(**{column: results[column] * scale for column in _STORED})
+
+
 def _storage(results: pd.DataFrame, labels: pd.Series[str]) -> Table:
-    rows = results[~labels.duplicated()]
+    rows = _like_for_like(results)[~labels.duplicated()]
     size = rows["memory.size"].map(lambda each: show("memory.size", each))
     frame = pd.DataFrame(
         {
             "scheme": labels[rows.index],
-            "protected": size.where(rows["guard.ranges"] == "all", rows["guard.ranges"]),
+            "for": size,
+            "ran on": size.where(rows["guard.ranges"] == "all", rows["guard.ranges"]),
             "on chip (KiB)": rows["onchip_bytes"] / KIB,
             "off chip (MiB)": rows["offchip_bytes"] / MIB,
             "of it, counters (MiB)": rows["counter_bytes"] / MIB,
@@ -97,10 +110,14 @@ def _storage(results: pd.DataFrame, labels: pd.Series[str]) -> Table:
             "in ECC bits (MiB)": rows["ecc_bytes"] / MIB,
         }
     )
-    return Table("storage", "What each scheme stores beside the data.", frame)
+    caption = (
+        "What each scheme stores beside the data. One that ran on a part is scaled to the whole."
+    )
+    return Table("storage", caption, frame)
 
 
 def _overview(results: pd.DataFrame, labels: pd.Series[str], attacks: pd.DataFrame) -> pd.DataFrame:
+    results = _like_for_like(results)
     whole = attacks[(attacks["missed"] == 0) & (attacks["trials"] > 0)]
     caught = whole.groupby("scheme")["kind"].agg(", ".join)
     figures = pd.DataFrame(

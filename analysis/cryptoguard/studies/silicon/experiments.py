@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from cryptoguard.backends.base import WINDOW_KEYS
 from cryptoguard.execution.planning import checked
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
@@ -18,7 +19,7 @@ from cryptoguard.studies.silicon.models import Model
 from cryptoguard.studies.silicon.published import Measured
 from cryptoguard.studies.silicon.report import Prediction, Simulated
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError
+from cryptoguard.support.errors import InputError, RunError
 
 _TRIAL_NS = 10
 #: A fit ends when it is within this share of the measurement, or after so many corrections.
@@ -44,6 +45,8 @@ class _Trials:
         cycles = results[["baseline_cycles", "protected_cycles"]].to_numpy(float)
         if not self.model.warms:
             cycles = cycles[1::2] - cycles[::2]
+        if (cycles <= 0).any():
+            raise RunError("error", "a longer run took no longer, so no step can be timed")
         nanoseconds = cycles / self.model.steps * 1e9 / float(values.hertz(point["clock"]))
         return [Simulated(*each) for each in nanoseconds]
 
@@ -77,7 +80,8 @@ class _Trials:
 
 def silicon(bench: Bench) -> Work:
     bench.take({})
-    bench.refuse("guard.scheme")
+    # It times whole runs of its own lengths, and subtracts one from another.
+    bench.refuse("guard.scheme", *WINDOW_KEYS, "region")
     if bench.workloads:
         raise InputError("the silicon study runs what was measured, and takes no workload")
     trials = [_Trials(bench, model) for model in models.MODELS]

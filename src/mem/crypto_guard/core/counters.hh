@@ -82,6 +82,7 @@
     X(addedRmwCycles, "Time that reads waited for a read-modify-write")       \
     X(addedRekeyCycles, "Time that reads waited for re-encryption")           \
     X(addedWaitCycles, "Other time that reads waited in the guard")           \
+    X(writeCycles, "Time to acknowledge the writes that asked for it")        \
     X(unverifiedCycles, "Time that reads were in use before their check")     \
     X(detectionCycles, "Time from change to detection, over all attacks")     \
     X(maxDetectionCycles, "Longest time from change to detection")            \
@@ -93,6 +94,14 @@ namespace cryptoguard
 
 /** Engines that are busy for more of a run than this set its length. */
 constexpr double BusyShare = 0.8;
+
+/** Of several regions, a statistic such as maxDepth keeps the largest. */
+inline bool
+isMaximum(const std::string &name)
+{
+    return name.size() > 3 && name.compare(0, 3, "max") == 0 &&
+           name[3] >= 'A' && name[3] <= 'Z';
+}
 
 /** Declares a scheme's own count, and is the key to it: counters[Rekeys]. */
 struct Counter

@@ -1,15 +1,17 @@
 #include "mem/crypto_guard/guest/fuller_linux.hh"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <optional>
 #include <set>
 
 #include "arch/riscv/regs/int.hh"
 #include "cpu/thread_context.hh"
-#include "mem/crypto_guard/guest/fixed_answers.hh"
+#include "mem/crypto_guard/guest/call_numbers.hh"
 #include "mem/crypto_guard/guest/placement.hh"
 #include "mem/se_translating_port_proxy.hh"
+#include "sim/core.hh"
 #include "sim/fd_entry.hh"
 #include "sim/mem_state.hh"
 #include "sim/process.hh"
@@ -21,86 +23,129 @@ namespace gem5
 namespace
 {
 
-constexpr uint64_t Readv = 65, Ppoll = 73, MostEntries = 1024;
+namespace calls = cryptoguard::calls;
+using Arguments = cryptoguard::CommonCalls::Arguments;
 
-/** Calls that only add flags to an older one, and that one. */
-const std::map<uint64_t, int> Forerunners = {
-    {24, 1041}, // dup3
-    {276, 38},  // renameat2
-    {439, 48},  // faccessat2
+class ThreadCaller final : public cryptoguard::Caller
+{
+  public:
+    ThreadCaller(ThreadContext *tc, std::set<std::string> &noticed)
+        : process(*tc->getProcessPtr()), guest(tc), noticed(noticed)
+    {}
+
+    uint64_t id() const override { return process.tgid(); }
+    uint64_t nanoseconds() const override
+    {
+        return curTick() / sim_clock::as_int::ns;
+    }
+
+    std::string read(uint64_t address, uint64_t size) override
+    {
+        std::string bytes(size, 0);
+        guest.readBlob(address, bytes.data(), size);
+        return bytes;
+    }
+    void write(uint64_t address, const std::string &bytes) override
+    {
+        guest.writeBlob(address, bytes.data(), bytes.size());
+    }
+
+    int hostDescriptor(int fd) const override
+    {
+        return entry(fd) ? entry(fd)->getSimFD() : -1;
+    }
+    bool closesOnExec(int fd) const override
+    {
+        return fcntl(hostDescriptor(fd), F_GETFD) & FD_CLOEXEC;
+    }
+    void setClosesOnExec(int fd, bool closes) override
+    {
+        entry(fd)->setCOE(closes);
+        fcntl(hostDescriptor(fd), F_SETFD, closes ? FD_CLOEXEC : 0);
+    }
+
+    int duplicate(int fd, int lowest, bool exactly) override
+    {
+        FDArray &fds = *process.fds;
+        while (!exactly && lowest < fds.getSize() && fds[lowest])
+            lowest++;
+        const int host = lowest < fds.getSize() ? dup(hostDescriptor(fd)) : -1;
+        if (host < 0)
+            return -EMFILE;
+        const auto copy =
+            std::static_pointer_cast<HBFDEntry>(entry(fd)->clone());
+        copy->setSimFD(host);
+        if (fds[lowest])
+            fds.closeFDEntry(lowest);
+        fds.setFDEntry(lowest, copy);
+        return lowest;
+    }
+
+    std::string hostPath(int directory_fd, uint64_t address) override
+    {
+        std::string path;
+        if (!guest.tryReadString(path, address) || path.empty())
+            return "";
+        if (path[0] != '/' && directory_fd != RiscvLinux64::TGT_AT_FDCWD) {
+            const auto directory =
+                std::dynamic_pointer_cast<FileFDEntry>(entry(directory_fd));
+            if (!directory)
+                return "";
+            path = directory->getFileName() + "/" + path;
+        }
+        return process.checkPathRedirect(path);
+    }
+
+    /** gem5's openat joins a directory's name to a path with no slash. */
+    void nameAsDirectory(int fd)
+    {
+        const auto file = std::dynamic_pointer_cast<FileFDEntry>(entry(fd));
+        struct stat found;
+        if (file && !fstat(file->getSimFD(), &found) && S_ISDIR(found.st_mode))
+            file->setFileName(file->getFileName() + "/");
+    }
+
+    void notice(const std::string &text) override
+    {
+        warn_if(noticed.insert(text).second, "unlike on Linux, %s", text);
+    }
+
+  private:
+    std::shared_ptr<HBFDEntry> entry(int fd) const
+    {
+        if (fd < 0 || fd >= process.fds->getSize())
+            return nullptr;
+        return std::dynamic_pointer_cast<HBFDEntry>((*process.fds)[fd]);
+    }
+
+    Process &process;
+    const SETranslatingPortProxy guest;
+    std::set<std::string> &noticed;
 };
 
-uint64_t
-argument(ThreadContext *tc, unsigned index)
-{
-    return tc->getReg(RiscvISA::ArgumentRegs[index]);
-}
-
-int
-hostDescriptor(ThreadContext *tc, int fd)
-{
-    FDArray &fds = *tc->getProcessPtr()->fds;
-    if (fd < 0 || fd >= int(MostEntries))
-        return -1;
-    const auto entry = std::dynamic_pointer_cast<HBFDEntry>(fds[fd]);
-    return entry ? entry->getSimFD() : -1;
-}
-
 int64_t
-readVectors(ThreadContext *tc)
+readVectors(ThreadCaller &caller, const Arguments &a)
 {
-    const SETranslatingPortProxy guest(tc);
-    const int fd = hostDescriptor(tc, argument(tc, 0));
-    if (argument(tc, 2) > MostEntries)
-        return cryptoguard::Invalid;
+    const int fd = caller.hostDescriptor(a[0]);
+    if (a[2] > 1024)
+        return -EINVAL;
     int64_t total = 0;
-    for (uint64_t i = 0; i < argument(tc, 2); i++) {
-        const Addr at = argument(tc, 1) + 16 * i;
-        const Addr buffer = guest.read<uint64_t>(at, ByteOrder::little);
-        const auto size = guest.read<uint64_t>(at + 8, ByteOrder::little);
+    for (uint64_t i = 0; i < a[2]; i++) {
+        const std::string vector = caller.read(a[1] + 16 * i, 16);
+        const uint64_t buffer = cryptoguard::wordAt(vector, 0),
+                       size = cryptoguard::wordAt(vector, 1);
         for (uint64_t done = 0; done < size;) {
-            uint8_t bytes[4096];
+            char bytes[4096];
             const int64_t got = ::read(
                 fd, bytes, std::min<uint64_t>(size - done, sizeof bytes));
             if (got <= 0)
                 return got < 0 && !total ? -errno : total;
-            guest.writeBlob(buffer + done, bytes, got);
+            caller.write(buffer + done, std::string(bytes, got));
             done += got;
             total += got;
         }
     }
     return total;
-}
-
-int64_t
-pollFiles(ThreadContext *tc)
-{
-    const SETranslatingPortProxy guest(tc);
-    if (argument(tc, 1) > MostEntries)
-        return cryptoguard::Invalid;
-    int64_t ready = 0;
-    for (uint64_t i = 0; i < argument(tc, 1); i++) {
-        const Addr at = argument(tc, 0) + 8 * i;
-        const auto entry = guest.read<uint64_t>(at, ByteOrder::little);
-        const uint16_t events = cryptoguard::readyEvents(
-            entry, hostDescriptor(tc, entry) >= 0, entry >> 32);
-        guest.write(at + 6, events, ByteOrder::little);
-        ready += events != 0;
-    }
-    return ready;
-}
-
-std::optional<int64_t>
-answer(ThreadContext *tc, uint64_t number)
-{
-    if (number == Readv)
-        return readVectors(tc);
-    if (number == Ppoll)
-        return pollFiles(tc);
-    const auto fixed = cryptoguard::FixedAnswers.find(number);
-    if (fixed == cryptoguard::FixedAnswers.end())
-        return std::nullopt;
-    return fixed->second;
 }
 
 } // anonymous namespace
@@ -132,13 +177,45 @@ void
 RiscvFullerLinux::syscall(ThreadContext *tc)
 {
     const uint64_t number = tc->getReg(RiscvISA::SyscallNumReg);
-    if (const auto older = Forerunners.find(number);
-        older != Forerunners.end())
-        syscallDescs64.get(older->second)->doSyscall(tc);
-    else if (const std::optional<int64_t> result = answer(tc, number))
-        tc->setReg(RiscvISA::ReturnValueReg, RegVal(*result));
+    Arguments a;
+    for (size_t i = 0; i < a.size(); i++)
+        a[i] = tc->getReg(RiscvISA::ArgumentRegs[i]);
+    ThreadCaller caller(tc, noticed);
+    const std::optional<int64_t> result = number == calls::Readv
+                                              ? readVectors(caller, a)
+                                              : common.call(caller, number, a);
+    if (result)
+        return tc->setReg(RiscvISA::ReturnValueReg, RegVal(*result));
+    tc->setReg(RiscvISA::ArgumentRegs[0], a[0]);
+    // That call only adds flags to the older one.
+    if (number == calls::Faccessat2)
+        syscallDescs64.get(calls::Faccessat)->doSyscall(tc);
     else
         EmuLinux::syscall(tc);
+    if (number == calls::Openat)
+        caller.nameAsDirectory(tc->getReg(RiscvISA::ReturnValueReg));
+}
+
+void
+RiscvFullerLinux::serialize(CheckpointOut &cp) const
+{
+    std::vector<uint64_t> process_settings;
+    for (const auto &[key, value] : common.kept)
+        process_settings.insert(process_settings.end(), {key, value});
+    if (!process_settings.empty())
+        SERIALIZE_CONTAINER(process_settings);
+    EmuLinux::serialize(cp);
+}
+
+void
+RiscvFullerLinux::unserialize(CheckpointIn &cp)
+{
+    std::vector<uint64_t> process_settings;
+    if (cp.entryExists(Serializable::currentSection(), "process_settings"))
+        UNSERIALIZE_CONTAINER(process_settings);
+    for (size_t i = 0; i + 1 < process_settings.size(); i += 2)
+        common.kept[process_settings[i]] = process_settings[i + 1];
+    EmuLinux::unserialize(cp);
 }
 
 } // namespace gem5

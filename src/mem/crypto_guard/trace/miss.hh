@@ -19,6 +19,8 @@ struct Miss
         Store = 'S',
         Fetch = 'I',
         WriteBack = 'W',
+        /** The loader or a system call wrote it, which takes no time. */
+        Loaded = 'L',
         /** Counting starts again, and what was counted is kept. */
         Begin = 'B',
         End = 'E',

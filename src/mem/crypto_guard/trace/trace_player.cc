@@ -69,7 +69,6 @@ TracePlayer::getPort(const std::string &if_name, PortID idx)
 void
 TracePlayer::startup()
 {
-    ahead = readRecord();
     // A write-back leaves a cycle before it is due, and never at tick 0.
     const uint64_t start = curCycle() + 2;
     core = Core::make(shape, *this, port, start);
@@ -93,7 +92,11 @@ TracePlayer::readRecord()
                         &m.loads, &m.stores, &m.needs);
         fatal_if(fields != 7, "%s: '%s' is no record", name(), line);
         m.kind = Miss::Kind(kind);
-        return m;
+        if (m.kind != Miss::Loaded)
+            return m;
+        const std::unique_ptr<Packet> pkt(
+            packetFor(m.address, MemCmd::WriteReq));
+        port.sendFunctional(pkt.get());
     }
     fatal("%s: the trace is cut short", name());
 }
@@ -102,6 +105,7 @@ TracePlayer::readRecord()
 void
 TracePlayer::fastForward()
 {
+    ahead = readRecord();
     for (uint64_t left = params().fast_forward;
          params().fast_forward && ahead->isAccess() &&
          ahead->instructions <= left;

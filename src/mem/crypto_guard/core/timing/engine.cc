@@ -137,11 +137,15 @@ Engine::chain(Cost first, Cost second, double busiest_unit) const
     first.busy = whole;
     if (!second.latency.count) {
         first.interval = whole;
-    } else if (!first.latency.count) {
-        second.interval = whole;
     } else if (first.unit != second.unit) {
         first.interval = whole;
         second.interval = std::min(whole, second.latency);
+    } else if (!first.latency.count) {
+        second.interval = whole;
+    } else if (config.issue_cycles) {
+        // If it were split, a shorter one could let a younger job in between
+        // the parts, and so cost more.
+        first.interval = whole;
     } else {
         first.interval =
             std::clamp(whole - Cycles(1), Cycles(1), first.latency);

@@ -338,6 +338,8 @@ Scheduler::respond(Transaction &t, Ticks now)
     t.answered = true;
     if (t.access.isRead)
         bookCauses(t, now, config, host, counters);
+    else
+        counters.writeCycles += now - t.access.arrival;
     host.respond(t, now);
 }
 

@@ -1,20 +1,20 @@
-#ifndef __BUILTIN_FRONTEND_CALL_NUMBERS_HH__
-#define __BUILTIN_FRONTEND_CALL_NUMBERS_HH__
+#ifndef __MEM_CRYPTO_GUARD_GUEST_CALL_NUMBERS_HH__
+#define __MEM_CRYPTO_GUARD_GUEST_CALL_NUMBERS_HH__
 
 #include <cstdint>
 
-namespace cryptoguard::builtin::calls
+namespace cryptoguard::calls
 {
 
 // clang-format off
 /** Linux's numbers for RISC-V. */
 enum : uint64_t
 {
-    Getcwd = 17, Dup = 23, Dup3, Fcntl, Ioctl = 29, Mkdirat = 34, Unlinkat,
-    Renameat = 38, Ftruncate = 46, Faccessat = 48, Fchmod = 52, Fchown = 55,
-    Openat, Close, Lseek = 62, Read, Write, Readv, Writev, Pread, Pwrite,
-    Ppoll = 73, Readlinkat = 78, Fstatat, Fstat, Exit = 93, ExitGroup,
-    SetTidAddress = 96, Futex = 98, SetRobustList, Nanosleep = 101,
+    Getcwd = 17, Dup = 23, Dup3, Fcntl, Ioctl = 29, Flock = 32, Mkdirat = 34,
+    Unlinkat, Renameat = 38, Truncate = 45, Ftruncate, Faccessat = 48, Chdir,
+    Fchmod = 52, Fchown = 55, Openat, Close, Getdents = 61, Lseek, Read, Write,
+    Readv, Writev, Pread, Pwrite, Ppoll = 73, Readlinkat = 78, Fstatat, Fstat,
+    Exit = 93, ExitGroup, SetTidAddress = 96, Futex = 98, SetRobustList,
     ClockGettime = 113, ClockGetres, SchedGetaffinity = 123, SchedYield,
     Kill = 129, Tkill, Tgkill, Sigaction = 134, Sigprocmask, Times = 153,
     Uname = 160, Getrlimit = 163, Setrlimit, Getrusage, Umask, Getcpu = 168,
@@ -30,6 +30,6 @@ enum : uint64_t
 };
 // clang-format on
 
-} // namespace cryptoguard::builtin::calls
+} // namespace cryptoguard::calls
 
-#endif // __BUILTIN_FRONTEND_CALL_NUMBERS_HH__
+#endif // __MEM_CRYPTO_GUARD_GUEST_CALL_NUMBERS_HH__
