@@ -45,14 +45,13 @@ def test_under_every_scheme(run, scheme):
     assert result["overhead_pct"] == 0 if scheme == "none" else result["overhead_pct"] > 1
 
 
-@pytest.mark.quick
 @pytest.mark.parametrize("scheme", ["none", "morphable"])
 @pytest.mark.parametrize(
     "platform",
     [{"platform": "modern"}, {"dcache.size": 0}],
     ids=["out of order", "all in the guard"],
 )
-def test_on_other_platforms(run, platform, scheme):
+def test_arm_on_other_platforms(run, platform, scheme):
     result = run({**platform, "guard.scheme": scheme})
     assert result["overhead_pct"] == 0 if scheme == "none" else result["overhead_pct"] > 1
 
@@ -63,7 +62,6 @@ def test_on_a_board(board, program, expected, guard):
     assert expected in done.stdout, done.stderr[-2000:]
 
 
-@pytest.mark.quick
 @pytest.mark.parametrize("guard", [None, {}], ids=["stock", "guarded"])
 def test_a_reservation_outlasts_a_checkpoint(board, program, tmp_path, guard):
     options = {"isa": "arm", "caches": "controllers", "args": ["hold"], "guard": guard}

@@ -123,7 +123,6 @@ def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(ru
     assert "integrity violation at 0x9000: the tag does not match" in done.stderr
 
 
-@pytest.mark.quick
 @pytest.mark.parametrize(
     "guard",
     [None, {"scheme": "gcm"}, {"scheme": "tree"}, {"scheme": "morphable", "keep_size": True}],
@@ -140,7 +139,6 @@ def test_a_checkpoint_under_a_ruby_that_flushes(board, kernel_output, tmp_path, 
     assert kernel_output("quicksort") in done.stdout, done.stderr[-2000:]
 
 
-@pytest.mark.quick
 def test_a_halt_during_a_drain_ends_the_run(simulate):
     done = simulate("tests/gem5/scripts/draining.py", PROGRAM)
     assert done.returncode and "fatal" in done.stderr

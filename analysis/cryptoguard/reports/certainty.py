@@ -16,6 +16,13 @@ _HEADINGS = {
 }
 
 
+def _ranges(results: pd.DataFrame) -> str | Table:
+    if len(results) > _MAX_DESIGNS * results[LAYOUT].nunique():
+        return "There are too many points to list their ranges; cryptoguard.intervals gives them."
+    caption = "Each mean overhead in percent, with its interval and the range over the layouts."
+    return Table("intervals", caption, summary.intervals(results).rename(columns=_HEADINGS))
+
+
 def certainty_sections(results: pd.DataFrame) -> list[Section]:
     if not has_layouts(results):
         return []
@@ -23,11 +30,7 @@ def certainty_sections(results: pd.DataFrame) -> list[Section]:
         f"Each figure is a mean over {results[LAYOUT].nunique()} layouts of the stack, the heap "
         f"and the page frames. ± and the error bars give its {CONFIDENCE:.0%} confidence interval."
     ]
-    ranges = summary.intervals(results).rename(columns=_HEADINGS)
-    caption = (
-        "Each mean overhead in percent, with its interval, and the least and most of any layout."
-    )
-    parts.append(Table("intervals", caption, ranges))
+    parts.append(_ranges(results))
     if axes := summary.axes_of(results):
         designs = summary.labels_of(results, axes)
         whole = summary.whole(results, designs)
