@@ -212,3 +212,12 @@ def test_accesses_that_miss_on_two_lines_are_within_the_manuals_limit(row, saved
     ours, theirs = row(path), row(path, backend="gem5")
     assert theirs["guard_fills"] == ours["guard_fills"]
     assert list(theirs[CYCLES]) == pytest.approx(list(ours[CYCLES]), rel=0.01)
+
+
+def test_a_table_as_a_spreadsheet_saves_it(row, saved):
+    text = written("gem5-packets id", accesses(random.Random(0), 50)).decode()
+    quoted = "".join('"' + line.replace(",", '";"') + '"\r\n' for line in text.splitlines())
+    expected = list(row(saved(text))[CYCLES])
+    assert list(row(saved("id;kind;address;size;flags;tick\r\n" + quoted))[CYCLES]) == expected
+    # A damaged first record is no title.
+    assert row(saved("NaN" + text[1:]))["message"].startswith("line 1: ")

@@ -9,7 +9,7 @@ import pandas as pd
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts
 from cryptoguard.results.timing import ESTIMATE
-from cryptoguard.settings import declared
+from cryptoguard.settings import declared, show
 from cryptoguard.support import values
 from cryptoguard.support.native import core
 
@@ -82,13 +82,15 @@ def _layouts(good: pd.DataFrame) -> Iterator[str]:
             f"{count} layouts may miss a rare and costly one, and an interval is then too narrow; "
             f"read it with the range of the runs, or use {ENOUGH_LAYOUTS} layouts or more"
         )
-    alike = good.groupby(["workload", *summary.axes_of(good)], sort=False)["overhead_pct"]
-    skewed = good[alike.transform("skew").abs() > _SKEWED]
-    for name, rows in list(skewed.groupby("workload", sort=False))[:3]:
-        least, most = rows["overhead_pct"].agg(["min", "max"])
+    axes = summary.axes_of(good)
+    spread = good.groupby(["workload", *axes], sort=False, as_index=False)["overhead_pct"]
+    figures = spread.agg(["skew", "min", "max"])
+    skewed = figures[figures["skew"].abs() > _SKEWED].drop_duplicates("workload")
+    for row in skewed.head(3).to_dict("records"):
+        point = "".join(f", {key}={show(key, row[key])}" for key in axes)
         yield (
-            f"a few layouts of {name} lie far from the rest, so its interval may be too narrow; "
-            f"those runs range from {least:.2f} to {most:.2f}%"
+            f"a few layouts of {row['workload']}{point} lie far from the rest, so its interval may "
+            f"be too narrow; its runs range from {row['min']:.2f} to {row['max']:.2f}%"
         )
 
 

@@ -12,16 +12,20 @@ namespace
 
 constexpr size_t LongestLine = 1 << 16, LongestQuote = 24;
 
-bool
-separates(char c)
-{
-    return c == ' ' || c == '\t' || c == ',';
-}
-
-/** No record starts with a word of prose, or with a column's name. */
+/** No record starts with a word of prose, or with a column's name. But a line
+ * that is mostly numbers is a record whose start is damaged. */
 bool
 isTitle(std::string_view line)
 {
+    size_t words = 0, numbers = 0;
+    for (size_t i = 0; i < line.size(); i++) {
+        const bool starts =
+            !separates(line[i]) && (!i || separates(line[i - 1]));
+        words += starts;
+        numbers += starts && std::isdigit(uint8_t(line[i]));
+    }
+    if (numbers > 1 && 2 * numbers >= words)
+        return false;
     std::string word;
     for (size_t i = 0; i < line.size() && !separates(line[i]); i++)
         word += std::tolower(uint8_t(line[i]));
@@ -93,51 +97,17 @@ Input::nextLine()
     }
 }
 
-std::string_view
-Input::word()
-{
-    size_t first = 0;
-    while (first < rest.size() && separates(rest[first]))
-        first++;
-    if (first < rest.size() && rest[first] == '#')
-        first = rest.size();
-    size_t end = first;
-    while (end < rest.size() && !separates(rest[end]))
-        end++;
-    const std::string_view found = rest.substr(first, end - first);
-    rest.remove_prefix(end);
-    return found;
-}
-
 uint64_t
-Input::parse(std::string_view text, const char *meaning, int base) const
+Input::parseLong(std::string_view text, std::string_view digits,
+                 const char *meaning, int base) const
 {
-    const bool prefixed =
-        text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == 'x';
-    const char *last = text.data() + text.size();
+    const char *last = digits.data() + digits.size();
     uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data() + 2 * prefixed, last,
-                                              value, prefixed ? 16 : base);
+    const auto [end, error] =
+        std::from_chars(digits.data(), last, value, base);
     if (error != std::errc() || end != last)
         throw unexpected(text, meaning);
     return value;
-}
-
-uint64_t
-Input::count(const char *meaning)
-{
-    const uint64_t value = number(meaning);
-    if (value >> 40)
-        throw damage(std::string(meaning) + " must be below 2^40");
-    return value;
-}
-
-void
-Input::endLine()
-{
-    const std::string_view more = word();
-    if (!more.empty())
-        throw unexpected(more, "the end of the line");
 }
 
 const char *

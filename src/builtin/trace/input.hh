@@ -1,6 +1,7 @@
 #ifndef __BUILTIN_TRACE_INPUT_HH__
 #define __BUILTIN_TRACE_INPUT_HH__
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -17,6 +18,34 @@ inline char
 letterOf(std::string_view word)
 {
     return word.size() == 1 ? word[0] & ~0x20 : 0;
+}
+
+/** What a character is, if it is no digit. */
+enum : uint8_t
+{
+    NoDigit = 16,
+    Separator,
+    Newline
+};
+
+constexpr std::array<uint8_t, 256> DigitValues = [] {
+    std::array<uint8_t, 256> values{};
+    for (unsigned c = 0; c < values.size(); c++) {
+        const unsigned letter = (c | 0x20) - 'a';
+        values[c] = c - '0' < 10 ? c - '0'
+                    : letter < 6 ? 10 + letter
+                                 : +NoDigit;
+    }
+    for (char c : std::string_view(" \t,;\""))
+        values[c] = Separator;
+    values['\n'] = Newline;
+    return values;
+}();
+
+inline bool
+separates(char c)
+{
+    return DigitValues[uint8_t(c)] == Separator;
 }
 
 /** A trace's bytes, a piece at a time, as lines or as records of one size. */
@@ -56,6 +85,8 @@ class Input
   private:
     /** Returns false at the end. */
     bool refill();
+    uint64_t parseLong(std::string_view text, std::string_view digits,
+                       const char *meaning, int base) const;
 
     const Source source;
     std::string buffer;
@@ -66,6 +97,60 @@ class Input
     const char *unit = "line";
     uint64_t place = 0;
 };
+
+// These take most of the time of a text, so they are in line.
+
+[[gnu::always_inline]] inline std::string_view
+Input::word()
+{
+    // A newline follows every line, and so bounds both loops.
+    const char *first = rest.data(), *const last = first + rest.size();
+    while (separates(*first))
+        first++;
+    if (*first == '#')
+        first = last;
+    const char *end = first;
+    while (DigitValues[uint8_t(*end)] < Separator)
+        end++;
+    rest = {end, size_t(last - end)};
+    return {first, size_t(end - first)};
+}
+
+[[gnu::always_inline]] inline uint64_t
+Input::parse(std::string_view text, const char *meaning, int base) const
+{
+    const bool prefixed =
+        text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == 'x';
+    const std::string_view digits = text.substr(2 * prefixed);
+    const unsigned radix = prefixed ? 16 : base;
+    uint64_t value = 0;
+    // So few digits cannot overflow, and from_chars is slow to rule that out.
+    bool is_plain = digits.size() - 1 < 16;
+    for (char c : digits) {
+        const unsigned digit = DigitValues[uint8_t(c)];
+        is_plain &= digit < radix;
+        value = value * radix + digit;
+    }
+    return is_plain ? value : parseLong(text, digits, meaning, radix);
+}
+
+inline uint64_t
+Input::count(const char *meaning)
+{
+    const uint64_t value = number(meaning);
+    if (value >> 40)
+        throw damage(std::string(meaning) + " must be below 2^40");
+    return value;
+}
+
+inline void
+Input::endLine()
+{
+    if (rest.empty())
+        return;
+    if (const std::string_view more = word(); !more.empty())
+        throw unexpected(more, "the end of the line");
+}
 
 } // namespace cryptoguard::builtin
 
