@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import shutil
+import subprocess
 import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -149,6 +151,19 @@ def deadline_in(seconds: float) -> Callable[[], bool]:
     return lambda: time.monotonic() > deadline
 
 
+def ended(process: subprocess.Popen[bytes], should_stop: Callable[[], bool]) -> bool:
+    """Wait for a process. Returns False if it had to be killed."""
+    try:
+        while process.poll() is None:
+            if should_stop():
+                return False
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+        return True
+    finally:
+        process.kill()
+
+
 def watching(stages: Sequence[Stage], should_stop: Callable[[], bool]) -> Callable[[], bool]:
     return lambda: should_stop() or any(stage.printed_too_much() for stage in stages)
 
@@ -196,4 +211,4 @@ def add_output(
     save_stdout(programs, machine.stdout)
     for index, stage in stages.items():
         result.logs |= guest_logs(stage, index)
-        result.notices += [each for each in stage.noticed() if each not in result.notices]
+        result.notices += stage.noticed()

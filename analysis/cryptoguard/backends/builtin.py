@@ -46,7 +46,7 @@ class Builtin(Backend):
             feeding.check_caches(point, workload)
 
     def host(self, batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement]:
-        if any(map(isolation.is_suspect, batch.machines)):
+        if any(map(isolation.suspect_of, batch.machines)):
             return isolation.run_apart(batch, is_cancelled)
         return batch.run_here(is_cancelled)
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,41 +38,38 @@ def _attempt(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement
     with tempfile.TemporaryDirectory(prefix="cryptoguard-") as scratch:
         job, log = Path(scratch) / "job", Path(scratch) / "log"
         job.write_bytes(pickle.dumps(batch))
-        with log.open("wb") as errors:
-            process = subprocess.Popen(
+        with (
+            log.open("wb") as errors,
+            subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, job],
                 stdin=subprocess.DEVNULL,
                 stderr=errors,
                 # So that the directories of its guests go when this one does.
                 env={**scheme_libraries.environment(), "TMPDIR": scratch},
                 start_new_session=True,
-            )
-        try:
-            while process.poll() is None:
-                if is_cancelled():
-                    return batch.failed("stopped", "the run was stopped")
-                if is_late():
-                    return f"was still running after {timeout:g} s"
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.1)
-        finally:
-            process.kill()
-            process.wait()
-        return (
-            _death(process.returncode, log)
-            if process.returncode
-            else pickle.loads(job.read_bytes())
-        )
+            ) as process,
+        ):
+            ended = base.ended(process, lambda: is_cancelled() or is_late())
+        if not ended and is_cancelled():
+            return batch.failed("stopped", "the run was stopped")
+        if not ended:
+            return f"was still running after {timeout:g} s"
+        if process.returncode:
+            return _death(process.returncode, log)
+        results: list[Measurement] = pickle.loads(job.read_bytes())
+        return results
 
 
-def is_suspect(machine: Machine) -> bool:
-    return bool(machine.guard and machine.guard["scheme"] not in scheme_libraries.BUNDLED)
+def suspect_of(machine: Machine) -> str:
+    """The name of its scheme, if that is a user's. Otherwise it is empty."""
+    name = machine.guard["scheme"] if machine.guard else ""
+    return "" if name in scheme_libraries.BUNDLED else str(name)
 
 
 def _blamed(machine: Machine, result: Measurement) -> Measurement:
-    if result.status != "error" or not (machine.guard and is_suspect(machine)):
+    if result.status != "error" or not (scheme := suspect_of(machine)):
         return result
-    return replace(result, message=f"under the scheme {machine.guard['scheme']}: {result.message}")
+    return replace(result, message=f"under the scheme {scheme}: {result.message}")
 
 
 def run_apart(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement]:
@@ -81,15 +77,15 @@ def run_apart(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measuremen
     outcome = _attempt(batch, is_cancelled)
     if not isinstance(outcome, str):
         return list(map(_blamed, batch.machines, outcome))
-    others = replace(batch, machines=[each for each in batch.machines if not is_suspect(each)])
+    others = replace(batch, machines=[each for each in batch.machines if not suspect_of(each)])
     innocent = iter(others.run_here(is_cancelled) if others.machines else ())
 
     def result_of(machine: Machine) -> Measurement:
-        if not (machine.guard and is_suspect(machine)):
+        if not (scheme := suspect_of(machine)):
             return next(innocent)
         if len(batch.machines) > len(others.machines) + 1:
             return run_apart(replace(batch, machines=[machine]), is_cancelled)[0]
-        return Measurement("scheme-failed", f"the scheme {machine.guard['scheme']} {outcome}")
+        return Measurement("scheme-failed", f"the scheme {scheme} {outcome}")
 
     return list(map(result_of, batch.machines))
 

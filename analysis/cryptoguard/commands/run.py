@@ -75,7 +75,8 @@ def run(
         printed, dump = destination(stdout, found), destination(dump_memory, found)
         host = choose_backend(backend, gem5)
         (found,) = recognised(host, [found], reading)
-        point = resolve(recorded_settings([found], given) | given)
+        if recorded := recorded_settings([found], given):
+            point = resolve(recorded | given)
         (ready,) = checked(host, [found], [point])
 
         planner = Planner(host, limits)

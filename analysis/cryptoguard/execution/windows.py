@@ -68,7 +68,7 @@ def _average(runs: Sequence[Measurement], weights: Sequence[float], length: int)
         w * length / run.figures["instructions"] for run, w in zip(runs, weights, strict=True)
     ]
     figures = combined([run.figures for run in runs], scales) | {"stoppedEarly": 1, "threaded": 0}
-    notices = list(dict.fromkeys(each for run in runs for each in run.notices))
+    notices = [each for run in runs for each in run.notices]
     return Measurement("ok", figures=figures, notices=notices)
 
 

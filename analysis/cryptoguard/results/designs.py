@@ -41,7 +41,7 @@ def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, fr
 
     The edges are those of every design's ranges, so they part memory into the pieces that differ.
     """
-    name = declared.PRESETS.get(row["scheme"], {}).get("guard.scheme", row["scheme"])
+    name = declared.scheme_behind(row["scheme"])
     scheme = declared.SCHEMES.get(name)
     if scheme is None:
         return "unknown here", frozenset([name])

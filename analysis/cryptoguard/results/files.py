@@ -118,7 +118,7 @@ def _setting(name: str, cell: str) -> Any:
 @cache
 def _ignored_before(scheme: str) -> dict[str, Any]:
     """What a scheme really had, in rows from before these settings reached it."""
-    name = declared.PRESETS.get(scheme, {}).get("guard.scheme", scheme)
+    name = declared.scheme_behind(scheme)
     if name == "tree":
         return {"guard.tag_cache.size": 0}
     if name not in declared.SCHEMES:

@@ -31,21 +31,31 @@ def column_of(counter: Any) -> str:
 COUNTERS = {column_of(counter): counter.name for counter in core.counters()}
 
 
-#: The schemes that declare each setting. One that none declares is every guard's.
-_USERS = {
-    key: {
-        name
-        for name, scheme in SCHEMES.items()
-        if any(p.name == each.name for p in scheme["parameters"])
-    }
-    for key, each in SETTINGS.items()
-} | {"guard.group": {name for name, scheme in SCHEMES.items() if scheme["authenticates"]}}
+def _users() -> dict[str, list[str]]:
+    users: dict[str, list[str]] = {}
+    for name, scheme in SCHEMES.items():
+        for parameter in scheme["parameters"]:
+            users.setdefault(parameter.name, []).append(name)
+    return users
+
+
+#: The schemes that declare each parameter. One that none declares is every guard's.
+USERS = _users()
+
+
+def scheme_behind(name: str) -> str:
+    """The scheme that a preset stands for. Any other name is its own."""
+    return str(PRESETS.get(name, {}).get("guard.scheme", name))
 
 
 def is_used(key: str, scheme: str) -> bool:
     """Whether a setting may act on a scheme. Any may, on one that is not installed."""
-    name = PRESETS.get(scheme, {}).get("guard.scheme", scheme)
-    return name not in SCHEMES or not _USERS.get(key) or name in _USERS[key]
+    name = scheme_behind(scheme)
+    if name not in SCHEMES:
+        return True
+    if key == "guard.group":
+        return bool(SCHEMES[name]["authenticates"])
+    return key not in SETTINGS or name in USERS.get(SETTINGS[key].name, SCHEMES)
 
 
 def own_settings(scheme: str) -> dict[str, Any]:

@@ -207,13 +207,9 @@ def described(parameter: Any) -> dict[str, str]:
 
 def scheme_settings() -> list[dict[str, str]]:
     """Each setting that a scheme declares, with the schemes that use it."""
-    users: dict[str, list[str]] = {}
-    for name, scheme in declared.SCHEMES.items():
-        for parameter in scheme["parameters"]:
-            users.setdefault(parameter.name, []).append(name)
     return [
         {**described(declared.PARAMETERS[name]), "schemes": ", ".join(schemes)}
-        for name, schemes in users.items()
+        for name, schemes in declared.USERS.items()
     ]
 
 

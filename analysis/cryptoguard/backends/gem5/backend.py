@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -159,13 +159,7 @@ class Gem5(Backend):
                 start_new_session=True,
             ) as process,
         ):
-            while process.poll() is None:
-                if should_stop():
-                    process.kill()
-                    return False
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.2)
-        return True
+            return base.ended(process, should_stop)
 
     def completed(
         self, result: Measurement | None, batch: Batch, stages: Sequence[Stage], outdir: Path
