@@ -94,6 +94,30 @@ def xts_decrypt(key: bytes, tweak: bytes, ciphertext: bytes, *, portable: bool =
     return _xts(False, key, tweak, ciphertext, portable)
 
 
+def ascon_encrypt(
+    key: bytes, nonce: bytes, plaintext: bytes, aad: bytes | None = b""
+) -> tuple[bytes, bytes]:
+    """Ascon-AEAD128 of NIST SP 800-232. Returns the ciphertext and its 16-byte tag."""
+    ciphertext, tag = core.ascon(True, *_bytes(key, nonce, plaintext, aad))
+    return ciphertext, tag
+
+
+def ascon_decrypt(
+    key: bytes, nonce: bytes, ciphertext: bytes, tag: bytes, aad: bytes | None = b""
+) -> bytes:
+    """Returns the plaintext, or raises InvalidTag. The tag has all its 16 bytes."""
+    plaintext, computed = core.ascon(False, *_bytes(key, nonce, ciphertext, aad))
+    return _verified(plaintext, computed, tag)
+
+
+def prince_encrypt(key: bytes, block: bytes) -> bytes:
+    """The key is k0 and then k1. They and the block are big-endian."""
+    key, block = _bytes(key, block)
+    if len(block) != 8:
+        raise ValueError(f"a PRINCE block has 8 bytes, not {len(block)}")
+    return int(core.prince(key, int.from_bytes(block))).to_bytes(8)
+
+
 def aes_encrypt(key: bytes, block: bytes, *, portable: bool = False) -> bytes:
     return bytes(core.aes(*_bytes(key, block), portable))
 

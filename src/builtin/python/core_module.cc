@@ -4,8 +4,10 @@
 #include "conformance/conformance.hh"
 #include "mem/crypto_guard/bind_model.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
+#include "mem/crypto_guard/core/crypto/ascon.hh"
 #include "mem/crypto_guard/core/crypto/ccm.hh"
 #include "mem/crypto_guard/core/crypto/keys.hh"
+#include "mem/crypto_guard/core/crypto/prince.hh"
 #include "mem/crypto_guard/core/crypto/sha3.hh"
 #include "mem/crypto_guard/core/crypto/xts.hh"
 #include "mem/crypto_guard/core/guard.hh"
@@ -112,6 +114,16 @@ bindCrypto(py::module_ &module)
             .apply(directionFor(encrypt), toBlock(tweak), view(data),
                    place(data));
         return toBytes(data);
+    });
+    module.def("ascon", [](bool encrypt, const Text &key, const Text &nonce,
+                           Text data, const Text &aad) {
+        const Block tag = Ascon(toKey(key))
+                              .apply(directionFor(encrypt), toBlock(nonce),
+                                     view(aad), view(data), place(data));
+        return std::pair(toBytes(data), toBytes(tag));
+    });
+    module.def("prince", [](const Text &key, uint64_t block) {
+        return Prince(toKey(key)).encrypt(block);
     });
     module.def("sha3",
                [](const Text &data) { return toBytes(sha3(view(data))); });
