@@ -11,6 +11,7 @@ namespace cryptoguard::conformance
 void roundTrips(const Config &config, uint64_t seed);
 void survivesOverflows(const Config &config, uint64_t seed);
 void hidesPlaintext(const Config &config, uint64_t seed);
+void hidesRewrites(const Config &config, uint64_t seed);
 void survivesCheckpoints(const Config &config, uint64_t seed);
 
 // plans.cc

@@ -33,6 +33,8 @@ check(Config config, uint64_t seed)
     run("overflows", survivesOverflows);
     if (type.encrypts)
         run("secrecy", hidesPlaintext);
+    if (type.encrypts && !type.readOnly)
+        run("rewrites", hidesRewrites);
     run("checkpoints", survivesCheckpoints);
     if (config.engine_mode != "none")
         run("traffic", chargesItsTraffic);

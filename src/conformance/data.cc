@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "conformance/checks.hh"
+#include "mem/crypto_guard/core/crypto/block.hh"
 #include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard::conformance
@@ -96,6 +97,27 @@ hidesPlaintext(const Config &config, uint64_t seed)
            "it leaves plaintext in memory");
     expect(subject.stored(first) != subject.stored(second),
            "equal data at two addresses has equal ciphertext");
+}
+
+void
+hidesRewrites(const Config &config, uint64_t seed)
+{
+    Subject subject(config, seed);
+    const Extent group{Address(HotLine), Bytes(config.group_bytes)};
+    auto next_pad = [&] {
+        Data bytes = randomData(subject.random, group.size.count);
+        subject.write(group, bytes, subject.alone());
+        subject.guard.flush();
+        xorBytes(bytes.data(), bytes.data(), subject.memory.at(group),
+                 bytes.size());
+        return bytes;
+    };
+    const Data first = next_pad(), second = next_pad();
+    // Piece by piece, since a duplex repeats only its first block's pad.
+    for (size_t at = 0; at < first.size(); at += 8) {
+        expect(loadBig(&first[at], 8) != loadBig(&second[at], 8),
+               "a rewrite uses the same pad again, so declare it readOnly");
+    }
 }
 
 void

@@ -25,6 +25,7 @@ def schemes() -> pd.DataFrame:
             "summary": scheme["summary"],
             "engine": scheme["engine"],
             "catches": ", ".join(kind for kind, caught in scheme["catches"].items() if caught),
+            "read_only": scheme["read_only"],
             "warning": scheme["warning"],
             "settings": [described(each) for each in scheme["parameters"]],
             "counters": {declared.column_of(each): each.help for each in scheme["counters"]},

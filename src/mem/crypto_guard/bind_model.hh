@@ -43,6 +43,7 @@ bindDeclarations(pybind11::module_ &module)
                 "summary"_a = type.summary, "engine"_a = type.defaultEngine,
                 "warning"_a = type.warning,
                 "authenticates"_a = type.authenticates,
+                "read_only"_a = type.readOnly,
                 "catches"_a = py::dict("spoof"_a = type.catches.spoof,
                                        "relocate"_a = type.catches.relocate,
                                        "replay"_a = type.catches.replay),

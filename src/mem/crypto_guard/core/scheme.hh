@@ -191,6 +191,11 @@ struct SchemeType
     std::function<std::string(const Config &)> caution = [](const Config &) {
         return std::string();
     };
+    /**
+     * Whether it is safe only for memory that is never rewritten. If not, the
+     * conformance check fails it for using a pad again.
+     */
+    bool readOnly = false;
 };
 
 /** For SchemeType::make. */
