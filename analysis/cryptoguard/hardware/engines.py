@@ -28,7 +28,7 @@ _DECLARED = {each.name: each for each in core.parameters()}
 _REQUIRED = ("lanes", "timestamp_cycles", "aes_cycles")
 _OPTIONAL = (
     *("aes_interval", "multiply_cycles", "ghash_schedule", "batch_blocks", "drain_cycles"),
-    *("shared_core", "pipelined", "issue_cycles", "fixed_key"),
+    *("shared_core", "pipelined", "issue_cycles", "fixed_key", "xor_cycles"),
 )
 
 #: The SimObject's engine parameters, with a default for those that may be left out.

@@ -67,6 +67,12 @@ hardwareFor(const std::string &mode)
         return "AES-CCM behind a matrix compressor";
     if (mode == "xts")
         return "AES with its inverse cipher and no authenticator";
+    if (mode == "ctr")
+        return "AES in counter mode and no authenticator";
+    if (mode == "ascon")
+        return "the Ascon permutation";
+    if (mode == "prince")
+        return "PRINCE in counter mode";
     return "no cryptographic hardware";
 }
 

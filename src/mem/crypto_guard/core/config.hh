@@ -39,19 +39,21 @@
     X(Word, engines, "1", "How many engines: 1 to 256, or per-channel",       \
       .setAs("engines").timing())                                             \
     X(Word, engine_mode, "",                                                  \
-      "gcm, ccm, amp-mp or xts; empty means what the scheme needs",           \
-      .oneOf({"", "none", "gcm", "ccm", "amp-mp", "xts"}))                    \
+      "What the engine computes; empty means what the scheme needs",          \
+      .oneOf({"", "none", "gcm", "ccm", "amp-mp", "xts", "ctr", "ascon",      \
+              "prince"}))                                                     \
     X(Word, latency, "",                                                      \
       "A fixed time for each job: the engine's cycles, or such as 40ns",      \
       .setAs("latency").timing())                                             \
-    X(Count, lanes, 4, "AES cores, and GHASH multipliers (q)",                \
+    X(Count, lanes, 4, "AES or PRINCE cores, and GHASH multipliers (q)",      \
       .between(1, 0xffffffff).setAs("lanes").timing())                        \
     X(Count, timestamp_cycles, 4, "Cycles to look up or advance a timestamp", \
       .between(0, 0xffffffff).setAs("timestamp_cycles").timing())             \
-    X(Count, aes_cycles, 12, "Latency of one AES block",                      \
+    X(Count, aes_cycles, 12,                                                  \
+      "Latency of one block of AES or PRINCE, or of Ascon's 12 rounds",       \
       .between(0, 0xffffffff).setAs("aes_cycles").timing())                   \
     X(Real, aes_interval, 1,                                                  \
-      "Cycles between the blocks that enter one AES core",                    \
+      "Cycles between the blocks that enter one AES or PRINCE core",          \
       .between(0, 1000000000).timing())                                       \
     X(Real, multiply_cycles, 1, "Cycles of one GHASH multiplication",         \
       .between(0, 1000000000).timing())                                       \
@@ -61,6 +63,8 @@
       "Blocks that GHASH takes before it drains; 0 means all", .timing())     \
     X(Real, drain_cycles, 0, "Cycles that each drain takes",                  \
       .between(0, 1000000000).timing())                                       \
+    X(Count, xor_cycles, 1, "Cycles that follow the data in ctr and prince",  \
+      .between(0, 1000000).timing())                                          \
     X(Count, sha3_cycles, 24, "Cycles of one permutation of SHA-3",           \
       .between(0, 1000000).setAs("sha3_cycles").timing())                     \
     X(Flag, shared_core, false, "AES and GHASH take turns, as in software",   \

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mem/crypto_guard/core/errors.hh"
+
 namespace cryptoguard
 {
 
@@ -105,6 +107,28 @@ Engine::xts(uint64_t blocks) const
     return {config.aes_cycles + data, data, aesOccupancy(blocks + 1)};
 }
 
+/** There is no timestamp to look up, and only the XOR needs the data. */
+Engine::Timing
+Engine::counterMode(uint64_t cipher_blocks) const
+{
+    const double last = config.xor_cycles;
+    return {aes(cipher_blocks, config.lanes) + last, last,
+            std::max(aesOccupancy(cipher_blocks), last)};
+}
+
+/**
+ * Twelve rounds start a message, eight follow each whole block, and twelve
+ * make the tag. Only the first twelve need no data.
+ */
+Engine::Timing
+Engine::ascon(uint64_t blocks) const
+{
+    const double twelve = config.aes_cycles;
+    const double eight = divideUp(2 * config.aes_cycles, 3);
+    const double rest = blocks * eight + twelve;
+    return {config.timestamp_cycles + twelve + rest, rest, twelve + rest};
+}
+
 Cycles
 Engine::interval(Cycles latency, double busiest_unit) const
 {
@@ -116,12 +140,16 @@ Engine::interval(Cycles latency, double busiest_unit) const
                     config.pipelined ? wholeCycles(busiest_unit) : latency);
 }
 
-/** CBC-MAC and XTS run on the AES cores, and software has one core for all. */
+/**
+ * CBC-MAC, XTS and Ascon run on the cipher's cores, and software has one core
+ * for all. An XOR does not wait for another line's pads.
+ */
 Unit
 Engine::hashUnit() const
 {
-    const bool own = config.engine_mode == "amp-mp" ||
-                     (config.engine_mode == "gcm" && !config.shared_core);
+    const std::string &mode = config.engine_mode;
+    const bool own = mode == "amp-mp" || mode == "ctr" || mode == "prince" ||
+                     (mode == "gcm" && !config.shared_core);
     return own ? Unit::Hash : Unit::Aes;
 }
 
@@ -158,15 +186,19 @@ Engine::Timing
 Engine::timingOf(uint64_t blocks, bool masked) const
 {
     const std::string &mode = config.engine_mode;
-    const Timing own = mode == "gcm"   ? galoisCounterMode(blocks, masked)
-                       : mode == "ccm" ? counterWithCbcMac(blocks)
-                       : mode == "xts" ? xts(blocks)
-                                       : matrixCompressedCcm(blocks);
+    const Timing own = mode == "gcm"      ? galoisCounterMode(blocks, masked)
+                       : mode == "ccm"    ? counterWithCbcMac(blocks)
+                       : mode == "xts"    ? xts(blocks)
+                       : mode == "ctr"    ? counterMode(blocks)
+                       : mode == "prince" ? counterMode(2 * blocks)
+                       : mode == "ascon"  ? ascon(blocks)
+                                          : matrixCompressedCcm(blocks);
     if (!fixed)
         return own;
-    // Only a key stream can be made ahead, and XTS has none.
+    // Only a key stream can be made ahead, and XTS and Ascon have none.
     const double total = fixed->count;
-    return {total, mode == "xts" ? total : std::min(total, own.afterData), 1};
+    const bool needs_data = mode == "xts" || mode == "ascon";
+    return {total, needs_data ? total : std::min(total, own.afterData), 1};
 }
 
 Job
@@ -184,9 +216,13 @@ Engine::message(uint64_t blocks, bool masked) const
 Cost
 Engine::pads(Message of) const
 {
-    if (fixed)
+    const std::string &mode = config.engine_mode;
+    require(mode != "ascon", "Ascon has no pads ahead of its data, so a "
+                             "scheme cannot use openEarly on its engine");
+    // In plain counter mode, the key stream's step has made them all.
+    if (fixed || mode == "ctr" || mode == "prince")
         return {};
-    const bool chained = config.engine_mode == "ccm" && config.lanes > 1;
+    const bool chained = mode == "ccm" && config.lanes > 1;
     const Cycles all = wholeCycles(config.timestamp_cycles +
                                    aes(of.blocks, config.lanes - chained));
     const Cycles ahead = message(of.blocks, of.masked).first.latency;

@@ -71,6 +71,8 @@ class Engine
     Timing counterWithCbcMac(uint64_t blocks) const;
     Timing matrixCompressedCcm(uint64_t blocks) const;
     Timing xts(uint64_t blocks) const;
+    Timing counterMode(uint64_t cipher_blocks) const;
+    Timing ascon(uint64_t blocks) const;
 
     double aes(uint64_t blocks, uint64_t cores) const;
     double aesOccupancy(uint64_t blocks) const;
