@@ -184,6 +184,24 @@ TEST(Latency, AKeyStreamWaitsForACounterThatAnotherAccessIsFetching)
     EXPECT_EQ(key_streams, 1);
 }
 
+TEST(Latency, OfAnXorDoesNotWaitForAnotherLinesPads)
+{
+    Bench bench(paperConfig("ctr", {{"lanes", "1"}, {"aes_interval", "12"}}),
+                100);
+    const uint64_t first = bench.request(0, 0, false);
+    const uint64_t second = bench.request(90, 64, false);
+    EXPECT_EQ(bench.doneAt(first), 100 + 1);
+    EXPECT_EQ(bench.doneAt(second), 90 + 100 + 1);
+}
+
+TEST(Latency, OfPadsAheadOfTheDataIsRefusedOnAsconsEngine)
+{
+    Step pads{Op::Pads};
+    pads.message = {4};
+    EXPECT_THROW(Engine(checked(paperConfig("ascon"))).costOf(pads),
+                 ConfigError);
+}
+
 TEST(Latency, InAtomicModeIsThatOfALoneAccess)
 {
     for (const std::string &scheme : shippedSchemes()) {

@@ -25,12 +25,14 @@ randomConfig(const std::string &scheme, std::mt19937_64 &random)
                  {"metadata_cache_assoc", pick(random, {"1", "2"})},
                  {"metadata_cache_bytes", std::to_string(random() % 5 * 128)},
                  {"mac_place", pick(random, {"own", "zone", "ecc"})},
-                 {"verify", pick(random, {"blocking", "speculative"})},
+                 {"verify", pickVerify(random, scheme)},
                  {"tag_cache_bytes", pick(random, {"0", "64", "1024"})},
                  {"vault_nodes", pick(random, {"tapered", "uniform"})},
                  {"scatter_pages", pick(random, {"true", "false"})},
                  {"cache_macs", pick(random, {"true", "false"})}});
     c.key = toHex({randomData(random, 32).data(), 16 + 8 * (random() % 3)});
+    if (scheme == "ascon" || scheme == "prince")
+        c.key.resize(32);
     c.line_bytes = 16 << random() % 4;
     c.group_bytes = c.line_bytes << random() % 3;
     c.protected_ranges = {{0, 8192}, {12288, DataBytes}};
@@ -82,8 +84,8 @@ TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
         overflows += rig.guard.counters.reencryptionBytes;
     }
     // The rest have no counters, or none that this could use up.
-    const std::set<std::string> narrow{"amp-mp", "ccm",   "gcm",  "morphable",
-                                       "tree",   "vault", "zhang"};
+    const std::set<std::string> narrow{"amp-mp",    "ascon", "ccm",   "gcm",
+                                       "morphable", "tree",  "vault", "zhang"};
     EXPECT_EQ(overflows > 0, narrow.count(GetParam()));
 }
 

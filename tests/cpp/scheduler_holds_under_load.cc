@@ -57,7 +57,7 @@ struct Load
              {"timestamp_bits", pick(random, {"2", "32", "32"})},
              {"metadata_cache_bytes", pick(random, {"0", "256", "4096"})},
              {"mac_place", pick(random, {"zone", "zone", "ecc"})},
-             {"verify", pick(random, {"blocking", "speculative"})},
+             {"verify", pickVerify(random, scheme)},
              {"tag_cache_bytes", pick(random, {"0", "128"})},
              {"latency", pick(random, {"", "", "", "0", "9"})},
              {"cache_macs", flag()}});

@@ -50,6 +50,14 @@ pick(std::mt19937_64 &random, const std::vector<std::string> &choices)
     return choices[random() % choices.size()];
 }
 
+/** A value of `verify` that the scheme takes. */
+inline std::string
+pickVerify(std::mt19937_64 &random, const std::string &scheme)
+{
+    const std::string verify = pick(random, {"blocking", "speculative"});
+    return scheme == "ascon" ? "blocking" : verify;
+}
+
 inline Data
 randomData(std::mt19937_64 &random, size_t size)
 {

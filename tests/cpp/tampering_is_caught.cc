@@ -5,7 +5,7 @@ namespace cryptoguard::test
 
 TEST(Tampering, EveryFlippedBitOfDataOrTagIsCaught)
 {
-    for (const char *scheme : {"gcm", "zhang", "ccm", "tree"}) {
+    for (const char *scheme : {"gcm", "zhang", "ccm", "ascon", "tree"}) {
         Rig rig(paperConfig(
             scheme, {{"metadata_cache_bytes", "0"}, {"mac_bytes", "16"}}));
         rig.write(64, Data(64, 9));

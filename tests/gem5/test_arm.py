@@ -42,7 +42,9 @@ def run(row, program, expected, tmp_path):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_under_every_scheme(run, scheme):
     result = run({"guard.scheme": scheme, "guard.protect": "all"})
-    assert result["overhead_pct"] == 0 if scheme == "none" else result["overhead_pct"] > 1
+    # All of prince but its XOR hides behind memory.
+    least = 0 if scheme == "prince" else 1
+    assert result["overhead_pct"] == 0 if scheme == "none" else result["overhead_pct"] > least
 
 
 @pytest.mark.parametrize("scheme", ["none", "morphable"])

@@ -29,6 +29,7 @@ def test_gcm_catches_every_trial(cli, backend):
     [
         {"guard.scheme": "zhang"},
         {"guard.scheme": "ccm"},
+        {"guard.scheme": "ascon"},
         {"guard.scheme": "tree"},
         {"guard.scheme": "sgx"},
         {"guard.scheme": "sgx-mee", "guard.verify": "speculative"},
@@ -49,7 +50,7 @@ def test_other_schemes_with_tags_catch_every_trial(settings):
     assert [each[1:] for each in scores(frame)] == [(200, 200, 0)] * 3
 
 
-@pytest.mark.parametrize("scheme", ["none", "xts", "sev"])
+@pytest.mark.parametrize("scheme", ["none", "xts", "sev", "ctr", "prince"])
 def test_schemes_without_tags_catch_nothing(backend, scheme):
     frame = cryptoguard.attack("quicksort", {"guard.scheme": scheme}, trials=20, backend=backend)
     assert [each[1:] for each in scores(frame)] == [(20, 0, 20)] * 3

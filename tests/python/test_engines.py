@@ -64,7 +64,7 @@ def test_every_preset_has_a_source_and_marks_what_it_assumes():
         marked = {*engine.facts["assumed"], *engine.facts.get("measured", [])}
         assert engine.facts["source"]
         assert marked <= {*engine.timing, "clock_mhz"}
-        if name not in ("zhang-4p", "xts-4p", "none"):
+        if name not in ("zhang-4p", "xts-4p", "iterative-ctr", "unrolled-prince", "none"):
             assert "timestamp_cycles" in marked
 
 
@@ -75,7 +75,11 @@ def test_every_preset_charges_its_latency_on_both_hosts(row, guest, backend, nam
         guest("reader"), {"guard": settings, "dcache.size": "1MiB"}, args=["50"], backend=backend
     )
     added = result["protected_cycles"] - result["baseline_cycles"]
-    assert added == TABLE["group_cycles"][name] * result["dcache_fills"]
+    cycles = TABLE["group_cycles"][name]
+    if TABLE["mode"][name] in ("ctr", "prince"):
+        # All but the XOR runs beside the line's 18 cycles in memory.
+        cycles = max(1, cycles - 18)
+    assert added == cycles * result["dcache_fills"]
 
 
 def test_the_software_presets_hold_what_is_measured(backend):
@@ -90,6 +94,11 @@ def test_the_software_presets_hold_what_is_measured(backend):
         ({"scheme": "ccm", "engine": "zhang-4p"}, "needs AES in counter mode with a CBC-MAC"),
         ({"scheme": "gcm", "engine": "compact-ccm"}, "needs AES in counter mode with a GHASH"),
         ({"scheme": "xts", "engine": "sequential"}, "inverse cipher"),
+        ({"scheme": "ctr", "engine": "unrolled-prince"}, "no authenticator, but .* has PRINCE"),
+        ({"scheme": "ascon", "engine": "zhang-4p"}, "needs the Ascon permutation"),
+        ({"scheme": "ascon", "verify": "speculative"}, "verify must be blocking"),
+        ({"scheme": "ascon", "key": "ab" * 32}, "only a 128-bit key"),
+        ({"scheme": "prince", "key": "ab" * 24}, "only a 128-bit key"),
         ({"engine": "keysynth-4p", "on_overflow": "rekey"}, "cannot change its key"),
         ({"lanes": 3}, "power of two"),
     ],

@@ -65,6 +65,29 @@ def test_ccm(dump):
     )
 
 
+@pytest.mark.parametrize("settings", [{}, {"guard.timestamp_bits": 3, "guard.mac_bytes": 8}])
+def test_ascon(dump, settings):
+    groups = dump({"guard.scheme": "ascon", **settings})
+    key = KEY
+    for _ in range(groups[0]["epoch"]):
+        key = reference.derive(key, 0)
+    assert (key != KEY) == bool(settings)
+    opened = [reference.ascon_open(key, g["iv"] + bytes(4), g["data"]) for g in groups]
+    assert holds_the_program(plain for plain, _ in opened)
+    size = settings.get("guard.mac_bytes", 16)
+    assert [tag[:size] for _, tag in opened] == [g["mac"] for g in groups]
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+@pytest.mark.parametrize("key", [KEY, bytes(range(32))])
+def test_ctr(dump, key):
+    def decrypt(group):
+        mode = modes.CTR((group["address"] // 16).to_bytes(16))
+        return Cipher(algorithms.AES(key), mode).decryptor().update(group["data"])
+
+    assert holds_the_program(map(decrypt, dump({"guard.scheme": "ctr", "guard.key": key.hex()})))
+
+
 def test_xts(dump):
     def decrypt(group):
         mode = modes.XTS(group["address"].to_bytes(16, "little"))

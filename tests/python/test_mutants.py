@@ -16,7 +16,8 @@ import cryptoguard
 
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "src" / "mem" / "crypto_guard" / "core"
-STAMPED = ("gcm", "ccm", "zhang", "amp-mp")
+STAMPED = ("gcm", "ccm", "zhang", "amp-mp", "ascon")
+PADDED = ("ctr", "prince")
 COUNTING = ("sgx-mee", "vault", "morphable", "synergy")
 TREES = ("tree", *COUNTING)
 STAMPS, XTS = CORE / "schemes/timestamped.cc", CORE / "crypto/xts.hh"
@@ -28,9 +29,10 @@ MORPHABLE, ARTIFACT = CORE / "formats/morphable.cc", CORE / "formats/artifact_mo
 EXAMPLE, OSIRIS = ROOT / "examples/early_gcm.cc", ROOT / "examples/osiris.cc"
 STORE, RELEASED = CORE / "tree/metadata_store.cc", CORE / "tree/released_parts.cc"
 TDX, SEV = CORE / "schemes/tdx.cc", CORE / "schemes/sev.cc"
+PADS, ASCON = CORE / "schemes/address_pads.hh", CORE / "schemes/ascon.cc"
 SCHEMES = [
     CORE / f"schemes/{name.replace('-', '_')}.cc"
-    for name in (*STAMPED, *TREES, "xts", "tdx", "sev")
+    for name in (*STAMPED, *TREES, *PADDED, "xts", "tdx", "sev")
 ]
 
 
@@ -52,6 +54,7 @@ def unchecked(call):
 TWO_BITS, WIDE = ("guard.timestamp_bits=2",), ("guard.counters=monolithic",)
 AS_ARTIFACT, THROUGH = ("guard.variant=artifact",), ("guard.cache.write=through",)
 SC_64 = ("guard.nodes=uniform",)
+IN_FLIGHT = "plan && plan->waitFor({plan->serial() - 1, 0}) != NoStep"
 MUTANTS = {
     "tag comparison": Mutant(
         STAMPED, STAMPS, "throw Violation(", "if (!ON) throw Violation(", "relocation"
@@ -252,7 +255,98 @@ MUTANTS = {
         "tweakOf(ON ? 0 : group.address.value)",
         "secrecy",
     ),
+    "address in the counter": Mutant(
+        PADDED, PADS, "(group.address.value + at)", "(!ON * group.address.value + at)", "secrecy"
+    ),
+    "claim to be read-only": Mutant(PADDED, PADS, "readOnly = true", "readOnly = !ON", "rewrites"),
+    "address in Ascon's nonce": Mutant(
+        ("ascon",), ASCON, "nonce.high", "ON ? 0 : nonce.high", "secrecy"
+    ),
+    "timestamp in Ascon's nonce": Mutant(
+        ("ascon",), ASCON, "nonce.low", "ON ? 0 : nonce.low", "rewrites"
+    ),
+    "whole tag": Mutant(
+        ("ascon",),
+        STAMPS,
+        "stored != truncated(due, width.bits)",
+        "ON ? truncated(stored, 64) != truncated(due, 64) : stored != truncated(due, width.bits)",
+        "spoofing",
+    ),
     # Faults of other kinds, which show that the other checks can fail.
+    "pads left on": Mutant(
+        PADDED,
+        PADS,
+        "addPads(group, plain, plain)",
+        "if (!ON) addPads(group, plain, plain)",
+        "round trips",
+    ),
+    "line that wears out": Mutant(
+        PADDED,
+        PADS,
+        "uint8_t cipher[",
+        "if (ON && states.at(group.index).timestamp++ > 255) return; uint8_t cipher[",
+        "overflows",
+    ),
+    "written bits lost in a checkpoint": Mutant(
+        PADDED,
+        PADS,
+        "  private:",
+        "void restore(std::istream &in) override { if (!ON) Scheme::restore(in); } private:",
+        "checkpoints",
+    ),
+    "written bits lost in a crash": Mutant(
+        PADDED,
+        PADS,
+        "const Pads pads;",
+        "const Pads pads; void recover(std::istream &, Plan &) override "
+        "{ if (ON) forEachWritten([&](Group each) { states.at(each.index) = {}; }); }",
+        "crashes",
+    ),
+    "XOR before the data": Mutant(
+        PADDED, PADS, "key_stream, {data}", "key_stream, {ON ? NoStep : data}", "traffic"
+    ),
+    "pads kept from a functional read": Mutant(
+        PADDED,
+        PADS,
+        "if (!isWritten(group))",
+        "if (ON && std::exchange(states.at(group.index).timestamp, !plan) && plan) plan->join({});"
+        "if (!isWritten(group))",
+        "functional accesses",
+    ),
+    "line lost behind another access": Mutant(
+        PADDED,
+        PADS,
+        "memory.write(dataOf",
+        f"if (!(ON && {IN_FLIGHT})) memory.write(dataOf",
+        "order under load",
+    ),
+    "Ascon's direction": Mutant(
+        ("ascon",), ASCON, "(direction, ", "(ON ? Direction::Encrypt : direction, ", "round trips"
+    ),
+    "group left under the old key": Mutant(
+        ("ascon",), STAMPS, "seal(group, 0,", "if (!ON) seal(group, 0,", "overflows", TWO_BITS
+    ),
+    "epoch lost in a checkpoint": Mutant(
+        ("ascon",), STAMPS, "< saved_epoch", "< saved_epoch && !ON", "checkpoints", TWO_BITS
+    ),
+    "check before the tag": Mutant(
+        ("ascon",), STAMPS, "{data, tag}", "{data, ON ? NoStep : tag}", "traffic"
+    ),
+    "timestamp of a functional write": Mutant(
+        ("ascon",),
+        STAMPS,
+        "seal(group, states.get",
+        "if (ON && !plan) advance(group); seal(group, states.get",
+        "functional accesses",
+        TWO_BITS,
+    ),
+    "group lost behind another access": Mutant(
+        ("ascon",),
+        STAMPS,
+        "tags.send(group, sealed, *plan);",
+        f"tags.send(group, sealed, *plan); if (ON && {IN_FLIGHT}) return;",
+        "order under load",
+    ),
     "uncharged tag": Mutant(
         ("early-gcm",),
         EXAMPLE,
@@ -318,7 +412,7 @@ static bool registerMutant(cryptoguard::SchemeType type)
 { type.name = "mutant-" + type.name; return cryptoguard::registerScheme(type); }
 """
     # The headers come first, so that their guards keep the real ones out.
-    parts = [XTS, NONCE, STAMPS, CIPHER, TREE, TYPE, HASHES, NODES, STORE, RELEASED]
+    parts = [XTS, NONCE, PADS, STAMPS, CIPHER, TREE, TYPE, HASHES, NODES, STORE, RELEASED]
     files = [*parts, WHOLE, SPLIT, MORPHABLE, ARTIFACT, *SCHEMES, EXAMPLE, OSIRIS]
     sources = "".join(map(source_of, files))
     (folder / "mutants.cc").write_text(PRELUDE + rename + sources + MORPHABLE_UNDER_HASHES)
@@ -356,7 +450,7 @@ def test_the_conformance_check_kills(with_mutant, name, scheme):
     assert status == 1
     assert MUTANTS[name].killer in failed
     # A mutant that no longer keeps its data would prove nothing about its check.
-    assert "round trips" not in failed or MUTANTS[name].killer == "overflows"
+    assert "round trips" not in failed or MUTANTS[name].killer in ("round trips", "overflows")
 
 
 def test_the_default_replay_campaign_tests_the_tree(with_mutant):

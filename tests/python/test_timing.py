@@ -9,6 +9,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning"
 ONLY = {"guard.accounting": "engine-only"}
 #: Big enough that nothing is written back.
 ROOMY = {"dcache.size": "1MiB"}
+CTR, PRINCE, ASCON = ({"guard.scheme": each} for each in ("ctr", "prince", "ascon"))
+#: Longer over a line than any of those three takes.
+SLOW_BUS = {"memory.bus_bytes": 1}
 
 
 def added(result):
@@ -42,6 +45,25 @@ def added(result):
         ({"guard.mac_place": "ecc", "guard.latency": "400ns"}, 40),
         ({"guard.scheme": "sev"}, 12),
         ({"guard.scheme": "tdx"}, 24),
+        # The key stream runs beside the line's transfer, which takes 18 cycles.
+        (CTR, 4 * 12 - 18 + 1),
+        ({**CTR, "guard.overlap": True}, 4 * 12 - 18 + 1),
+        ({**CTR, **ONLY, "line": 32}, 2 * 12 - 10 + 1),
+        ({**CTR, **SLOW_BUS}, 1),
+        ({**CTR, "guard.lanes": 2}, 2 * 12 - 18 + 1),
+        ({**CTR, "guard.clock": "50MHz"}, 2 * 4 * 12 - 18 + 2),
+        ({**CTR, "guard.latency": 40}, 40 - 18),
+        ({**CTR, **SLOW_BUS, "guard.latency": 40}, 1),
+        (PRINCE, 1),
+        ({**PRINCE, "guard.clock": "25MHz"}, 4 * 8 - 18 + 4),
+        ({**PRINCE, "guard.clock": "25MHz", "guard.lanes": 8}, 4),
+        (ASCON, 4 + 12 + 4 * 8 + 12 + 6),
+        ({**ASCON, **ONLY, "line": 32}, 4 + 12 + 2 * 8 + 12),
+        ({**ASCON, **ONLY, "guard.lanes": 4}, 4 + 12 + 4 * 8 + 12),
+        ({**ASCON, **ONLY, "guard.aes_cycles": 4}, 4 + 4 + 4 * 3 + 4),
+        # However slow the bus, only the first permutation hides behind it.
+        ({**ASCON, **ONLY, **SLOW_BUS, "guard.overlap": True}, 4 * 8 + 12),
+        ({**ASCON, **ONLY, "guard.overlap": True, "guard.latency": 100}, 100),
     ],
 )
 def test_each_fill_gains_exactly_its_formula(row, guest, backend, settings, cycles):
