@@ -49,7 +49,8 @@ def _point(platform: Mapping[str, Any], scheme: str, mac_place: str) -> Point:
 def _points(platform: Mapping[str, Any], every_scheme: bool) -> list[Point]:
     """Those that a paper compares, as it has them; and before them, each scheme as it is."""
     resolve(platform)
-    schemes = (*_ORDER, *declared.SCHEMES, *declared.PRESETS) if every_scheme else ()
+    for_ram = [name for name, about in declared.SCHEMES.items() if not about["read_only"]]
+    schemes = (*_ORDER, *for_ram, *declared.PRESETS) if every_scheme else ()
     wanted = [(scheme, "own") for scheme in schemes]
     for each in published.COMPARISONS:
         wanted += [(each.scheme, each.mac_place), (each.against, each.mac_place)]

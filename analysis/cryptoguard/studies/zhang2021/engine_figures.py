@@ -19,6 +19,8 @@ from cryptoguard.results.designs import pareto_front as pareto_front
 from cryptoguard.settings import resolve, show
 
 _AT_CORE_CLOCK = "overhead at the core's clock (%)"
+#: Those of the engines that are set beside the paper's.
+MODES = ("gcm", "ccm", "amp-mp", "xts")
 
 
 def _logarithmic(axes: Axes, steps: tuple[int, ...]) -> None:
@@ -30,7 +32,7 @@ def _logarithmic(axes: Axes, steps: tuple[int, ...]) -> None:
 
 def cycles_against_blocks() -> list[Table | Plot]:
     blocks = list(range(10, 101, 10))
-    names = [name for name, each in preset_engines().items() if each.timing["mode"] != "none"]
+    names = [name for name, each in preset_engines().items() if each.timing["mode"] in MODES]
     cycles = {name: tuple(message_cycles(name, n).latency for n in blocks) for name in names}
     alike: dict[tuple[int, ...], list[str]] = defaultdict(list)
     for name, curve in cycles.items():
