@@ -36,7 +36,8 @@ target_include_directories(conformance PUBLIC src)
 
 file(GLOB builtin_sources CONFIGURE_DEPENDS
   src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc
-  src/builtin/trace/*.cc src/builtin/dram/*.cc ${plugin}/guest/common_calls.cc)
+  src/builtin/trace/*.cc src/builtin/dram/*.cc ${plugin}/guest/common_calls.cc
+  ${plugin}/guest/board.cc ${plugin}/guest/semihosting.cc)
 file(GLOB event_sources CONFIGURE_DEPENDS src/builtin/events/*.cc ${plugin}/cpu/*.cc)
 add_library(builtin OBJECT ${builtin_sources} ${event_sources})
 # As one unit, the event-driven host compiles sooner and its parts are inlined.

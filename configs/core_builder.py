@@ -62,6 +62,16 @@ def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) 
     return cores
 
 
+def l1_port(owner: Any, name: str, platform: Values, mshrs: int, bus: Any) -> Any:
+    """Give a core its icache or its dcache, if the platform has one. Returns where to connect."""
+    if not (size := platform[f"{name}.size"]):
+        return bus.cpu_side_ports
+    level = cache(size, platform[f"{name}.assoc"], mshrs, is_read_only=name == "icache")
+    setattr(owner, name, level)
+    level.mem_side = bus.cpu_side_ports
+    return level.cpu_side
+
+
 def add_cores(
     system: Any, platform: Values, processes: list[Any], names: list[str]
 ) -> dict[str, list[Any]]:
@@ -90,12 +100,7 @@ def add_cores(
     for core, owner in zip(first, system.cpu):  # noqa: B905
         core.createInterruptController()
         for name, mshrs in (("icache", platform["mshrs"]), ("dcache", data_mshrs)):
-            below = bus.cpu_side_ports
-            if size := platform[f"{name}.size"]:
-                level = cache(size, platform[f"{name}.assoc"], mshrs, is_read_only=name == "icache")
-                setattr(owner, name, level)
-                level.mem_side, below = below, level.cpu_side
-            setattr(core, f"{name}_port", below)
+            setattr(core, f"{name}_port", l1_port(owner, name, platform, mshrs, bus))
         core.connectUncachedPorts(system.membus.cpu_side_ports, system.membus.mem_side_ports)
         if len(names) > 1 or _isa(processes[0]) != "Riscv":
             # Nothing walks page tables here, but a switch and other ISAs want every port.

@@ -75,6 +75,12 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
     workload = find_workload(options.workload, arguments)
     if workload.mix:
         raise InputError("a mix needs `cryptoguard run --backend gem5`")
+    if "chip" in point.platform:
+        raise InputError("firmware needs `cryptoguard run --backend gem5`")
+    if point["dcache.write"] == "through":
+        raise InputError(
+            "gem5's caches write back, so dcache.write=through needs the built-in back end"
+        )
     if point["skip"] and (options.restore or options.fast_forward):
         raise InputError("skip cannot go with --restore or --fast-forward; use warmup")
     if point["loop"]:

@@ -17,7 +17,13 @@ from counting import FULL, Counting, Ending, report_work_markers
 
 EXITED = "exiting with last active thread context"
 #: The causes with which a program ends of its own accord, or as was asked.
-ENDINGS = (EXITED, "m5_exit instruction encountered", "m5_fail instruction encountered", FULL)
+ENDINGS: tuple[str, ...] = (
+    EXITED,
+    "m5_exit instruction encountered",
+    "m5_fail instruction encountered",
+    FULL,
+)
+ENDINGS += ("the firmware ended",)
 #: The atomic CPUs that run before any time is counted, and the setting of how far each goes.
 _UNTIMED = {"skipper": "skip", "warmer": "fast_forward"}
 
@@ -128,10 +134,14 @@ def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
         if not ending:
             m5.checkpoint(job["checkpoint"])
             _copy_guest_files(job, job["checkpoint"], saving=True)
-    ending = ending or counting.run()
+    return finish(job, system, counting, ending or counting.run())
+
+
+def finish(
+    job: Mapping[str, Any], system: Any, counting: Counting, ending: Ending | None
+) -> dict[str, Any]:
     assert ending
     counting.finish()
-
     if job.get("dump") and ending.cause.startswith(ENDINGS):
         system.guard.dumpMemory(job["dump"])
     cores = counting.cores
@@ -139,5 +149,5 @@ def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
         **ending._asdict(),
         "warmed_up": all(core.warm for core in cores),
         "regions": min(core.regions for core in cores),
-        "cores": [[core.cycles, core.instructions] for core in cores if knows_endings],
+        "cores": [[core.cycles, core.instructions] for core in cores if _m5.core.TRACING_ON],
     }

@@ -62,11 +62,11 @@ def add_outer_caches(system: Any, platform: Values) -> Any:
     return bus
 
 
-def make_guard(parameters: Values, size: int, apart: bool = False) -> Any:
+def make_guard(parameters: Values, ranges: list[Any], apart: bool = False) -> Any:
     """A CryptoGuard from the plain values of a resolved point."""
     values = dict(parameters)
     values["protected_ranges"] = [AddrRange(*span) for span in values["protected_ranges"]]
-    return objects.CryptoGuard(ranges=[AddrRange(size)], metadata_apart=apart, **values)
+    return objects.CryptoGuard(ranges=ranges, metadata_apart=apart, **values)
 
 
 def channel_ranges(platform: Values, size: int) -> list[Any]:
@@ -117,22 +117,27 @@ def add_memory(system: Any, platform: Values, tag_bytes: int) -> list[Any]:
     return [each.port for each in system.channels]
 
 
-def base_system(platform: Values, guard: Values | None, metadata_apart: bool = False) -> Any:
-    """With the metadata apart, memory is the very same as the baseline's."""
+def empty_system(platform: Values) -> Any:
+    """A clock and a memory bus."""
     system = objects.System(cache_line_size=platform["line"], mem_mode="timing")
     system.clk_domain = objects.SrcClockDomain(
         clock=f"{platform['cycle_ticks']}ps", voltage_domain=objects.VoltageDomain()
     )
     system.mmap_using_noreserve = True
-    system.mem_ranges = [AddrRange(platform["memory.size"])]
     system.membus = crossbar(platform["line"], point_of_coherency=True, point_of_unification=True)
     system.system_port = system.membus.cpu_side_ports
+    return system
 
+
+def base_system(platform: Values, guard: Values | None, metadata_apart: bool = False) -> Any:
+    """With the metadata apart, memory is the very same as the baseline's."""
+    system = empty_system(platform)
+    system.mem_ranges = [AddrRange(platform["memory.size"])]
     if guard is None:
         for port in add_memory(system, platform, 0):
             system.membus.mem_side_ports = port
         return system
-    system.guard = make_guard(guard, platform["memory.size"], metadata_apart)
+    system.guard = make_guard(guard, [AddrRange(platform["memory.size"])], metadata_apart)
     # A port for each channel, since the crossbar has a layer for each of its ports.
     system.guard.cpu_side_ranges = channel_ranges(platform, platform["memory.size"])
     for _ in system.guard.cpu_side_ranges:

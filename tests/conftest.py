@@ -52,6 +52,8 @@ QUICK = {
     "test_the_causes_sum_to_the_measured_difference",
     "test_calls_that_runtimes_make",
     "test_descriptors_limits_and_signals",
+    "test_both_hosts_give_the_sensor_the_same_cycles",
+    "test_both_hosts_give_traps_and_interrupts_the_same_cycles",
 }
 
 
@@ -77,6 +79,11 @@ def gem5():
 @pytest.fixture(scope="session")
 def qemu():
     return tool("qemu-riscv64")
+
+
+@pytest.fixture(scope="session")
+def system_qemu():
+    return {bits: tool(f"qemu-system-riscv{bits}") for bits in (32, 64)}
 
 
 @pytest.fixture(params=["builtin", "gem5"])

@@ -1,31 +1,49 @@
-# The bundled kernels, and the studies' programs. pyproject.toml pins the
-# compiler, since another one would change every cycle count.
+# The bundled kernels and firmware, and the studies' programs. pyproject.toml
+# pins the compiler, since another one would change every cycle count.
 
-set(flags -target riscv64-linux-musl -mcpu=baseline_rv64 -O2 -static -s
-  -ffp-contract=off -std=c11 -Wall -Wextra -Werror)
-list(TRANSFORM flags REPLACE "^-s$" -g0 OUTPUT_VARIABLE unstripped)
-
+set(common -O2 -static -s -ffp-contract=off -std=c11 -Wall -Wextra -Werror)
 set(guests ${PROJECT_SOURCE_DIR}/analysis/cryptoguard/studies/*/guest)
-file(GLOB sources CONFIGURE_DEPENDS kernels/*.c ${guests}/*.c)
 file(GLOB headers CONFIGURE_DEPENDS kernels/*.h ${guests}/*.h)
-set(include -I${CMAKE_CURRENT_SOURCE_DIR}/kernels)
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
-  add_custom_command(OUTPUT ${program} DEPENDS ${source} ${headers} VERBATIM
-    COMMAND ${Python_EXECUTABLE} -m ziglang cc ${flags} ${include} ${source} -o ${program})
-  # The same with symbols, for profiles. They hold paths of this machine, so
-  # the program that runs, and whose hash is cited, has none.
-  set(twin ${CMAKE_CURRENT_BINARY_DIR}/${name}.symbols)
-  add_custom_command(OUTPUT ${twin} DEPENDS ${source} ${headers} VERBATIM
-    COMMAND ${Python_EXECUTABLE} -m ziglang cc ${unstripped} ${include} ${source} -o ${twin})
-  list(APPEND programs ${program} ${twin})
-endforeach()
-add_custom_target(kernels ALL DEPENDS ${programs})
-
 ask_python(zig_version -m ziglang version)
-list(JOIN flags " " flag_text)
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/compiler.txt "zig cc ${zig_version} ${flag_text}\n")
 
-install(FILES ${programs} ${CMAKE_CURRENT_BINARY_DIR}/compiler.txt
-  DESTINATION cryptoguard/workloads/compiled)
+# Compiles each source after MAINS, and installs it in a folder of the package.
+function(compile_guests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FLAGS;WITH;DEPENDS;MAINS")
+  set(built ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  list(JOIN given_FLAGS " " flag_text)
+  file(WRITE ${built}/compiler.txt "zig cc ${zig_version} ${flag_text}\n")
+  # Each has a twin with symbols, for profiles. They hold paths of this
+  # machine, so the program that runs, and whose hash is cited, has none.
+  set(elf_flags ${given_FLAGS})
+  list(TRANSFORM given_FLAGS REPLACE "^-s$" -g0 OUTPUT_VARIABLE symbols_flags)
+  set(programs)
+  foreach(source ${given_MAINS})
+    get_filename_component(name ${source} NAME_WE)
+    foreach(kind elf symbols)
+      add_custom_command(OUTPUT ${built}/${name}.${kind} VERBATIM
+        DEPENDS ${source} ${headers} ${given_DEPENDS}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+        COMMAND ${Python_EXECUTABLE} -m ziglang cc ${${kind}_flags} -Ikernels ${given_WITH}
+          ${source} -o ${built}/${name}.${kind})
+      list(APPEND programs ${built}/${name}.${kind})
+    endforeach()
+  endforeach()
+  string(MAKE_C_IDENTIFIER ${folder} target)
+  add_custom_target(${target} ALL DEPENDS ${programs})
+  install(FILES ${programs} ${built}/compiler.txt DESTINATION cryptoguard/workloads/${folder})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.c ${guests}/*.c)
+compile_guests(compiled MAINS ${sources}
+  FLAGS -target riscv64-linux-musl -mcpu=baseline_rv64 ${common})
+
+set(kernels aes basicmath bitcount blowfish crc32 fft ecc patricia quicksort sha1)
+list(TRANSFORM kernels REPLACE ".+" kernels/\\0.c)
+set(runtime firmware/startup.c firmware/library.c)
+# Only declarations come from the C library's headers.
+ask_python(zig -c "print(__import__('ziglang').__path__[0])")
+compile_guests(compiled/rv32 MAINS ${kernels} firmware/sensor.c
+  FLAGS -target riscv32-freestanding -mcpu=generic_rv32+m+c -fforce-enable-int128 ${common}
+  WITH -T firmware/mcu.ld ${runtime} -isystem ${zig}/lib/libc/include/riscv32-linux-musl
+    -isystem ${zig}/lib/libc/include/generic-musl
+  DEPENDS firmware/mcu.ld ${runtime})

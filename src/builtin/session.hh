@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "builtin/memory/memories.hh"
+#include "mem/crypto_guard/guest/firmware.hh"
 
 namespace cryptoguard::builtin
 {
@@ -88,6 +89,8 @@ inSession(const Request &request, Run run)
         return run(session);
     } catch (const Failure &failure) {
         return failed(failure.status, failure.what());
+    } catch (const FirmwareFault &fault) {
+        return failed(fault.status, fault.what());
     } catch (const OutOfTime &error) {
         return failed("time-overflow", error.what());
     } catch (const ConfigError &error) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mem/crypto_guard/core/config.hh"
+#include "mem/crypto_guard/core/memory.hh"
 
 namespace cryptoguard::builtin
 {
@@ -36,6 +37,14 @@ struct OuterShape
     }
 };
 
+/** One of a chip's memories that lie off it. Each has a bus of its own. */
+struct OffChipMemory
+{
+    std::string name;
+    Extent extent;
+    BusTiming timing;
+};
+
 /** One configuration to measure. */
 struct MachineSpec
 {
@@ -48,11 +57,27 @@ struct MachineSpec
     uint64_t page_limit = ~uint64_t(0);
     /** The L2 first. They need both L1s. */
     std::vector<OuterShape> outer = {};
+    /** If there are any, they stand in for the one memory above. */
+    std::vector<OffChipMemory> memories = {};
+    /** Whether a store goes to memory at once, and brings no line. */
+    bool writes_through = false;
+
+    /** Which of the memories holds an address. It is the last, if none does.
+     */
+    unsigned channelOf(Address address) const
+    {
+        unsigned channel = 0;
+        while (channel + 1 < memories.size() &&
+               !memories[channel].extent.contains(address))
+            channel++;
+        return channel;
+    }
 
     bool hasCachesOf(const MachineSpec &o) const
     {
         return icache == o.icache && dcache == o.dcache &&
-               line_bytes == o.line_bytes && outer == o.outer;
+               line_bytes == o.line_bytes && outer == o.outer &&
+               writes_through == o.writes_through;
     }
 };
 
@@ -63,6 +88,8 @@ struct Profile
 {
     /** Of the instruction that waited, and of what it waited for. */
     std::map<uint64_t, int64_t> code, data;
+    /** The part of `code` that waited for the instruction itself. */
+    std::map<uint64_t, int64_t> fetches;
     /** Each page, with each frame that it ever had. */
     std::set<std::pair<uint64_t, uint64_t>> frames;
 };

@@ -212,3 +212,4 @@ def add_output(
     for index, stage in stages.items():
         result.logs |= guest_logs(stage, index)
         result.notices += stage.noticed()
+        result.ending = stage.ending.read_text()

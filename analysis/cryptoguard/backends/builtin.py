@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from cryptoguard.backends import base, budget, event_driven, feeding, isolation
 from cryptoguard.backends.base import Backend, Batch, Machine
+from cryptoguard.programs.elf import is_rv64
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
 from cryptoguard.support import scheme_libraries
+from cryptoguard.support.errors import InputError
 from cryptoguard.support.paths import PACKAGE
 from cryptoguard.support.version import __version__
 
@@ -25,6 +28,14 @@ def _identity() -> str:
     sources = [*ours, *sorted((PACKAGE / "programs").glob("*.py"))]
     binaries = [Path(native.__file__), *scheme_libraries.libraries()]
     return base.digest_of([*binaries, *sources])
+
+
+def _as_firmware_sees(chip: Mapping[str, Any] | None) -> str:
+    """All of a chip but the timing of its buses."""
+    if not chip:
+        return ""
+    memories = [each | {"bus": None} for each in chip["memories"]]
+    return json.dumps({**chip, "memories": memories})
 
 
 class Builtin(Backend):
@@ -40,6 +51,13 @@ class Builtin(Backend):
     def check(self, point: Point, workload: Workload) -> None:
         budget.budget()
         feeding.check_trace(point, workload)
+        for part in workload.parts if "chip" not in point.platform else ():
+            if not part.trace and not is_rv64(part.program):
+                raise InputError(
+                    f"{part.name} is 32-bit RISC-V, which the built-in back end runs only as "
+                    "firmware, on a chip's memories; for Linux, compile it for 64-bit RISC-V, or "
+                    "use --backend gem5"
+                )
         if not point.platform["batched"]:
             event_driven.check(point, workload)
         else:
@@ -53,7 +71,7 @@ class Builtin(Backend):
     def execution_of(self, machine: Machine) -> Hashable:
         """The event-driven host shares nothing, so its machines go to separate workers."""
         if machine.platform["batched"]:
-            return super().execution_of(machine)
+            return super().execution_of(machine), _as_firmware_sees(machine.platform.get("chip"))
         return json.dumps([machine.platform, machine.guard], sort_keys=True)
 
     def measure(self, batch: Batch, should_stop: Callable[[], bool]) -> list[Measurement]:

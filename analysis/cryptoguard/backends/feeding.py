@@ -11,7 +11,7 @@ from typing import Any
 from cryptoguard.backends import base
 from cryptoguard.backends.base import Batch, Limits, Machine
 from cryptoguard.backends.budget import NO_LIMIT
-from cryptoguard.programs import traces
+from cryptoguard.programs import firmware, traces
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.markers import awaits_marker
@@ -19,7 +19,7 @@ from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
 from cryptoguard.results.measurement import Measurement, Profile
 from cryptoguard.settings import Point
 from cryptoguard.settings.keys import OUTER_CACHES
-from cryptoguard.settings.point import core_config
+from cryptoguard.settings.point import core_config, end_of_memory, off_chip
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError, RunError
 from cryptoguard.support.files import sha256
@@ -50,6 +50,8 @@ def check_trace(point: Point, workload: Workload) -> None:
 
 
 def check_caches(point: Point, workload: Workload, *, recording: bool = False) -> None:
+    if recording and point["dcache.write"] == "through":
+        raise InputError("misses are of whole lines, so dcache.write cannot be through")
     if not lacks_an_l1(point) or workload.is_of_misses:
         return
     if recording:
@@ -64,7 +66,7 @@ def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
     def shape(cache: str) -> Any:
         return native.CacheShape(platform[f"{cache}.size"], platform[f"{cache}.assoc"])
 
-    return native.MachineSpec(
+    spec = native.MachineSpec(
         icache=shape("icache"),
         dcache=shape("dcache"),
         line_bytes=platform["line"],
@@ -80,6 +82,12 @@ def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
             if platform[f"{cache}.size"]
         ],
     )
+    spec.memories = [
+        native.OffChipMemory(each["name"], each["start"], each["size"], each["bus"])
+        for each in off_chip(platform)
+    ]
+    spec.writes_through = platform["dcache.write"] == "through"
+    return spec
 
 
 def _window(platform: Mapping[str, Any], awaits: bool) -> Any:
@@ -90,7 +98,7 @@ def _window(platform: Mapping[str, Any], awaits: bool) -> Any:
 def guest_of(stage: Stage, machine: Machine, limits: Limits) -> Any:
     image = read_image(stage.program)
     platform = machine.platform
-    return native.Guest(
+    guest = native.Guest(
         segments=[native.Segment(*segment) for segment in image.segments],
         entry=image.entry,
         header_table=image.header_table,
@@ -102,7 +110,7 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits) -> Any:
         stdin_path=str(stage.stdin),
         stdout_path=str(stage.stdout),
         stderr_path=str(stage.stderr),
-        memory_bytes=platform["memory.size"],
+        memory_bytes=end_of_memory(platform),
         window=_window(platform, awaits_marker(stage.program, platform)),
         max_instructions=limits.max_instructions,
         profiled=machine.profiled,
@@ -111,6 +119,9 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits) -> Any:
         temporary_directory=str(stage.temporary),
         notices_path=str(stage.notices),
     )
+    if "chip" in platform:
+        guest.firmware = native.Firmware(firmware.description(stage, platform))
+    return guest
 
 
 @contextmanager
@@ -158,11 +169,12 @@ def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> l
         for machine in batch.machines:
             base.save_stdout([stage], machine.stdout)
         logs, notices = base.guest_logs(stage), stage.noticed()
+        ending = stage.ending.read_text()
     if batch.machines[-1].profiled:
         found = raw[-1].profile
-        results[-1].profile = Profile(found.code, found.data, found.frames)
+        results[-1].profile = Profile(found.code, found.data, found.frames, found.fetches)
     for each in results:
-        each.output, each.notices = output, notices
+        each.output, each.notices, each.ending = output, notices, ending
         each.logs = {} if each.ended_as(batch.workload.expected_exit) else logs
     return results
 

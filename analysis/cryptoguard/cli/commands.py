@@ -21,7 +21,7 @@ from cryptoguard.results import summary, timing
 from cryptoguard.results.cores import cores_in
 from cryptoguard.results.designs import COSTS
 from cryptoguard.results.rows import CAUSE_NAMES
-from cryptoguard.settings import assignments
+from cryptoguard.settings import assignments, chip
 from cryptoguard.settings.keys import scheme_settings
 from cryptoguard.support.errors import exit_status_of, warn
 
@@ -98,9 +98,20 @@ def _core_lines(row: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def _memory_lines(row: dict[str, Any]) -> dict[str, str]:
+    names = [each["name"] for each in chip.parts(row, "memories") if not each["on_chip"]]
+    return {
+        f"transfers of {name}": f"{row[f'reads.{name}']:,} reads, {row[f'writes.{name}']:,} writes"
+        for name in names
+    }
+
+
 def _protected(row: dict[str, Any]) -> str | None:
     what = "data and instructions" if row["guard.protect"] == "all" else "data, not instructions"
     where = "all of memory" if row["guard.ranges"] == "all" else row["guard.ranges"]
+    memories = chip.parts(row, "memories")
+    if memories and row["guard.ranges"] == "all":
+        where = " and ".join(each["name"] for each in memories if each["protected"])
     return None if row["engine"] == "none" else f"{what}, in {where}"
 
 
@@ -127,11 +138,13 @@ def run(options: Namespace) -> int:
                 "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}",
                 "protects": _protected(row),
                 "timing": f"{row['timing']}: {timing.MEANINGS[row['timing']]}",
+                "ending": row["ending"] or None,
                 "instructions": row["instructions"],
                 f"reads in the {row['trace_format']} trace": row["trace_reads"],
                 "writes in it": row["trace_writes"],
                 "D-cache fills": row["dcache_fills"],
                 "D-cache write-backs": row["dcache_writebacks"],
+                **_memory_lines(row),
                 "baseline cycles": row["baseline_cycles"],
                 "protected cycles": row["protected_cycles"],
                 **{f"  {label}": row[column] or None for column, label in CAUSE_NAMES.items()},
@@ -189,8 +202,10 @@ def profile(options: Namespace) -> int:
     if options.json:
         _print_json(_records(frame))
     else:
-        for view, title in (("code", "function"), ("data", "object")):
+        for view, title in (("code", "function"), ("data", "object"), ("memory", "memory")):
             rows = frame[frame["view"] == view]
+            if view == "memory" and rows.empty:
+                continue
             _print_table(_largest(rows, title, frame.attrs["baseline_cycles"]))
             print()
     advice = "--protect NAME gives the guard.ranges that covers an object."

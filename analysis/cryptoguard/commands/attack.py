@@ -10,7 +10,7 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.campaigns import KINDS, Target, campaign, inject
 from cryptoguard.execution.crashes import CRASH, crashes
-from cryptoguard.execution.planning import Planner, checked, limits_from, recognised
+from cryptoguard.execution.planning import Planner, checked, limits_from, on_its_chip, recognised
 from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.mixes import fitted
@@ -81,7 +81,8 @@ def attack(
         count = values.bounded(values.count, 1, 10**9)(trials)
     with about("seed"):
         seed = values.count(seed)
-    point = resolve(settings)
+    host, found = choose_backend(backend, gem5), find_workload(workload, args)
+    point = resolve(on_its_chip(host, found, settings))
     if any(point[key] for key in UNCOUNTED):
         raise InputError(
             "an attack is scored over the whole run, so fast_forward, warmup and skip must be 0"
@@ -93,8 +94,7 @@ def attack(
         )
     script = _script(point, address, cycle, seed, keep) if is_scripted else None
 
-    host = choose_backend(backend, gem5)
-    with with_stdin(find_workload(workload, args), stdin) as found:
+    with with_stdin(found, stdin) as found:
         reading = traces.as_options(trace_format, trace_unit, trace_caches, trace_clock)
         (ready,) = checked(host, recognised(host, [found], reading), [point])
         target = Target(

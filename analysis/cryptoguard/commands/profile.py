@@ -10,13 +10,13 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.local import measure_or_raise
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.planning import Planner, checked, limits_from, on_its_chip
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.symbols import Symbols
-from cryptoguard.results.profile import Places, as_setting, profile_frame
-from cryptoguard.settings import parse_settings, resolve, show
+from cryptoguard.results.profile import ChipPlaces, Places, as_setting, profile_frame
+from cryptoguard.settings import chip, resolve, show
 from cryptoguard.settings.point import beyond_batches
 from cryptoguard.support.errors import InputError, unknown, warn
 from cryptoguard.support.files import PathLike
@@ -25,6 +25,8 @@ from cryptoguard.support.files import PathLike
 def _ranges(places: Places, names: Sequence[str], group: int) -> str:
     known = [name for name, extents in places.extents.items() if extents]
     if absent := [name for name in names if name not in known]:
+        if absent[0] in places.extents:
+            raise InputError(f"{absent[0]} lies in no memory that can be protected")
         error = unknown("object", absent[0], known)
         # A program has too many to list.
         raise InputError(str(error).partition("; choose from")[0])
@@ -44,14 +46,17 @@ def profile(
 ) -> pd.DataFrame:
     """A row for each function, and one for each data object, on the built-in back end.
 
+    Firmware also has a row for each memory.
+
     The frame's `attrs` hold `baseline_cycles` and `protected_cycles`. With objects to `protect`,
     they also hold the `guard.ranges` that covers them, and the `overhead_pct` that it gives.
     """
-    point = resolve(settings)
     planner = Planner(choose_backend("builtin"), limits_from(max_instructions, timeout))
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
         if found.mix:
             raise InputError(f"{found.name} is a mix, and a profile is of one program")
+        given = on_its_chip(planner.backend, found, settings)
+        point = resolve(given)
         if beyond := beyond_batches(point.settings):
             named = ", ".join(f"{key}={show(key, point[key])}" for key in beyond)
             raise InputError(
@@ -75,14 +80,19 @@ def profile(
         base, guarded = measure_or_raise(planner, [planner.run(ready, each) for each in machines])
         assert guarded.profile
 
-        image_end = max(start + size for start, _, size in read_image(ready.program).segments)
-        places, group = Places(guarded.profile, symbols, image_end), point["guard.group"]
+        places: Places
+        if memories := chip.parts(point.settings, "memories"):
+            places = ChipPlaces(symbols, memories)
+        else:
+            segments = read_image(ready.program).segments
+            places = Places(guarded.profile, symbols, max(at + size for at, _, size in segments))
+        group = point["guard.group"]
         frame = profile_frame(guarded.profile, symbols, places, group)
         before, after = (round(each.figures["cycles"]) for each in (base, guarded))
         frame.attrs = {"baseline_cycles": before, "protected_cycles": after}
         if names := [name for name in ([protect] if isinstance(protect, str) else protect) if name]:
             ranges = _ranges(places, names, group)
-            narrowed = resolve({**parse_settings(settings or {}), "guard.ranges": ranges})
+            narrowed = resolve({**given, "guard.ranges": ranges})
             (result,) = measure_or_raise(planner, [planner.pair(ready, narrowed)[1]])
             overhead = 100 * (result.figures["cycles"] / before - 1)
             frame.attrs |= {"guard.ranges": ranges, "overhead_pct": overhead}

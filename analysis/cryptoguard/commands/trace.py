@@ -27,6 +27,8 @@ from cryptoguard.support.files import PathLike, replacing
 def _check(point: Point, workload: Workload) -> None:
     if workload.mix:
         raise InputError(f"{workload.name} is a mix, and a trace is of one core; record each part")
+    if workload.is_firmware or "chip" in point.platform:
+        raise InputError("a trace has one memory, so firmware on a chip cannot be recorded")
     if point["l2.prefetcher"] != "none" and not workload.is_of_misses:
         raise InputError("what l2.prefetcher fetches depends on time, so it cannot be recorded")
     if point["loop"] and not workload.trace:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cryptoguard.backends.base import CACHE_KEYS, Backend, Batch, Limits, Machine
-from cryptoguard.programs import traces
+from cryptoguard.programs import firmware, traces
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.recognition import recognise
-from cryptoguard.settings import Point
+from cryptoguard.settings import Point, parse_settings
 from cryptoguard.settings.point import platform_with_cores
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, warn
@@ -61,7 +61,11 @@ def _recognised(backend: Backend, workload: Workload) -> Workload:
             raise InputError(
                 f"{workload.name} is a program, so it takes no {min(workload.trace_options)}"
             )
-        return replace(workload, compiler=workload.compiler or image.compiler)
+        read = None if image.header_table else firmware.firmware_of(workload)
+        is_firmware = bool(read and read.is_evidently_bare())
+        return replace(
+            workload, compiler=workload.compiler or image.compiler, is_firmware=is_firmware
+        )
     with about(workload.program):
         kind = recognise(workload.program, workload.trace_options)
         if workload.args or workload.inputs or workload.stdin:
@@ -80,11 +84,26 @@ def recognised(
     return ready
 
 
-def recorded_settings(workloads: Sequence[Workload], given: Collection[str]) -> dict[str, int]:
-    """The caches that the traces were all recorded behind, unless the user has chosen some."""
+def recorded_settings(workloads: Sequence[Workload], given: Collection[str]) -> dict[str, Any]:
+    """The chip that firmware fits, or the caches that the traces were all recorded behind.
+
+    What the user has chosen stays.
+    """
+    if chip := firmware.platform_for(workloads, given):
+        return chip
     first, *rest = (each.recorded_caches for each in workloads)
     chosen = any(key in (*CACHE_KEYS, "guard.protect") and key != "line" for key in given)
     return {} if chosen or any(each != first for each in rest) else dict(first)
+
+
+def on_its_chip(
+    backend: Backend, workload: Workload, settings: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """The settings, with a platform for firmware that is given none."""
+    given = parse_settings(settings or {})
+    if not workload.is_elf():
+        return given
+    return firmware.platform_for(recognised(backend, [workload], {}), given) | given
 
 
 def _check_layouts(points: Sequence[Point]) -> None:
@@ -120,6 +139,7 @@ def checked(
                 f"{workload.name} has SimPoints, which only a sweep on our platforms weights"
             )
         for point in points:
+            firmware.check(point, workload)
             backend.check(fitted(point, workload), workload)
     for warning in dict.fromkeys(each for point in points for each in point.warnings):
         warn(warning)

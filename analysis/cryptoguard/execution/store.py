@@ -56,6 +56,7 @@ class Store:
                 return None
             result = Measurement("ok", "", saved["exit_status"], saved["output"], saved["figures"])
             result.notices = list(saved.get("notices", []))
+            result.ending = saved.get("ending", "")
         except (OSError, ValueError, KeyError, TypeError):
             return None
         return None if failure_of(run.workload, result) else result
@@ -81,6 +82,7 @@ class Store:
             "output": result.output,
             "figures": result.figures,
             "notices": result.notices,
+            "ending": result.ending,
         }
         write_atomically(folder / _MEASUREMENT, json.dumps(record, indent=1))
         (folder / _ERROR).unlink(missing_ok=True)

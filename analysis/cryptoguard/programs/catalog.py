@@ -31,6 +31,9 @@ KERNELS = (
 )
 MIBENCH_PREFIX = "mibench/"
 GAP_PREFIX, GAP_VARIABLE = "gap/", "CRYPTOGUARD_GAP"
+#: Bare-metal programs for platform=mcu: the ten kernels, and a sensor's firmware.
+RV32_PREFIX = "rv32/"
+FIRMWARE = tuple(RV32_PREFIX + name for name in (*KERNELS, "sensor"))
 #: The command is the one under which every published figure was measured.
 _AS_A_KERNEL: dict[str, Any] = {"command": f"./{PROGRAM_NAME}", "reads_stdin": False}
 _FOOTPRINT = values.bounded(values.size, 1 << 12, 1 << 37, power_of_two=True)
@@ -61,8 +64,9 @@ def bundled(name: str) -> Workload:
     folder = compiled_kernels()
     if not folder.is_dir():
         raise InputError(f"the bundled kernel '{name}' is compiled only in an installed package")
-    compiler = (folder / "compiler.txt").read_text().strip()
-    return Workload(name, folder / f"{name}.elf", compiler=compiler, **_AS_A_KERNEL)
+    program = folder / f"{name}.elf"
+    compiler = program.with_name("compiler.txt").read_text().strip()
+    return Workload(name, program, compiler=compiler, **_AS_A_KERNEL)
 
 
 def _sized(name: str, words: list[str]) -> Workload:
@@ -105,6 +109,10 @@ def _locate(given: str, base: Path, mibench: PathLike | None, *, is_part: bool =
         return bundled(name)
     path = path_from(base, given)
     if not path.exists():
+        if name in FIRMWARE and not words:
+            return bundled(name)
+        if name.startswith(RV32_PREFIX) and not path.parent.exists():
+            raise unknown("firmware", given, FIRMWARE)
         if name in bundled_names():
             return _sized(name, words)
         if not words and name in (GAP_PREFIX + each for each in _names("gap")):

@@ -60,11 +60,9 @@ def _program_headers(elf: Any, data: bytes) -> list[Any]:
 
 def _check_isa(elf: Any, isas: Collection[str]) -> None:
     isa = _ISAS.get(elf["e_machine"])
-    if isa in isas or (
-        RV64 in isas and isa == "Riscv" and elf.elfclass == 64 and elf.little_endian
-    ):
+    if isa in isas or (RV64 in isas and isa == "Riscv" and elf.little_endian):
         return
-    advice = "compile it for 64-bit RISC-V, or use --backend gem5 with" if RV64 in isas else "use"
+    advice = "compile it for RISC-V, or use --backend gem5 with" if RV64 in isas else "use"
     raise InputError(
         f"it is for another ISA ({elf.elfclass}-bit {elf.get_machine_arch()}); "
         f"{advice} a gem5 that is built with its ISA"

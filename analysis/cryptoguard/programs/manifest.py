@@ -75,6 +75,8 @@ class Workload:
     #: What the user has said of its trace, by the names of traces.OPTIONS.
     trace_options: dict[str, Any] = field(default_factory=dict)
     simpoints: SimPoints | None = None
+    #: Set once `program` is known to need a bare core.
+    is_firmware: bool = False
 
     @property
     def parts(self) -> tuple[Workload, ...]:

@@ -10,6 +10,8 @@ from typing import Any
 #: m5_reset_stats, m5_dump_reset_stats and m5_work_begin.
 _OPENING = (0x40, 0x42, 0x5A)
 _RISCV, _EXECUTABLE = 243, 4
+#: The fields that lead to the code, in an ELF file of 32 bits and in one of 64.
+_LAYOUTS = (("<32xI10xHH", "<8xI4xII"), ("<40xQ10xHH", "<8xQ8xQQ"))
 #: A function's instruction, by the ELF header's machine: RISC-V, x86-64 and AArch64.
 _ENCODINGS: dict[int, Callable[[int], int]] = {
     _RISCV: lambda function: function << 25 | 0x7B,
@@ -20,22 +22,24 @@ _ENCODINGS: dict[int, Callable[[int], int]] = {
 
 def _code(data: bytes) -> Iterator[bytes]:
     """The executable sections, or all if none is listed. gem5's Python has no ELF library."""
-    table, size, count = struct.unpack_from("<40xQ10xHH", data.ljust(64))
-    if data[4:5] != b"\2" or not count or size < 40 or table + size * count > len(data):
+    header, section = _LAYOUTS[data[4:5] == b"\2"]
+    table, size, count = struct.unpack_from(header, data.ljust(64))
+    if not count or size < 40 or table + size * count > len(data):
         yield data
         return
     for index in range(count):
-        flags, offset, length = struct.unpack_from("<8xQ8xQQ", data, table + size * index)
+        flags, offset, length = struct.unpack_from(section, data, table + size * index)
         if flags & _EXECUTABLE:
             yield data[offset : offset + length]
 
 
-def _starts_an_instruction(code: bytes, words: set[bytes]) -> bool:
-    """In RISC-V, where the same bytes may also end one instruction and begin the next."""
+def instructions_in(code: bytes) -> Iterator[int]:
+    """Of RISC-V, where the same bytes may also end one instruction and begin the next."""
     at = 0
-    while at < len(code) and code[at : at + 4] not in words:
-        at += 4 if code[at] & 3 == 3 else 2
-    return at < len(code)
+    while at < len(code):
+        length = 4 if code[at] & 3 == 3 else 2
+        yield int.from_bytes(code[at : at + length], "little")
+        at += length
 
 
 def has_markers(program: Path) -> bool:
@@ -44,11 +48,11 @@ def has_markers(program: Path) -> bool:
     machine = int.from_bytes(data[18:20], "little")
     if machine not in _ENCODINGS:
         return False
-    words = {_ENCODINGS[machine](function).to_bytes(4, "little") for function in _OPENING}
+    words = {_ENCODINGS[machine](function) for function in _OPENING}
     return any(
-        machine != _RISCV or code is data or _starts_an_instruction(code, words)
+        machine != _RISCV or code is data or not words.isdisjoint(instructions_in(code))
         for code in _code(data)
-        if any(word in code for word in words)
+        if any(word.to_bytes(4, "little") in code for word in words)
     )
 
 

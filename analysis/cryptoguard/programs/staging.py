@@ -57,8 +57,13 @@ class Stage:
     def notices(self) -> Path:
         return self.directory.parent / "notices"
 
+    @property
+    def ending(self) -> Path:
+        """Where firmware's host says how it ended."""
+        return self.directory.parent / "ending"
+
     def noticed(self) -> list[str]:
-        """What the built-in back end has said of system calls that were not as on Linux."""
+        """What was said of system calls that were not as on Linux, or of firmware."""
         return self.notices.read_text("utf-8", "replace").splitlines()
 
     def description(self) -> dict[str, Any]:
@@ -103,7 +108,7 @@ def staged(workload: Workload) -> Iterator[Stage]:
     ) as top:
         root = Path(top).resolve()
         stage = Stage(workload, root / ("g" * (DIRECTORY_LENGTH - len(str(root)) - 1)))
-        for stream in (stage.stdin, stage.stdout, stage.stderr, stage.notices):
+        for stream in (stage.stdin, stage.stdout, stage.stderr, stage.notices, stage.ending):
             stream.touch()
         stage.temporary.mkdir()
         for folder in workload.folders:

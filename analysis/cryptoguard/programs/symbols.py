@@ -61,7 +61,7 @@ def _sections(elf: Any) -> list[Span]:
 class Symbols:
     def __init__(self, program: Path) -> None:
         # A bundled kernel is stripped, and has a twin that is not.
-        bundled = program.parent == compiled_kernels()
+        bundled = program.is_relative_to(compiled_kernels())
         try:
             with (program.with_suffix(".symbols") if bundled else program).open("rb") as file:
                 elf = ELFFile(file)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.rows import CAUSE_NAMES, PARITY, TRAFFIC, own_traffic_among
+from cryptoguard.settings import chip
 
 _TRAFFIC_NAMES = dict(
     zip(TRAFFIC, ("data", "tags", "counters", "tree nodes", "re-encryption"), strict=True)
@@ -64,9 +66,14 @@ def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[T
     return stacked(table, list(rates), "Traffic (bytes per 1,000 instructions)")
 
 
+def _protected_bytes(row: Any) -> float:
+    spans = chip.protected_spans(row)
+    return float(sum(end - start for start, end in spans) if spans else row["memory.size"])
+
+
 def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
     sizes = {
-        "protected (MiB)": rows["memory.size"].where(rows["guard.ranges"] == "all") / 2**20,
+        "protected (MiB)": rows.apply(_protected_bytes, axis=1) / 2**20,
         "on chip (KiB)": rows["onchip_bytes"] / 2**10,
         "off chip (MiB)": rows["offchip_bytes"] / 2**20,
         "metadata-cache hits (%)": rows["metadata_hit_pct"],

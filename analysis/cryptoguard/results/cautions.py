@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cryptoguard.results import summary
+from cryptoguard.results.designs import engine_count, reuses_pads
 from cryptoguard.results.intervals import LAYOUT, has_layouts
 from cryptoguard.results.timing import ESTIMATE
-from cryptoguard.settings import declared, show
+from cryptoguard.settings import chip, declared, show
 from cryptoguard.support import values
 from cryptoguard.support.native import core
 
@@ -40,9 +41,7 @@ def _busy_share(good: pd.DataFrame) -> pd.Series[float]:
     def hertz(column: str) -> pd.Series[float]:
         return good[column].map({each: float(values.hertz(each)) for each in set(good[column])})
 
-    engines = good["guard.engines"].mask(
-        good["guard.engines"] == "per-channel", good["memory.channels"]
-    )
+    engines = pd.Series(map(engine_count, good.to_dict("records")), good.index)
     busy = good["engine_busy_cycles"] * hertz("clock") / hertz("guard.clock")
     return busy / engines.astype(float) / summary.guarded_cycles(good)
 
@@ -54,7 +53,21 @@ def _traces(good: pd.DataFrame, results: pd.DataFrame) -> Iterator[str]:
 
 def _notices(good: pd.DataFrame, results: pd.DataFrame) -> Iterator[str]:
     for text, rows in good[good["notices"] != ""].groupby("notices", sort=False):
-        yield f"in {_where(rows, results)}, a system call was not as on Linux: {text}"
+        is_firmware = chip.parts(summary.first_of(rows), "memories")
+        about = "" if is_firmware else "a system call was not as on Linux: "
+        yield f"in {_where(rows, results)}, {about}{text}"
+
+
+def _rewritten(good: pd.DataFrame, results: pd.DataFrame) -> Iterator[str]:
+    for scheme, rows in good[reuses_pads(good)].groupby("scheme", sort=False):
+        memories = chip.parts(summary.first_of(rows), "memories")
+        fixed = "+".join(m["name"] for m in memories if m["read_only"] and m["protected"])
+        yield (
+            f"{scheme} is safe only for read-only memory, and in {_where(rows, results)} it "
+            "protects memory that is written, so its key stream repeats; "
+            + (f"set guard.ranges={fixed}" if fixed else "narrow guard.ranges")
+            + ", or choose another scheme"
+        )
 
 
 def _leaves_code_uncharged(good: pd.DataFrame) -> pd.Series[bool]:
@@ -130,6 +143,7 @@ def cautions(results: pd.DataFrame) -> list[str]:
     return [
         *_traces(good, results),
         *_notices(good, results),
+        *_rewritten(good, results),
         *_mixed_timing(good, results),
         *_idle_axes(good),
         *_layouts(good),

@@ -11,9 +11,8 @@ import pandas as pd
 from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
-from cryptoguard.settings import declared
+from cryptoguard.settings import chip, declared
 from cryptoguard.settings.point import is_as_published
-from cryptoguard.support import values
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
 #: What a design is traded against, by a short name.
@@ -33,7 +32,21 @@ _WHOLES = {
 
 
 def _spans(row: Mapping[str, Any]) -> list[tuple[int, int]]:
-    return [(0, 2**64)] if row["guard.ranges"] in ("all", "") else values.spans(row["guard.ranges"])
+    return chip.protected_spans(row) or [(0, 2**64)]
+
+
+def reuses_pads(results: pd.DataFrame) -> pd.Series[bool]:
+    """Whether a scheme for read-only memory was given a write."""
+    schemes = results["scheme"].map(declared.scheme_behind)
+    for_reading = [name for name, about in declared.SCHEMES.items() if about["read_only"]]
+    return schemes.isin(for_reading) & (results["guard_writes"] > 0).fillna(False)
+
+
+def engine_count(row: Mapping[Any, Any]) -> int:
+    if row["guard.engines"] != "per-channel":
+        return int(row["guard.engines"])
+    buses = sum(not each["on_chip"] for each in chip.parts(row, "memories"))
+    return buses or int(row["memory.channels"])
 
 
 def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, frozenset[str]]:
@@ -47,7 +60,8 @@ def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, fr
         return "unknown here", frozenset([name])
     if scheme["engine"] == "none":
         return "nothing", frozenset()
-    if scheme["warning"] or (row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)):
+    wraps = row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)
+    if scheme["warning"] or wraps or row["reuses pads"]:
         return "insecure", frozenset(["something"])
     caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
     covered = [key for key, whole in _WHOLES.items() if row[key] == whole]
@@ -64,11 +78,9 @@ def _area(row: Mapping[str, Any]) -> tuple[float, str]:
     engine = preset_engines().get(row["engine"])
     if not engine or not is_as_published(engine, row):
         return np.nan, ""
-    engines = row["guard.engines"]
-    count = row["memory.channels"] if engines == "per-channel" else engines
     for fact, unit in (("area_mm2", "mm²"), ("slices", "slices")):
         if fact in engine.facts:
-            return count * engine.facts[fact], f"{unit} in {engine.facts['technology']}"
+            return engine_count(row) * engine.facts[fact], f"{unit} in {engine.facts['technology']}"
     return np.nan, ""
 
 
@@ -106,7 +118,8 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     whole = summary.whole(results, labels)
     energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
-    records: Any = firsts.to_dict("records")
+    reusing = reuses_pads(results).groupby(labels, sort=False).any()
+    records: Any = firsts.assign(**{"reuses pads": reusing}).to_dict("records")
     edges = {edge for row in records for span in _spans(row) for edge in span}
     words, guards = zip(*(_protection(row, edges) for row in records), strict=True)
     areas, units = zip(*map(_area, records), strict=True)

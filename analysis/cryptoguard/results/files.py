@@ -23,7 +23,7 @@ from cryptoguard.results.rows import (
 )
 from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import declared
-from cryptoguard.settings.keys import KEYS, SERIAL_MEMORIES, parse_value
+from cryptoguard.settings.keys import KEYS, SERIAL_MEMORIES, parse_value, part_of
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about, read_text, write_atomically
 
@@ -94,6 +94,8 @@ def _number(column: str, cell: str) -> float | int | None:
 
 
 def _setting(name: str, cell: str) -> Any:
+    if part_of(name):
+        return parse_value(name, cell) if cell.strip() else None
     if name not in KEYS:
         return cell.strip()
     if name not in FIRST_COLUMNS and not cell.strip():

@@ -48,6 +48,8 @@ class Profile:
     data: Mapping[int, int]
     #: Each page, with each frame that it ever had.
     frames: Collection[tuple[int, int]]
+    #: The part of `code` that waited for the instruction itself.
+    fetches: Mapping[int, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -65,6 +67,8 @@ class Measurement:
     profile: Profile | None = None
     #: How its system calls differed from Linux's.
     notices: list[str] = field(default_factory=list)
+    #: How firmware came to its end.
+    ending: str = ""
 
     @property
     def stopped_early(self) -> bool:

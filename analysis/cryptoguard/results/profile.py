@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from cryptoguard.programs.symbols import Symbols
+from cryptoguard.programs.symbols import UNKNOWN, Symbols
 from cryptoguard.results.measurement import Profile
+from cryptoguard.settings import chip
 
 HEAP, STACK, INSTRUCTIONS = "heap", "stack", "instructions"
 _PAGE = 4096
@@ -49,8 +50,7 @@ class Places:
                 if page in frames
             ]
 
-    @staticmethod
-    def _apart(name: str) -> str:
+    def _apart(self, name: str) -> str:
         """A program may have an array of its own that it calls heap."""
         return f"{name}@static" if name in (HEAP, STACK, INSTRUCTIONS) else name
 
@@ -60,16 +60,55 @@ class Places:
         return self._apart(self._symbols.name_at(address)) if address else INSTRUCTIONS
 
 
+class ChipPlaces(Places):
+    """The same for firmware, whose addresses are physical. Only what can be protected counts."""
+
+    def __init__(self, symbols: Symbols, memories: Sequence[chip.Part]) -> None:
+        self._symbols, self._memories = symbols, memories
+        self.extents = defaultdict(list)
+        named = [span._replace(name=self._apart(span.name)) for span in symbols.spans()]
+        named += [span._replace(name=INSTRUCTIONS) for span in symbols.code]
+        for name in (*(span.name for span in named), *(each["name"] for each in memories)):
+            self.extents[name] = []
+        for memory in (each for each in memories if each["protected"]):
+            first, last = chip.span_of(memory)
+            self.extents[memory["name"]].append((first, last))
+            for start, end, name in named:
+                if start < last and first < end:
+                    self.extents[name].append((max(start, first), min(end, last)))
+
+    def _apart(self, name: str) -> str:
+        taken = (INSTRUCTIONS, *(each["name"] for each in self._memories))
+        return f"{name}@static" if name in taken else name
+
+    def memory_at(self, address: int) -> str:
+        holders = (each for each in self._memories if address in range(*chip.span_of(each)))
+        return next((str(each["name"]) for each in holders), UNKNOWN)
+
+    def name_at(self, address: int) -> str:
+        name = self._apart(self._symbols.name_at(address)) if address else INSTRUCTIONS
+        return f"(the rest of {self.memory_at(address)})" if name == UNKNOWN else name
+
+
 def profile_frame(profile: Profile, symbols: Symbols, places: Places, group: int) -> pd.DataFrame:
     """Each view has the largest cost first."""
     rows = []
-    views: Mapping[str, Mapping[int, int]] = {"code": profile.code, "data": profile.data}
-    for view, cycles in views.items():
+    views: dict[str, tuple[Mapping[int, int], Callable[[int], str]]] = {
+        "code": (profile.code, symbols.name_at),
+        "data": (profile.data, places.name_at),
+    }
+    if isinstance(places, ChipPlaces):
+        # Fetches are booked at 0 among the data, and here at their own addresses.
+        waits = Counter(profile.data)
+        waits.subtract({0: sum(profile.fetches.values())})
+        waits.update(profile.fetches)
+        views["memory"] = {at: added for at, added in waits.items() if added}, places.memory_at
+    for view, (cycles, name_at) in views.items():
         totals: Counter[str] = Counter()
         for address, added in cycles.items():
-            totals[(symbols if view == "code" else places).name_at(address)] += added
+            totals[name_at(address)] += added
         rows += [
-            (view, name, added, as_setting(places.extents[name], group) if view == "data" else "")
+            (view, name, added, as_setting(places.extents[name], group) if view != "code" else "")
             for name, added in totals.most_common()
         ]
     return pd.DataFrame(rows, columns=["view", "name", "added_cycles", "ranges"])

@@ -14,7 +14,7 @@ from cryptoguard.results.cores import is_core_column, performance
 from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import KEYS, Point, declared
-from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED
+from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED, part_of
 
 FORMAT_VERSION = 1
 
@@ -58,6 +58,7 @@ _COUNTS = {
     "trace_reads": "traceReads",
     "trace_writes": "traceWrites",
     "guard_fills": "fills",
+    "guard_writes": "writebacks",
     "read_modify_writes": "readModifyWrites",
     **declared.COUNTERS,
     "engine_busy_cycles": "engineBusyCycles",
@@ -68,6 +69,8 @@ _COUNTS = {
     **METADATA["metadata_reads"],
     **METADATA["metadata_writes"],
 }
+#: Before a memory's name: the transfers that the caches asked of it.
+_OF_A_MEMORY = ("reads.", "writes.")
 _STORAGE = (
     *("timestamp_bytes", "onchip_bytes", "tag_bytes", "offchip_bytes", "ecc_bytes"),
     *("counter_bytes", "node_bytes", "tree_levels"),
@@ -93,6 +96,7 @@ COLUMNS = {
     "shared_cycles": "Int64",
     "simpoints": "Int64",
     "notices": "object",
+    "ending": "object",
     "format_version": "Int64",
 }
 
@@ -174,7 +178,7 @@ def _causes(
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
     if not one_at_a_time or point["l2.prefetcher"] != "none" or "readCycles" not in base:
         return {}
-    if not point["dcache.size"]:
+    if not point["dcache.size"] or point["dcache.write"] == "through":
         return {}  # The core then waits for its stores too.
     causes = {column: guarded[name] for column, name in CAUSES.items()}
     # The line itself takes as long as ever, so any more time on it was spent in memory's queue.
@@ -223,6 +227,7 @@ def _figures(
         **{column: round(run[name]) for column, name in _COUNTS.items() if name in run},
         **{total: round(sum(run[n] for n in parts.values())) for total, parts in METADATA.items()},
         **_causes(point, base, run),
+        **{name: round(count) for name, count in base.items() if name.startswith(_OF_A_MEMORY)},
     }
 
 
@@ -261,14 +266,16 @@ def make_row(
         "trace_model": ". In another, ".join(dict.fromkeys(models)),
         "timing": timing_of(backend.name, point.settings, bool(kinds)),
         "notices": "; ".join(dict.fromkeys([*base.notices, *guarded.notices])),
+        "ending": guarded.ending,
         "simulator": backend.description(),
         "format_version": FORMAT_VERSION,
     }
 
 
 def settings_among(columns: Iterable[str]) -> list[str]:
-    """Our settings, and then those of schemes that are not installed here."""
-    return list(dict.fromkeys([*KEYS, *(name for name in columns if name.startswith("guard."))]))
+    """Our settings, and then those of a chip and of schemes that are not installed here."""
+    more = (name for name in columns if name.startswith("guard.") or part_of(name))
+    return list(dict.fromkeys([*KEYS, *more]))
 
 
 def own_traffic_among(columns: Iterable[str]) -> dict[str, str]:
@@ -278,10 +285,12 @@ def own_traffic_among(columns: Iterable[str]) -> dict[str, str]:
 
 
 def kinds_among(columns: Iterable[str]) -> dict[str, str]:
-    """Our columns, and then those of each core and of schemes that are not installed here."""
+    """Our columns, and then those of each core, each memory and any scheme that is not here."""
     names = list(columns)
     foreign = {
-        name: "Int64" for name in names if name.startswith("scheme.") or is_core_column(name)
+        name: "Int64"
+        for name in names
+        if name.startswith(("scheme.", *_OF_A_MEMORY)) or is_core_column(name)
     }
     return COLUMNS | dict.fromkeys(settings_among(names), "object") | foreign
 

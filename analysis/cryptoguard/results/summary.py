@@ -36,6 +36,10 @@ def usable(results: pd.DataFrame) -> pd.DataFrame:
     return results[(results["status"] == "ok") & overhead.between(-100, np.inf, "neither")]
 
 
+def first_of(results: pd.DataFrame) -> dict[str, Any]:
+    return {str(column): value for column, value in results.iloc[0].items()}
+
+
 def counted(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:
     """A figure, with a gap for each row that is not usable."""
     return results[column].astype(float).where(results.index.isin(usable(results).index))

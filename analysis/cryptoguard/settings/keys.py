@@ -5,6 +5,7 @@ A declared parameter is listed here only if its spelling, its default or its pla
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -54,6 +55,16 @@ def _latency(value: object) -> int | str:
     return "own" if values.word(value) == "own" else values.latency(value)
 
 
+def _ranges(value: object) -> str:
+    """Names of memories, and then ranges of addresses."""
+    pieces = [piece.strip() for piece in values.word(value).split("+")]
+    names = sorted({piece for piece in pieces if re.fullmatch(_PART_NAME, piece)})
+    spans = "+".join(piece for piece in pieces if piece not in names)
+    if pieces == ["all"] or not names:
+        return values.ranges(value)
+    return "+".join(names + ([values.ranges(spans)] if len(spans) else []))
+
+
 def _declared(name: str) -> Key:
     parameter = declared.SETTINGS[name]
     parse = declared.parser_of(parameter)
@@ -71,6 +82,7 @@ def _of_the_engine(name: str) -> Key:
 #: As the value of a setting: whatever the scheme chooses.
 OWN = "own"
 MAX_CORES = 64
+_PART_NAME = r"(?!all$)[a-z][a-z0-9_-]{0,31}"
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 #: The memories that gem5 models.
 DRAMS = ("ddr3", "ddr4", "ddr5", "lpddr5", "hbm2")
@@ -98,6 +110,7 @@ KEYS = {
     "icache.assoc": Key(_WAYS, 1),
     "dcache.size": _size(0, 256 * MIB, 8 * KIB),
     "dcache.assoc": Key(_WAYS, 1),
+    "dcache.write": Key(choice("back", "through"), "back"),
     "line": _size(16, 128, 64),
     "mshrs": Key(bounded(count, 1, 64), 1),
     "l2.size": _size(0, 256 * MIB, 0),
@@ -136,7 +149,7 @@ KEYS = {
     "guard.on_overflow": replace(_declared("guard.on_overflow"), default=None),
     "guard.key": replace(_declared("guard.key"), parse=values.hex_key),
     "guard.engines": Key(_engines, 1),
-    "guard.ranges": Key(values.ranges, "all"),
+    "guard.ranges": Key(_ranges, "all"),
     "guard.queue": Key(bounded(count, 1, 256), 64),
     "guard.mac_place": replace(_declared("guard.mac_place"), formerly="zone"),
 }
@@ -146,11 +159,53 @@ if taken := {f"guard.{name}" for name in ("scheme", "engine", "clock", "ranges",
     raise InputError(f"a scheme declares {taken.pop()}, which is a setting of every guard")
 KEYS |= {name: _declared(name) for name in declared.SETTINGS if name not in KEYS}
 
+_PLACE = {
+    "start": Key(bounded(values.size, 0, 16 * GIB), None),
+    "size": _size(1, 16 * GIB, None, power_of_two=False),
+}
+_FLAG, _DELAY = Key(boolean, None), Key(values.latency, None)
+#: The settings of each of a chip's memories and devices, as in memories.flash.latency.
+PARTS = {
+    "memories": {
+        **_PLACE,
+        **dict.fromkeys(("on_chip", "protected", "read_only"), _FLAG),
+        **dict.fromkeys(("latency", "write_latency"), _DELAY),
+        "bus_bits": Key(bounded(count, 1, 32768, power_of_two=True), None),
+        "bus_clock": Key(values.clock, None),
+    },
+    "devices": {
+        **_PLACE,
+        "kind": Key(choice("harmless", "uart", "clint", "finisher"), None),
+        "reads": Key(count, None),
+        "clock": Key(values.clock, None),
+    },
+}
+
 #: TOML cannot hold both memory and memory.size unquoted, so the first has another name.
 _OTHER_NAMES = {"memory.type": "memory", "cpu.type": "cpu"}
 
 
+@cache
+def part_of(name: str) -> tuple[str, str, str] | None:
+    """The family, the part and the field, if it is the proper name of a part's setting."""
+    found = re.fullmatch(rf"({'|'.join(PARTS)})\.([^.]+)\.(\w+)", name)
+    return (found[1], found[2], found[3]) if found and found[3] in PARTS[found[1]] else None
+
+
+def key_of(name: str) -> Key | None:
+    """Results may hold a setting that is unknown here."""
+    return PARTS[part[0]][part[2]] if (part := part_of(name)) else KEYS.get(name)
+
+
 def key_name(given: str) -> str:
+    family, name, field = (*(each.strip() for each in given.lower().split(".", 2)), "", "")[:3]
+    if family in PARTS:
+        if not field or not re.fullmatch(_PART_NAME, name):
+            raise InputError(
+                f"'{given}' is not {family}.NAME.SETTING, as under the heading [{family}.NAME]; a "
+                "name starts with a letter, and has at most 32 letters, digits, _ or -"
+            )
+        return f"{family}.{name}.{match(f'setting of {family}', field, PARTS[family])}"
     return _OTHER_NAMES.get(squeeze(given)) or match("setting", given, KEYS)
 
 
@@ -158,7 +213,7 @@ def parse_value(name: str, value: object) -> Any:
     with about(name):
         if isinstance(value, list | tuple):
             raise InputError("takes one value here; several belong in a sweep's axes")
-        return KEYS[name].parse(value)
+        return (key_of(name) or KEYS[name]).parse(value)
 
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -221,7 +276,10 @@ def show(name: str, value: Any) -> str:
     """A setting's value, as a label. Results may hold a setting that is unknown here."""
     if value is None or value == "":
         return "unset"
-    if name in KEYS and KEYS[name].is_size and value != OWN:
+    key = key_of(name)
+    if key is _PLACE["start"]:
+        return f"{int(value):#x}"
+    if key and key.is_size and value != OWN:
         return values.show_size(int(value))
-    is_flag = name in KEYS and (KEYS[name].parse is boolean or _is_declared_flag(name))
+    is_flag = key and (key.parse is boolean or _is_declared_flag(name))
     return str(value).lower() if is_flag else str(value)

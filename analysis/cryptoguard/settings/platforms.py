@@ -31,7 +31,10 @@ def platform_settings(name: str) -> dict[str, Any]:
             raise InputError("a platform's file can start only from a preset")
         if is_toml(given.get("guard.engine", "")):
             given["guard.engine"] = str(path_from(path.parent, given["guard.engine"]))
-        return over(platform_settings(base), given)
+        preset = platform_settings(base)
+        if any(key.startswith("memories.") for key in given):
+            preset = {k: v for k, v in preset.items() if not k.startswith("memories.")}
+        return over(preset, given)
 
 
 def over(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

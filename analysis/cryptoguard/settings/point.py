@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from cryptoguard.hardware.engines import Engine, find_engine
-from cryptoguard.settings import declared
+from cryptoguard.settings import chip, declared
 from cryptoguard.settings.keys import (
     DRAMS,
     KEYS,
@@ -16,6 +16,7 @@ from cryptoguard.settings.keys import (
     OWN,
     SERIAL_MEMORIES,
     parse_settings,
+    part_of,
     presets,
     show,
 )
@@ -104,6 +105,18 @@ class Point:
         return [each for each in found if each]
 
 
+def off_chip(platform: Mapping[str, Any]) -> list[chip.Part]:
+    """Those of a chip's memories that lie behind the caches."""
+    memories = platform["chip"]["memories"] if "chip" in platform else []
+    return [each for each in memories if each["bus"]]
+
+
+def end_of_memory(platform: Mapping[str, Any]) -> int:
+    if "chip" in platform:
+        return chip.span_of(platform["chip"]["memories"][-1])[1]
+    return int(platform["memory.size"])
+
+
 def core_config(platform: Mapping[str, Any], guard: Mapping[str, Any]) -> Any:
     """What the SimObject would hand the core, for use outside gem5."""
     given = {name: each.default for name, each in declared.PARAMETERS.items()} | dict(guard)
@@ -112,8 +125,8 @@ def core_config(platform: Mapping[str, Any], guard: Mapping[str, Any]) -> Any:
         line_bytes=platform["line"],
         cycle_ticks=platform["cycle_ticks"],
         engine_ratio=guard["engine_ratio"],
-        channels=platform["memory.channels"],
-        metadata_base=platform["memory.size"],
+        channels=len(off_chip(platform)) or platform["memory.channels"],
+        metadata_base=end_of_memory(platform),
         protected_ranges=guard["protected_ranges"],
     )
 
@@ -147,8 +160,22 @@ def _check_platform(s: Mapping[str, Any]) -> None:
         raise InputError("an L2 holds code and data alike, so it needs guard.protect=all")
 
 
+def _check_one_blocking_core(s: Mapping[str, Any], what: str, *more: str) -> None:
+    if beyond := beyond_batches(s) + [key for key in more if s[key]]:
+        named = ", ".join(f"{key}={show(key, s[key])}" for key in beyond)
+        raise InputError(f"{what} needs one in-order core with blocking caches; leave out {named}")
+
+
 def _platform(s: Mapping[str, Any]) -> dict[str, Any]:
-    platform = {key: s[key] for key in s if not key.startswith("guard.") and key != "platform"}
+    own = (key for key in s if not key.startswith("guard.") and not part_of(key))
+    platform = {key: s[key] for key in own if key != "platform"}
+    if s["dcache.write"] == "through":
+        _check_one_blocking_core(s, "dcache.write=through", "l2.size")
+    if described := chip.chip_of(s):
+        _check_one_blocking_core(s, "a chip with its own memories")
+        if s["layout"]:
+            raise InputError("firmware lies where it was linked, so it can have no layout")
+        platform["chip"] = described
     platform["cycle_ticks"] = values.period_ps(s["clock"])
     platform["setup_cycles"] = values.cycles_of(s["memory.latency"] or 0, s["clock"])
     platform["bus_bytes"] = s["memory.bus_bytes"] or 0
@@ -168,11 +195,11 @@ def _fixed_latency(s: Mapping[str, Any]) -> str:
     return str(values.cycles_of(s["guard.latency"], s["guard.clock"]))
 
 
-def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) -> dict[str, Any]:
-    spans = [(0, s["memory.size"])]
-    if s["guard.ranges"] != "all":
-        spans = values.spans(s["guard.ranges"])
-    if max(end for _, end in spans) > s["memory.size"]:
+def _guard(
+    s: Mapping[str, Any], scheme: str, engine: Engine, platform: Mapping[str, Any]
+) -> dict[str, Any]:
+    spans = chip.protected_spans(s) or [(0, s["memory.size"])]
+    if max(end for _, end in spans) > end_of_memory(platform):
         raise InputError(
             f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory"
         )
@@ -187,7 +214,7 @@ def _guard(s: Mapping[str, Any], scheme: str, engine: Engine, bus_bytes: int) ->
         # Not from the core's period, which is rounded to picoseconds.
         "engine_ratio": float(values.hertz(s["clock"]) / values.hertz(s["guard.clock"])),
         "protected_ranges": spans,
-        "bus_bytes": bus_bytes,
+        "bus_bytes": platform["bus_bytes"],
     }
 
 
@@ -234,10 +261,11 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     }
     s.update({key: value for key, value in derived.items() if s[key] is None})
     s["guard.engine"] = engine.name
+    s = chip.with_defaults(s)
 
     _check_platform(s)
     platform = _platform(s)
-    guard = _guard(s, scheme, engine, platform["bus_bytes"])
+    guard = _guard(s, scheme, engine, platform)
     try:
         config = core_config(platform, guard)
         storage = core.storage(config)

@@ -18,7 +18,8 @@ constexpr size_t WriteBuffers = 32;
 MemorySystem::MemorySystem(const EventSpec &spec, const HostMemory &guest,
                            Answer answer)
     : lineSize(spec.machine.line_bytes), guardQueue(spec.guard_queue),
-      answer(std::move(answer)), bus(busOf(spec.machine)),
+      answer(std::move(answer)),
+      bus(busesOf(spec.machine, Ticks(spec.machine.cycle_ticks)).front()),
       inFlight(spec.channels)
 {
     if (!spec.memory.empty())

@@ -337,6 +337,8 @@ Stepper::follow(const Operation *op, uint64_t most)
         case O::Fetch:
             fetch(*op);
             continue;
+        case O::UseFloats:
+            continue;
         case O::Auipc:
             r[op->rd] = op->pc + op->immediate;
             describe(*op, I::Integer);

@@ -55,7 +55,13 @@ AddressSpace::allocate(uint64_t page, uint64_t count)
 void
 AddressSpace::fault(uint64_t page)
 {
-    if (page > StackLimit && page < StackBase) {
+    for (const Extent &extent : direct) {
+        if (extent.contains(Address(page))) {
+            pages[page] = Address(page);
+            return onGrowth(pages.size(), page / PageSize + 1);
+        }
+    }
+    if (page > StackLimit && page < StackBase && direct.empty()) {
         if (page >= stackBottom)
             allocate(page);
         while (page < stackBottom)

@@ -88,6 +88,8 @@ class AddressSpace
 
     /** Before any page is mapped. */
     void scatter(const Placement &placement) { frames->scatter(placement); }
+    /** Firmware's addresses are physical: those of its chip's memories. */
+    void mapDirectly(Extent extent) { direct.push_back(extent); }
     /** Map a segment, and write its bytes and then zeros up to its size. */
     void load(uint64_t address, const std::string &bytes, uint64_t size);
     /** Pages above this come one by one; those below, all the way down. */
@@ -145,6 +147,7 @@ class AddressSpace
     /** It grows with the pages, since looking in their map is slow. */
     std::vector<Recent> recent{4096};
     std::map<uint64_t, Region> regions;
+    std::vector<Extent> direct;
     uint64_t heapEnd = 0, mmapEnd = 0x4000000000000000,
              stackBottom = pageOf(StackBase);
 };

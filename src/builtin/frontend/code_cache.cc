@@ -50,27 +50,61 @@ CodeCache::read(uint64_t address, Address &physical)
     return bytes[0] | bytes[1] << 8;
 }
 
+/** Firmware's CSRs and its idle loops are left to the interpreter's caller. */
+Operation
+CodeCache::decodeAt(uint64_t pc, uint32_t word) const
+{
+    if (!board)
+        return decode(word);
+    Operation op =
+        board->firmware.bits == 32 ? decodeRv32(word) : decode(word);
+    if (op.kind == Operation::Csr || board->isIdleJump(pc, op.word))
+        op.kind = Operation::Trap;
+    return op;
+}
+
 void
 CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
 {
-    uint8_t instructions = 0, cycles = 0;
+    const Firmware::Memory *const memory =
+        board ? board->firmware.memoryAt(pc) : nullptr;
+    if (board && !memory)
+        throw BadAddress{pc};
+    const bool on_chip = memory && memory->isOnChip();
+    uint8_t instructions = 0, fetches = 0;
+    uint16_t cycles = 0;
     auto add = [&](Operation op) {
         op.pc = pc;
         op.instructions = instructions;
+        op.cachedFetches = fetches;
         op.cycles = cycles;
         block.push_back(op);
     };
     Address last_fetch;
     auto fetch = [&](Address word) {
         if (block.empty() ||
-            (grain.count && (word.value ^ last_fetch.value) >= grain.count)) {
+            (grain.count && !on_chip &&
+             (word.value ^ last_fetch.value) >= grain.count)) {
             Operation op;
             op.kind = Operation::Fetch;
+            op.immediate = on_chip;
             op.physical = word.value;
             add(op);
         }
         last_fetch = word;
-        cycles++;
+        cycles += on_chip ? memory->readCycles : 1;
+        fetches += !on_chip;
+    };
+    // Any change to mstatus ends a block, so one check of each kind will do.
+    int checked = -1;
+    auto check_floats = [&](const Operation &user) {
+        if (!user.usesFloats() || checked >= user.changesFloats())
+            return;
+        Operation op;
+        op.kind = Operation::UseFloats;
+        op.immediate = checked = user.changesFloats();
+        op.word = user.word;
+        add(op);
     };
 
     // Frames go in the order of first touch, so no other page is read ahead.
@@ -81,14 +115,18 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
         const bool is_long = (word & 3) == 3;
         if (is_long && instructions && pc + 2 == page_end)
             break;
+        if (is_long && board && board->firmware.memoryAt(pc + 2) != memory)
+            throw BadAddress{pc + 2};
         if (is_long)
             word |= read(pc + 2, rest) << 16;
         fetch(first);
         if (is_long && pc & 2)
             fetch(rest);
 
-        const Operation op = decode(word);
+        const Operation op = decodeAt(pc, word);
         instructions++;
+        if (board)
+            check_floats(op);
         add(op);
         if (op.endsBlock())
             return;

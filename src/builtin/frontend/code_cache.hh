@@ -7,6 +7,7 @@
 
 #include "builtin/frontend/address_space.hh"
 #include "builtin/frontend/operation.hh"
+#include "mem/crypto_guard/guest/board.hh"
 
 namespace cryptoguard::builtin
 {
@@ -45,6 +46,8 @@ class CodeCache
     void checkMappings();
 
     bool stale = false;
+    /** Set for firmware, before any block is built. */
+    Board *board = nullptr;
 
   private:
     /** The part of a frame that was decoded. */
@@ -55,6 +58,7 @@ class CodeCache
     };
 
     const Operation *find(uint64_t pc);
+    Operation decodeAt(uint64_t pc, uint32_t word) const;
     void build(std::vector<Operation> &block, uint64_t pc, unsigned most);
     /** The halfword at an address, which it sets to the physical one. */
     uint32_t read(uint64_t address, Address &physical);

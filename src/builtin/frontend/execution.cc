@@ -1,5 +1,6 @@
 #include "builtin/frontend/execution.hh"
 
+#include "builtin/frontend/bare_metal.hh"
 #include "builtin/frontend/metronome.hh"
 #include "builtin/frontend/process.hh"
 
@@ -30,26 +31,34 @@ class Execution
         });
         if (guest.profiled)
             startProfiling();
-        Process process(guest, core.space, cpu, counting);
+        const std::unique_ptr<Program> program = load();
         try {
-            while (!process.exitStatus() && advance(process)) {
+            while (!program->exitStatus() && advance(*program)) {
             }
         } catch (const BadAddress &bad) {
-            throw process.segfault(bad);
+            throw program->segfault(bad);
         }
+        program->finish();
         counting.finish(cpu.instructions);
         core.caches.finish();
         std::vector<Measurement> results =
-            session.finish(process.exitStatus().value_or(0), counting.full());
+            session.finish(program->exitStatus().value_or(0), counting.full());
         if (guest.profiled)
             results.back().profile = core.profile();
         return results;
     }
 
   private:
+    std::unique_ptr<Program> load()
+    {
+        if (guest.firmware)
+            return std::make_unique<BareMetal>(guest, core, cpu, counting);
+        return std::make_unique<Process>(guest, core.space, cpu, counting);
+    }
+
     void startProfiling()
     {
-        uint64_t image_end = 0;
+        uint64_t image_end = guest.firmware ? guest.memory_bytes : 0;
         for (const Segment &segment : guest.segments)
             image_end = std::max(image_end, segment.address + segment.size);
         core.startProfiling(image_end);
@@ -59,7 +68,7 @@ class Execution
      * Up to the next trap, or to the next time that something is due. Returns
      * false once all is counted.
      */
-    bool advance(Process &process)
+    bool advance(Program &program)
     {
         checkLength(cpu.instructions, guest.max_instructions);
         if (pollIsDue.exchange(false))
@@ -67,12 +76,12 @@ class Execution
         counting.advanceTo(cpu.instructions);
         if (counting.full())
             return false;
-        cpu.limit = process.nextStop();
+        cpu.limit = program.nextStop();
         const std::optional<uint32_t> trap = cpu.run();
         // A marker's record counts the marker.
         noteInstructions();
         if (trap)
-            process.trap(*trap);
+            program.trap(*trap);
         noteInstructions();
         return true;
     }

@@ -110,7 +110,36 @@ const BitInstruction Instructions[] = {
     {ShortUnary, 0x9c75, GIVES(~a)},                              // c.not
     {ShortBinary, 0x9c41, GIVES(a * b)},                          // c.mul
 };
+
+const BitInstruction Rv32Instructions[] = {
+    {Binary, 0x02001033, GIVES(a * b >> 32)},                     // mulh
+    {Binary, 0x02002033, GIVES(a * uint32_t(b) >> 32)},           // mulhsu
+    {Binary, 0x02003033, GIVES(Word(uint32_t(a)) * uint32_t(b) >> 32)}, // mulhu
+    {Unary, 0x60001013, GIVES(leadingZeros(uint32_t(a)) - 32)},   // clz
+    {Unary, 0x60101013, GIVES(trailingZeros(a | bit(32)))},       // ctz
+    {Unary, 0x60201013, GIVES(__builtin_popcount(a))},            // cpop
+    {Unary, 0x08004033, GIVES(uint16_t(a))},                      // zext.h
+    {Binary, 0x60001033, GIVES(rotateHalf(a, -b))},               // rol
+    {Binary, 0x60005033, GIVES(rotateHalf(a, b))},                // ror
+    {Binary, 0x60005013, GIVES(rotateHalf(a, b)), true},          // rori
+    {Unary, 0x69805013, GIVES(__builtin_bswap32(a))},             // rev8
+    {Binary, 0x48001033, GIVES(a & ~bit(b % 32))},                // bclr
+    {Binary, 0x48005033, GIVES(a >> b % 32 & 1)},                 // bext
+    {Binary, 0x68001033, GIVES(a ^ bit(b % 32))},                 // binv
+    {Binary, 0x28001033, GIVES(a | bit(b % 32))},                 // bset
+};
 // clang-format on
+
+template <typename Table>
+const BitInstruction *
+findIn(const Table &table, uint32_t word)
+{
+    for (const BitInstruction &each : table) {
+        if ((word & each.mask) == each.bits)
+            return &each;
+    }
+    return nullptr;
+}
 
 } // anonymous namespace
 
@@ -127,11 +156,13 @@ operandsOf(uint32_t word)
 const BitInstruction *
 findBitInstruction(uint32_t word)
 {
-    for (const BitInstruction &each : Instructions) {
-        if ((word & each.mask) == each.bits)
-            return &each;
-    }
-    return nullptr;
+    return findIn(Instructions, word);
+}
+
+const BitInstruction *
+findRv32Instruction(uint32_t word)
+{
+    return findIn(Rv32Instructions, word);
 }
 
 std::string

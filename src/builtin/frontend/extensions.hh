@@ -29,6 +29,9 @@ struct BitInstruction
 
 /** Null if it is none of their arithmetic. */
 const BitInstruction *findBitInstruction(uint32_t word);
+/** Null unless RV32 has it, and needs more than the low half of RV64's result.
+ */
+const BitInstruction *findRv32Instruction(uint32_t word);
 Operands operandsOf(uint32_t word);
 
 /** The extension that an unknown instruction belongs to, if that is plain. */

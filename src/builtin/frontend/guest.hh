@@ -7,6 +7,7 @@
 
 #include "builtin/frontend/address_space.hh"
 #include "mem/crypto_guard/guest/common_calls.hh"
+#include "mem/crypto_guard/guest/firmware.hh"
 
 namespace cryptoguard::builtin
 {
@@ -65,6 +66,8 @@ struct Guest
     std::string temporary_directory = {};
     /** If set, it gets a line for each call that differed from Linux's. */
     std::string notices_path = {};
+    /** If set, it is this that runs, and there is no process. */
+    std::optional<Firmware> firmware = {};
 };
 
 /** Load the program and lay out its stack as gem5 does. Returns sp. */

@@ -55,6 +55,13 @@ Interpreter::Interpreter(TimingCore &timing, Recorder *misses)
 }
 
 void
+Interpreter::runOn(Board &given)
+{
+    board = code.board = &given;
+    core->runsFirmware = true;
+}
+
+void
 Interpreter::forgetTranslations()
 {
     translations = {};
@@ -96,13 +103,25 @@ Interpreter::reach(const Operation &op, uint64_t address, unsigned size,
     const Address first = guest.space.translate(address, faults);
     const Address last = guest.space.translate(address + size - 1, faults);
     const Address frame = first.alignedDown(Bytes(PageSize));
-    if (!recorder && !(write && code.hasCodeIn(frame))) {
+    uint64_t on_chip = 0;
+    bool watched = write && code.hasCodeIn(frame);
+    if (board) {
+        const Firmware &firmware = board->firmware;
+        const Firmware::Memory &memory = *firmware.memoryAt(address);
+        on_chip = write ? memory.writeCycles : memory.readCycles;
+        watched |= write && firmware.tohost &&
+                   pageOf(*firmware.tohost) == frame.value;
+        faults = 0;
+    }
+    if (!recorder && !watched) {
         Translations &table = translations[write];
-        table[address / PageSize % table.size()] = {pageOf(address),
-                                                    first.value - address};
+        table[address / PageSize % table.size()] = {
+            pageOf(address), board ? on_chip : first.value - address};
     }
 
-    if (!guest.isSkipping() && core) {
+    if (!guest.isSkipping() && on_chip) {
+        core->cycle += on_chip - 1;
+    } else if (!guest.isSkipping() && core) {
         const uint64_t planned = core->cycle + op.cycles;
         uint64_t at = planned;
         while (faults--)
@@ -162,7 +181,11 @@ Interpreter::executeAtomic(const Operation &op)
             ? op.rs2
             : function != StoreConditional && !combined(function, 0, 0))
         return false;
-    const uint64_t address = registers[op.rs1];
+    const uint64_t address = board
+                                 ? board->firmware.narrowed(registers[op.rs1])
+                                 : registers[op.rs1];
+    if (board && !board->memoryFor(address, size, function != LoadReserved))
+        throw board->cannotSwap(address, op.pc);
     if (address % size)
         throw Failure("segfault",
                       "misaligned atomic access at pc " + hex(op.pc));
@@ -224,18 +247,22 @@ Interpreter::run()
                 ? code.instructionAt(pc)
                 : code.blockAt(pc);
         protectCode();
-        trap = skips      ? execute<Mode::Skip>(block)
-               : recorder ? execute<Mode::Record>(block)
-                          : execute<Mode::Time>(block);
+        if (board)
+            trap = skips ? execute<Mode::Skip, true>(block)
+                         : execute<Mode::Time, true>(block);
+        else
+            trap = skips      ? execute<Mode::Skip, false>(block)
+                   : recorder ? execute<Mode::Record, false>(block)
+                              : execute<Mode::Time, false>(block);
     }
     return trap;
 }
 
 /**
  * Each operation jumps straight to the next one's code, so that the host
- * predicts each of those jumps by itself.
+ * predicts each of those jumps by itself. Bare is for firmware.
  */
-template <Interpreter::Mode M>
+template <Interpreter::Mode M, bool Bare>
 std::optional<uint32_t>
 Interpreter::execute(const Operation *op)
 {
@@ -260,6 +287,12 @@ Interpreter::execute(const Operation *op)
                  data = M == Mode::Skip ? Filter() : core->caches.dataFilter();
     uint64_t target;
 
+    const uint64_t address_mask =
+        Bare ? board->firmware.narrowed(~uint64_t(0)) : ~uint64_t(0);
+    auto widened = [address_mask](uint64_t value) -> uint64_t {
+        return Bare && ~address_mask ? int32_t(value) : int64_t(value);
+    };
+
     auto observe = [this](const Operation &next) {
         recorder->instructions = instructions + next.instructions;
         if (!next.isLoadOrStore())
@@ -270,6 +303,8 @@ Interpreter::execute(const Operation *op)
         instructions += last.instructions;
         if constexpr (M != Mode::Skip)
             core->cycle += last.cycles;
+        if constexpr (M != Mode::Skip && Bare)
+            core->firmwareFetches += last.cachedFetches;
     };
     auto must_pause = [this] {
         return instructions + CodeCache::MostInstructions >
@@ -283,7 +318,8 @@ Interpreter::execute(const Operation *op)
     goto *Code[op->kind];
 
 #define CRYPTOGUARD_FETCH()                                                   \
-    if (M != Mode::Skip && !fetches.absorbs(Address(op->physical), false))    \
+    if (M != Mode::Skip && !(Bare && op->immediate) &&                        \
+        !fetches.absorbs(Address(op->physical), false))                       \
         core->fetch(core->cycle + op->cycles, Address(op->physical), op->pc); \
     CRYPTOGUARD_NEXT()
 
@@ -298,13 +334,17 @@ Interpreter::execute(const Operation *op)
 
 // An access that is aligned, on a page that was used lately, is done here.
 #define CRYPTOGUARD_REACH(T, write, counter)                                  \
-    const uint64_t address = r[op->rs1] + op->immediate;                      \
+    const uint64_t address = (r[op->rs1] + op->immediate) & address_mask;     \
     const Translation &known =                                                \
         translations[write][address / PageSize % Translations().size()];      \
-    const Address physical(address + known.offset);                           \
+    const Address physical(address + (Bare ? 0 : known.offset));              \
     const bool quick = __builtin_expect(                                      \
         known.page == (address & (-PageSize | (sizeof(T) - 1))), true);       \
-    if (quick && M != Mode::Skip) {                                           \
+    if (Bare && !quick && !board->memoryFor(address, sizeof(T), write))       \
+        goto Trap;                                                            \
+    if (Bare && quick && M != Mode::Skip && known.offset) {                   \
+        core->cycle += known.offset - 1;                                      \
+    } else if (quick && M != Mode::Skip) {                                    \
         core->counter++;                                                      \
         if (__builtin_expect(!data.absorbs(physical, write), false))          \
             core->access(core->cycle + op->cycles, physical,                  \
@@ -370,15 +410,20 @@ Fetch:
     CRYPTOGUARD_STORES(CRYPTOGUARD_STORE)
 
 Auipc:
-    r[op->rd] = op->pc + op->immediate;
+    r[op->rd] = widened(op->pc + op->immediate);
     CRYPTOGUARD_NEXT()
 Extension:
-    r[op->rd] = op->result(r[op->rs1], r[op->rs2] + op->immediate);
+    r[op->rd] = widened(op->result(r[op->rs1], r[op->rs2] + op->immediate));
     CRYPTOGUARD_NEXT()
 Float:
     if (!floats.execute(op->word, {r[op->rs1], r[op->rs2], r[op->immediate]},
                         r[op->rd]))
         goto Trap;
+    CRYPTOGUARD_NEXT()
+UseFloats:
+    if (floatState == FloatsOff)
+        goto Trap;
+    floatState = op->immediate ? FloatsDirty : floatState;
     CRYPTOGUARD_NEXT()
 Csr:
     if (!executeCsr(*op))
@@ -392,19 +437,19 @@ Atomic:
     CRYPTOGUARD_NEXT()
 
 Jal:
-    r[op->rd] = op->pc + op->length();
+    r[op->rd] = widened(op->pc + op->length());
 Next:
     CRYPTOGUARD_JUMP()
 Jalr:
-    target = (r[op->rs1] + op->immediate) & ~uint64_t(1);
-    r[op->rd] = op->pc + op->length();
+    target = (r[op->rs1] + op->immediate) & ~uint64_t(1) & address_mask;
+    r[op->rd] = widened(op->pc + op->length());
     leave(*op);
     if (must_pause())
         goto pause;
     op = blockAt(target, *op);
     goto enter;
 link:
-    target = op->pc + op->immediate;
+    target = (op->pc + op->immediate) & address_mask;
     if (must_pause())
         goto pause;
     op = op->target = blockAt(target, *op);

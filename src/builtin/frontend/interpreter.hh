@@ -37,6 +37,11 @@ class Interpreter
     /** Between runs, after a page has lost its frame. */
     void forgetTranslations();
 
+    /** From now on it runs firmware. The board outlives this. */
+    void runOn(Board &given);
+    /** Returns false if it is none of the CSRs that a process has. */
+    bool executeCsr(const Operation &op);
+
     std::array<uint64_t, Operation::Registers> registers{};
     Floats floats;
     uint64_t pc = 0, instructions = 0;
@@ -44,6 +49,11 @@ class Interpreter
     std::atomic<uint64_t> limit = 0;
     /** After a trap or an exception, the instruction that caused it. */
     uint64_t lastPc = 0;
+    std::optional<uint64_t> reserved;
+
+    /** The FS field of firmware's mstatus. */
+    static constexpr unsigned FloatsOff = 0, FloatsDirty = 3;
+    unsigned floatState = FloatsOff;
 
   private:
     friend class Stepper;
@@ -59,11 +69,12 @@ class Interpreter
     {
         /** No masked address is equal to the default. */
         uint64_t page = PageSize - 1;
+        /** For firmware, which has none: the cycles of an access on chip. */
         uint64_t offset = 0;
     };
     using Translations = std::array<Translation, 256>;
 
-    template <Mode M>
+    template <Mode M, bool Bare>
     std::optional<uint32_t> execute(const Operation *op);
     const Operation *blockAt(uint64_t target, const Operation &from);
     void protectCode();
@@ -77,13 +88,13 @@ class Interpreter
     uint64_t read(const Parts &parts) const;
     void write(const Parts &parts, uint64_t value);
 
-    /** These two return false if it is no instruction. */
+    /** Returns false if it is no instruction. */
     bool executeAtomic(const Operation &op);
-    bool executeCsr(const Operation &op);
 
     GuestMemory &guest;
     TimingCore *core = nullptr;
     Recorder *recorder = nullptr;
+    const Board *board = nullptr;
     std::optional<Dataflow> dataflow;
     CodeCache code;
     /** Whether the blocks were built for skipping. */
@@ -91,7 +102,6 @@ class Interpreter
     /** For loads, and for stores, which leave out the frames with code. */
     std::array<Translations, 2> translations;
     size_t protectedFrames = 0;
-    std::optional<uint64_t> reserved;
 };
 
 } // namespace cryptoguard::builtin

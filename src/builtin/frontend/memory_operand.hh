@@ -36,7 +36,7 @@ isShortByteAccess(uint32_t word)
 }
 
 inline MemoryOperand
-compressedOperand(uint32_t word)
+compressedOperand(uint32_t word, bool rv32 = false)
 {
     if (isShortByteAccess(word)) {
         const bool half = word & 0x400;
@@ -49,7 +49,8 @@ compressedOperand(uint32_t word)
     const unsigned function = bitsOf(word, 15, 13);
     if (word & 1 || function % 4 == 0)
         return {};
-    const bool store = function > 4, single = function % 4 == 2;
+    const bool store = function > 4,
+               single = function % 4 == 2 || (rv32 && function % 4 == 3);
     unsigned base = 2, offset;
     if (!(word & 2)) {
         base = 8 + bitsOf(word, 9, 7);

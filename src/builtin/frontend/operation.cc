@@ -57,7 +57,7 @@ transfer(MemoryOperand operand, unsigned data, bool is_unsigned, bool floats)
 }
 
 Operation
-shortTransfer(uint32_t word, MemoryOperand operand)
+shortTransfer(uint32_t word, MemoryOperand operand, bool rv32 = false)
 {
     const bool store = operand.kind == MemoryOperand::Store;
     const unsigned data = !(word & 2) ? 8 + bitsOf(word, 4, 2)
@@ -68,7 +68,7 @@ shortTransfer(uint32_t word, MemoryOperand operand)
         return store && is_signed ? Operation()
                                   : transfer(operand, data, !is_signed, false);
     }
-    const bool floats = bitsOf(word, 14, 13) == 1;
+    const bool floats = rv32 ? word & 0x2000 : bitsOf(word, 14, 13) == 1;
     return !store && !floats && !data ? Operation()
                                       : transfer(operand, data, false, floats);
 }
@@ -224,6 +224,80 @@ full(uint32_t word)
     }
 }
 
+/** `more` may be null. */
+Operation
+extension(uint32_t word, const BitInstruction *more)
+{
+    if (!more)
+        return {};
+    const Operands r = operandsOf(word);
+    Operation op = make(O::Extension, r.destination, r.first,
+                        more->immediate ? 0 : r.second,
+                        more->immediate ? bitsOf(word, 25, 20) : 0);
+    op.result = more->result;
+    return op;
+}
+
+bool
+isOnlyRv64(uint32_t word)
+{
+    if ((word & 3) != 3) {
+        const bool shifts =
+            (word & 0xe003) == 0x0002 || (word & 0xe803) == 0x8001;
+        const bool of_words =
+            (word & 0xfc43) == 0x9c01 || (word & 0xfc7f) == 0x9c71;
+        return of_words || (shifts && word & 0x1000);
+    }
+    const unsigned function = bitsOf(word, 14, 12), high = word >> 27;
+    switch (word & 0x7f) {
+    case 0x1b:
+    case 0x3b:
+        return true;
+    case 0x03:
+        return function == 3 || function == 6;
+    case 0x23:
+    case 0x2f:
+        return function == 3;
+    case 0x13:
+        return function % 4 == 1 && bitsOf(word, 25, 25);
+    case 0x53:
+        // Conversions of 64-bit integers, and moves of doubles.
+        if (high == 0x18 || high == 0x1a)
+            return bitsOf(word, 21, 21);
+        return (high == 0x1c || high == 0x1e) && bitsOf(word, 25, 25) &&
+               !function;
+    default:
+        return false;
+    }
+}
+
+/** RV64 has most of RV32's arithmetic as its instructions on words. */
+Operation
+narrow(uint32_t word)
+{
+    constexpr std::pair<Kind, Kind> OnWords[] = {
+        {O::Add, O::Addw},  {O::Sub, O::Subw},   {O::Sll, O::Sllw},
+        {O::Srl, O::Srlw},  {O::Sra, O::Sraw},   {O::Mul, O::Mulw},
+        {O::Div, O::Divw},  {O::Divu, O::Divuw}, {O::Rem, O::Remw},
+        {O::Remu, O::Remuw}};
+    if (isOnlyRv64(word))
+        return {};
+    if (const BitInstruction *own = findRv32Instruction(word))
+        return extension(word, own);
+    if ((word & 3) != 3) {
+        if (const MemoryOperand operand = compressedOperand(word, true);
+            operand.kind)
+            return shortTransfer(word, operand, true);
+        // c.jal, where RV64 has c.addiw. It has the offset of c.j.
+        if ((word & 0xe003) == 0x2001)
+            return make(O::Jal, 1, 0, 0, compressed(word | 0x8000).immediate);
+    }
+    Operation op = decode(word);
+    for (auto [wide, on_words] : OnWords)
+        op.kind = op.kind == wide ? on_words : op.kind;
+    return op;
+}
+
 } // anonymous namespace
 
 Operation
@@ -232,15 +306,17 @@ decode(uint32_t word)
     const bool is_short = (word & 3) != 3;
     word &= is_short ? 0xffff : ~0;
     Operation op = is_short ? compressed(word) : full(word);
-    const BitInstruction *more =
-        op.kind == O::Trap ? findBitInstruction(word) : nullptr;
-    if (more) {
-        const Operands r = operandsOf(word);
-        op = make(O::Extension, r.destination, r.first,
-                  more->immediate ? 0 : r.second,
-                  more->immediate ? bitsOf(word, 25, 20) : 0);
-        op.result = more->result;
-    }
+    if (op.kind == O::Trap)
+        op = extension(word, findBitInstruction(word));
+    op.word = word;
+    return op;
+}
+
+Operation
+decodeRv32(uint32_t word)
+{
+    word &= (word & 3) != 3 ? 0xffff : ~0;
+    Operation op = narrow(word);
     op.word = word;
     return op;
 }

@@ -59,12 +59,12 @@
     X(Sb, uint8_t) X(Sh, uint16_t) X(Sw, uint32_t) X(Sd, uint64_t)
 
 /**
- * Fetch and Next are no instructions: the fetch of another line, and the end
- * of a block. Trap is any that the interpreter leaves to its caller.
+ * The last three are no instructions: the fetch of another line, firmware's
+ * check that floating point is on, and the end of a block. Trap is any that the interpreter leaves to its caller.
  */
 #define CRYPTOGUARD_OTHERS(X)                                                 \
     X(Auipc) X(Jal) X(Jalr) X(Extension) X(Float) X(Csr) X(Atomic) X(Trap)    \
-    X(Fetch) X(Next)
+    X(Fetch) X(UseFloats) X(Next)
 // clang-format on
 
 namespace cryptoguard::builtin
@@ -105,11 +105,15 @@ struct Operation
 
     Kind kind = Trap;
     uint8_t rd = Nowhere, rs1 = 0, rs2 = 0;
-    /** For a fused multiplication, its third register. */
+    /**
+     * For a fused multiplication, its third register. For a Fetch, whether it
+     * is from a memory on chip; for UseFloats, whether they may change.
+     */
     int32_t immediate = 0;
 
     /** From the start of its block, and with its own fetch. */
-    uint8_t instructions = 0, cycles = 0;
+    uint8_t instructions = 0, cachedFetches = 0;
+    uint16_t cycles = 0;
     uint32_t word = 0;
     uint64_t pc = 0;
     union {
@@ -122,6 +126,15 @@ struct Operation
 
     unsigned length() const { return (word & 3) == 3 ? 4 : 2; }
     bool isLoadOrStore() const { return kind >= Lb && kind <= Sd; }
+    unsigned accessSize() const
+    {
+        return kind == Flw ? 4 : 1 << (kind - (kind >= Sb ? Sb : Lb)) % 4;
+    }
+    bool changesFloats() const
+    {
+        return kind == Float || (rd >= F0 && rd != Nowhere);
+    }
+    bool usesFloats() const { return changesFloats() || rs2 >= F0; }
     bool endsBlock() const
     {
         return kind == Jal || kind == Jalr || kind == Trap;
@@ -130,6 +143,8 @@ struct Operation
 
 /** Of RV64GC with Zba, Zbb, Zbs, Zicond and Zcb. Any other is a Trap. */
 Operation decode(uint32_t word);
+/** The same of RV32, whose registers are kept with their signs extended. */
+Operation decodeRv32(uint32_t word);
 
 } // namespace cryptoguard::builtin
 

@@ -9,14 +9,13 @@ namespace
 {
 
 /** Registers, by their numbers. */
-constexpr unsigned Sp = 2, A0 = 10, A1 = 11, A7 = 17;
+constexpr unsigned Sp = 2, A0 = Hart::A0, A7 = Hart::A7;
 
 } // anonymous namespace
 
 Process::Process(const Guest &guest, AddressSpace &space, Interpreter &cpu,
                  Counting &counting)
-    : guest(guest), space(space), cpu(cpu), counting(counting),
-      system(guest, space)
+    : Program(guest, space, cpu, counting), system(guest, space)
 {
     try {
         cpu.registers[Sp] = startProcess(guest, space);
@@ -24,15 +23,6 @@ Process::Process(const Guest &guest, AddressSpace &space, Interpreter &cpu,
         throw segfault(bad);
     }
     cpu.pc = guest.entry & ~uint64_t(1);
-}
-
-uint64_t
-Process::nextStop() const
-{
-    if (!guest.max_instructions || counting.full())
-        return counting.nextDue();
-    checkLength(cpu.instructions, guest.max_instructions);
-    return std::min(counting.nextDue(), guest.max_instructions + 1);
 }
 
 void
@@ -43,7 +33,7 @@ Process::trap(uint32_t word)
         // gem5 does not count it.
         cpu.instructions--;
         systemCall();
-    } else if (!executePseudoInstruction(word)) {
+    } else if (!executePseudoInstruction(word, system.exitStatus)) {
         throw illegalInstruction(word);
     }
 }
@@ -66,25 +56,6 @@ Process::illegalInstruction(uint32_t word) const
             (extension.empty() ? "" : ", of " + extension) +
             "; the built-in back end runs rv64gc_zba_zbb_zbs_zicond_zcb "
             "in user mode");
-}
-
-/** Returns false for any other, and for those that only gem5 can do. */
-bool
-Process::executePseudoInstruction(uint32_t word)
-{
-    constexpr unsigned Nanoseconds = 0x07, Exit = 0x21, Fail = 0x22,
-                       Checkpoint = 0x43, SwitchCpu = 0x52;
-    const unsigned function = word >> 25;
-    if ((word & 0x7f) != 0x7b)
-        return false;
-    if (function == Exit || function == Fail)
-        system.exitStatus = function == Fail ? cpu.registers[A1] : 0;
-    else if (!counting.mark(function, cpu.instructions) &&
-             function != Nanoseconds && function != Checkpoint &&
-             function != SwitchCpu)
-        return false;
-    cpu.registers[A0] = function == Nanoseconds ? 10 * cpu.instructions : 0;
-    return true;
 }
 
 void

@@ -25,6 +25,8 @@ class Profiler
     {
         if (const int64_t added = lag - std::exchange(lastLag, lag)) {
             open.code[pc] += added;
+            if (address == Fetch)
+                open.fetches[pc] += added;
             open.data[address < imageEnd ? address : pageOf(address)] += added;
         }
     }
@@ -32,10 +34,10 @@ class Profiler
     void startCounting() { open = {}; }
     void keepCounts()
     {
-        for (auto [pc, cycles] : open.code)
-            kept.code[pc] += cycles;
-        for (auto [address, cycles] : open.data)
-            kept.data[address] += cycles;
+        for (auto view : {&Profile::code, &Profile::data, &Profile::fetches}) {
+            for (auto [address, cycles] : open.*view)
+                (kept.*view)[address] += cycles;
+        }
     }
 
     Profile kept;

@@ -38,7 +38,7 @@ TimingCore::startCounting()
         profiler->startCounting();
     caches.startCounting(cycle);
     uncounted = cycle;
-    loads = stores = 0;
+    loads = stores = firmwareFetches = 0;
 }
 
 void
@@ -46,7 +46,8 @@ TimingCore::keepCounts(uint64_t instructions)
 {
     if (profiler)
         profiler->keepCounts();
-    const uint64_t fetches = cycle - uncounted - loads - stores;
+    const uint64_t fetches =
+        runsFirmware ? firmwareFetches : cycle - uncounted - loads - stores;
     caches.keepCounts(cycle, {instructions, fetches, loads, stores});
 }
 

@@ -54,6 +54,9 @@ class TimingCore final : public GuestMemory, public Counted
 
     /** The interpreter advances these. They mean nothing while it skips. */
     uint64_t cycle = 0, loads = 0, stores = 0;
+    /** For a process, the cycles tell how many there were. */
+    uint64_t firmwareFetches = 0;
+    bool runsFirmware = false;
 
   private:
     void written(Extent extent) override { caches.functionalWrite(extent); }

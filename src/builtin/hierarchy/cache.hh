@@ -112,7 +112,8 @@ class Cache
     /** Clean the line that was accessed last. */
     void clean(Address line) { tags[firstWayOf(line)].bits &= ~Tag::Dirty; }
 
-    /** It must have one way. */
+    /** These two are for a cache with one way. */
+    void emptySetOf(Address line) { tags[firstWayOf(line)] = {}; }
     Filter asFilter() const { return {tags.data(), setMask, lineBits}; }
 
     bool holds(Address line) const { return !find(line).empty(); }

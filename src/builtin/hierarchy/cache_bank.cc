@@ -65,6 +65,7 @@ CacheBank::Level::access(Address line, bool write)
 
 CacheBank::CacheBank(const std::vector<Platform *> &platforms)
     : lineSize(platforms.front()->spec.line_bytes),
+      writesThrough(platforms.front()->spec.writes_through),
       instructions(platforms, &MachineSpec::icache),
       data(platforms, &MachineSpec::dcache)
 {
@@ -99,6 +100,28 @@ CacheBank::accessEach(uint64_t cycle, Address line, bool write)
             for (Platform *platform : level.sharing)
                 platform->firstWrite(cycle, line);
         }
+    }
+}
+
+void
+CacheBank::storeThrough(uint64_t cycle, Address first, Address last,
+                        unsigned size)
+{
+    auto touch = [this](Address line) {
+        // The line becomes the most recent only in the caches that hold it.
+        if (!dataFilter().absorbs(line, false))
+            data.filter.emptySetOf(line);
+        for (Level &level : data.caches)
+            level.counts.writeMisses += level.cache.use(line, false).empty();
+    };
+    touch(first.alignedDown(lineSize));
+    if ((first.value ^ last.value) >= lineSize.count) {
+        splitWrites++;
+        touch(last.alignedDown(lineSize));
+    }
+    for (Level &level : data.caches) {
+        for (Platform *platform : level.platforms)
+            platform->uncachedAccess(cycle, first, last, size, true);
     }
 }
 

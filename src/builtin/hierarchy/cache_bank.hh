@@ -14,7 +14,8 @@ struct CacheCounts
 };
 
 /**
- * Every L1 of one line size. Platforms with the same cache share its tags.
+ * Every L1 of one line size and one policy for stores. Platforms with the same
+ * cache share its tags.
  *
  * A direct-mapped filter with the fewest sets of any cache stands in front. A
  * line that hits there is the most recent of its set in every cache, so most
@@ -23,7 +24,7 @@ struct CacheCounts
 class CacheBank
 {
   public:
-    /** The platforms all have one line size, and outlive the bank. */
+    /** The platforms are alike in those two, and outlive the bank. */
     explicit CacheBank(const std::vector<Platform *> &platforms);
 
     Filter fetchFilter() const { return instructions.filter.asFilter(); }
@@ -36,9 +37,12 @@ class CacheBank
     }
 
     /** The two addresses are those of the first and the last byte. */
-    void access(uint64_t cycle, Address first, Address last, bool write)
+    void access(uint64_t cycle, Address first, Address last, unsigned size,
+                bool write)
     {
-        if ((first.value ^ last.value) >= lineSize.count)
+        if (write && writesThrough)
+            storeThrough(cycle, first, last, size);
+        else if ((first.value ^ last.value) >= lineSize.count)
             splitAccess(cycle, first, last, write);
         else if (!dataFilter().absorbs(first, write))
             accessEach(cycle, first.alignedDown(lineSize), write);
@@ -53,6 +57,7 @@ class CacheBank
     CacheCounts dcacheOf(const Platform &p) const { return data.countsOf(p); }
 
     const Bytes lineSize;
+    const bool writesThrough;
     /** Second halves of loads and of stores, which count as accesses. */
     uint64_t splitReads = 0, splitWrites = 0;
 
@@ -91,6 +96,8 @@ class CacheBank
 
     void fetchFromEach(uint64_t cycle, Address line);
     void accessEach(uint64_t cycle, Address line, bool write);
+    void storeThrough(uint64_t cycle, Address first, Address last,
+                      unsigned size);
     void splitAccess(uint64_t cycle, Address first, Address last, bool write);
 
     Side instructions, data;

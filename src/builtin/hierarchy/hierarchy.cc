@@ -23,10 +23,11 @@ Hierarchy::Hierarchy(const std::vector<Machine> &machines,
             .push_back(machine);
     }
 
-    std::map<uint64_t, std::vector<Platform *>> by_line;
+    std::map<std::pair<uint64_t, bool>, std::vector<Platform *>> by_line;
     for (const std::vector<Machine> &group : alike) {
         Platform *platform = &platforms.emplace_back(group, shared);
-        by_line[platform->spec.line_bytes].push_back(platform);
+        by_line[{platform->spec.line_bytes, platform->spec.writes_through}]
+            .push_back(platform);
         if (!platform->spec.icache.bytes)
             noIcache.push_back(platform);
         if (!platform->spec.dcache.bytes)
@@ -88,7 +89,8 @@ Hierarchy::keepCounts(uint64_t cycle, Work work, const Figures &more)
         const MachineSpec &spec = platform.spec;
         const CacheBank &bank = *std::find_if(
             banks.begin(), banks.end(), [&](const CacheBank &each) {
-                return each.lineSize.count == spec.line_bytes;
+                return each.lineSize.count == spec.line_bytes &&
+                       each.writesThrough == spec.writes_through;
             });
         const CacheCounts &dcache = bank.dcacheOf(platform);
         Figures figures = more;
@@ -101,7 +103,8 @@ Hierarchy::keepCounts(uint64_t cycle, Work work, const Figures &more)
             spec.dcache.bytes ? work.stores + bank.splitWrites : 0;
         figures["dcacheReadMisses"] = dcache.readMisses;
         figures["dcacheWriteMisses"] = dcache.writeMisses;
-        figures["dcacheFills"] = dcache.readMisses + dcache.writeMisses;
+        figures["dcacheFills"] =
+            dcache.readMisses + (spec.writes_through ? 0 : dcache.writeMisses);
         figures["dcacheWritebacks"] = dcache.writebacks;
         platform.keepCounts(cycle, std::move(figures));
     }

@@ -35,7 +35,7 @@ class Hierarchy
         for (Platform *platform : noDcache)
             platform->uncachedAccess(cycle, first, last, size, write);
         for (CacheBank &bank : banks)
-            bank.access(cycle, first, last, write);
+            bank.access(cycle, first, last, size, write);
     }
 
     // A front end need not report what changes nothing.

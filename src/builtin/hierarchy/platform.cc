@@ -11,6 +11,7 @@ Platform::Platform(const std::vector<Machine> &machines, const Shared &shared)
     if (spec.outer.empty())
         return;
     require(spec.icache.bytes && spec.dcache.bytes, "an L2 needs both L1s");
+    require(!spec.writes_through, "an L2 needs a D-cache that writes back");
     outer.emplace(spec, memories);
 }
 

@@ -11,22 +11,20 @@ namespace cryptoguard::builtin
 class Baseline
 {
   public:
-    /** Its bus has a tick for each cycle. */
+    /** Its buses have a tick for each cycle. */
     explicit Baseline(Machine machine)
-        : machine(machine), bus(Ticks(1), machine.spec.setup_cycles,
-                                Bytes(machine.spec.bus_bytes))
+        : machine(machine), buses(busesOf(machine.spec, Ticks(1))),
+          transfers(buses.size())
     {}
 
-    void request(uint64_t cycle, Bytes size)
+    void request(uint64_t cycle, Extent extent)
     {
-        answeredAt = transfer(cycle, size);
-        reads++;
+        answeredAt = transfer(cycle, extent, false);
         readCycles += answeredAt - cycle - stall;
     }
-    void write(uint64_t cycle, Bytes size, bool acknowledged)
+    void write(uint64_t cycle, Extent extent, bool acknowledged)
     {
-        const uint64_t end = transfer(cycle, size);
-        writes++;
+        const uint64_t end = transfer(cycle, extent, true);
         if (acknowledged) {
             answeredAt = end;
             writeCycles += end - cycle - stall;
@@ -49,7 +47,8 @@ class Baseline
     void startCounting(uint64_t cycle)
     {
         uncounted = cycle + stall;
-        readCycles = writeCycles = reads = writes = 0;
+        readCycles = writeCycles = 0;
+        transfers.assign(buses.size(), {});
     }
     void keepCounts(uint64_t cycle, Figures figures)
     {
@@ -58,8 +57,16 @@ class Baseline
             figures["cycles"] = period * (cycle + stall) / period - uncounted;
             figures["readCycles"] = readCycles;
             figures["writeCycles"] = writeCycles;
-            figures["memoryReads"] = reads;
-            figures["memoryWrites"] = writes;
+            for (size_t i = 0; i < transfers.size(); i++) {
+                const auto [reads, writes] = transfers[i];
+                figures["memoryReads"] += reads;
+                figures["memoryWrites"] += writes;
+                if (i < machine.spec.memories.size()) {
+                    figures["reads." + machine.spec.memories[i].name] = reads;
+                    figures["writes." + machine.spec.memories[i].name] =
+                        writes;
+                }
+            }
             machine.tally.add(figures);
         } catch (...) {
             machine.tally.fail(currentFailure());
@@ -67,14 +74,20 @@ class Baseline
     }
 
   private:
-    uint64_t transfer(uint64_t cycle, Bytes size)
+    uint64_t transfer(uint64_t cycle, Extent extent, bool write)
     {
-        return bus.reserve(Ticks(cycle + stall), size).count;
+        const unsigned channel = machine.spec.channelOf(extent.address);
+        transfers[channel][write]++;
+        return buses[channel]
+            .reserve(Ticks(cycle + stall), extent.size, write)
+            .count;
     }
 
     Machine machine;
-    SerialBus bus;
-    uint64_t stall = 0, answeredAt = 0, uncounted = 0, reads = 0, writes = 0;
+    std::vector<SerialBus> buses;
+    /** The reads and the writes of each. */
+    std::vector<std::array<uint64_t, 2>> transfers;
+    uint64_t stall = 0, answeredAt = 0, uncounted = 0;
     /** The same sums as SerialMemory's. */
     uint64_t readCycles = 0, writeCycles = 0;
 };

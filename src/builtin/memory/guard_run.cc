@@ -9,7 +9,7 @@ namespace cryptoguard::builtin
 
 GuardRun::GuardRun(const std::vector<Machine> &machines,
                    const HostMemory &guest, size_t most_episodes)
-    : guest(guest)
+    : guest(guest), spec(machines.front().spec)
 {
     for (const Machine &machine : machines)
         timers.emplace_back(machine, most_episodes);
@@ -59,11 +59,26 @@ GuardRun::open(uint64_t cycle)
     access.reset(arrival, access.plan.serial() + 1, 1);
 }
 
+/** A shape has no addresses, so all its transfers must be on one channel. */
+bool
+GuardRun::leaves(unsigned channel) const
+{
+    const std::vector<Step> &steps = access.plan.steps();
+    return std::any_of(steps.begin(), steps.end(), [&](const Step &step) {
+        const Address address = step.extent.address;
+        return isTransfer(step.op) &&
+               address.value < guard->config.metadata_base &&
+               spec.channelOf(address) != channel;
+    });
+}
+
 inline void
 GuardRun::hand(uint64_t cycle)
 {
     const int64_t gap = cycle - std::exchange(lastCycle, cycle);
-    if (stream.add(access, gap))
+    const unsigned channel = spec.channelOf(access.extent.address);
+    if (!(spec.memories.size() > 1 && leaves(channel)) &&
+        stream.add(access, gap, channel))
         return;
     flush();
     eachTimer([&](Timer &timer) { timer.take(stream, access, gap); });

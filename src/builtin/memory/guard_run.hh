@@ -59,10 +59,13 @@ class GuardRun
     }
 
     void open(uint64_t cycle);
+    bool leaves(unsigned channel) const;
     void hand(uint64_t cycle);
     void flush();
 
     const HostMemory &guest;
+    /** That of any of its machines, whose memories all lie alike. */
+    const MachineSpec &spec;
     std::list<Timer> timers;
     std::unique_ptr<HostMemory> offChip;
     std::unique_ptr<Guard> guard;

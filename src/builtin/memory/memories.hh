@@ -38,7 +38,7 @@ class Memories
     {
         arrive(cycle);
         for (Baseline &baseline : baselines)
-            baseline.request(cycle, extent.size);
+            baseline.request(cycle, extent);
         for (auto &run : runs)
             run->request(cycle, extent, instruction, compare);
         if (recorder)
@@ -50,7 +50,7 @@ class Memories
     {
         arrive(cycle);
         for (Baseline &baseline : baselines)
-            baseline.write(cycle, extent.size, acknowledged);
+            baseline.write(cycle, extent, acknowledged);
         for (auto &run : runs)
             run->write(cycle, extent, acknowledged);
         if (recorder)

@@ -27,7 +27,7 @@ hashOf(const Plan &plan)
 } // anonymous namespace
 
 PlanStream::Shape *
-PlanStream::findShape(const Access &access)
+PlanStream::findShape(const Access &access, unsigned kind)
 {
     const std::vector<Step> &steps = access.plan.steps();
     if (steps.size() > MostSteps)
@@ -35,8 +35,7 @@ PlanStream::findShape(const Access &access)
     const uint64_t hash = hashOf(access.plan);
     Shape *&first = buckets[hash * 0x9e3779b97f4a7c15 >> (64 - BucketBits)];
     for (Shape *each = first; each; each = each->next) {
-        if (each->hash == hash && each->kind == kindOf(access) &&
-            each->fits(access))
+        if (each->hash == hash && each->kind == kind && each->fits(access))
             return each;
     }
     if (keptSteps + steps.size() >= MostKeptSteps)
@@ -45,7 +44,7 @@ PlanStream::findShape(const Access &access)
     keptSteps += steps.size() + 1;
     Shape &shape = shapes.emplace_back();
     shape.access = access;
-    shape.kind = kindOf(access);
+    shape.kind = kind;
     shape.number = shapes.size() - 1;
     shape.waits = std::any_of(steps.begin(), steps.end(),
                               [](const Step &s) { return s.op == Op::Wait; });
@@ -86,7 +85,7 @@ PlanStream::relate(const Plan &plan, uint64_t &relations)
 }
 
 bool
-PlanStream::add(const Access &access, int64_t gap)
+PlanStream::add(const Access &access, int64_t gap, unsigned channel)
 {
     // An earlier one could reach back into an episode that is booked as over.
     if (gap < LeastGap)
@@ -94,8 +93,9 @@ PlanStream::add(const Access &access, int64_t gap)
     if (access.tamperedAt != Never || access.powerCut != NoStep ||
         gap > MostGap)
         return false;
-    Shape *&last = lastShape[kindOf(access)];
-    if (!(last && last->fits(access)) && !(last = findShape(access)))
+    const unsigned kind = kindOf(access, channel);
+    Shape *&last = lastShape[kind];
+    if (!(last && last->fits(access)) && !(last = findShape(access, kind)))
         return false;
 
     Event *const event = &events[end];

@@ -25,6 +25,8 @@ class PlanStream
     /** The key of an episode has room for these gaps. */
     static constexpr int64_t LeastGap = -1, MostGap = (1 << 30) - 1;
 
+    static constexpr unsigned MostChannels = 16;
+
     /** So many events stay, for an episode that they belong to. */
     static constexpr size_t FirstNew = Depth + 1;
 
@@ -46,7 +48,7 @@ class PlanStream
     };
 
     /** Returns false, and leaves it out, if its plan is not worth keeping. */
-    bool add(const Access &access, int64_t gap);
+    bool add(const Access &access, int64_t gap, unsigned channel);
     /** Returns false if the last access is not among the new ones. */
     bool awaitLast()
     {
@@ -91,11 +93,12 @@ class PlanStream
         }
     };
 
-    static unsigned kindOf(const Access &access)
+    static unsigned kindOf(const Access &access, unsigned channel)
     {
-        return access.isRead + 2 * access.charged + 4 * access.acknowledged;
+        return access.isRead + 2 * access.charged + 4 * access.acknowledged +
+               8 * channel;
     }
-    Shape *findShape(const Access &access);
+    Shape *findShape(const Access &access, unsigned kind);
     /** Returns false if there are too many ways to be related. */
     bool relate(const Plan &plan, uint64_t &relations);
 
@@ -110,7 +113,7 @@ class PlanStream
     std::array<Shape *, 1 << BucketBits> buckets{};
     size_t keptSteps = 0;
     /** By kind. */
-    Shape *lastShape[8] = {};
+    Shape *lastShape[8 * MostChannels] = {};
     /** A relation's number, by the one that it adds a wait to. */
     std::unordered_map<uint64_t, uint16_t> longerRelation;
 };

@@ -8,29 +8,52 @@
 namespace cryptoguard::builtin
 {
 
-inline SerialBus
-busOf(const MachineSpec &spec)
+/** One for each channel. */
+inline std::vector<SerialBus>
+busesOf(const MachineSpec &spec, Ticks cycle)
 {
-    return {Ticks(spec.cycle_ticks), spec.setup_cycles, Bytes(spec.bus_bytes)};
+    std::vector<SerialBus> buses;
+    for (const OffChipMemory &memory : spec.memories)
+        buses.emplace_back(cycle, memory.timing);
+    if (buses.empty())
+        buses.emplace_back(cycle, spec.setup_cycles, Bytes(spec.bus_bytes));
+    return buses;
 }
 
-/** A scheduler's host whose memory serves one transfer at a time. */
+/** A scheduler's host whose memories each serve one transfer at a time. */
 class SerialHost : public Host
 {
   public:
-    explicit SerialHost(const SerialBus &bus) : bus(bus) {}
+    /** The specification outlives this, and has a guard. */
+    explicit SerialHost(const MachineSpec &spec)
+        : spec(spec), buses(busesOf(spec, Ticks(spec.cycle_ticks)))
+    {
+        if (!spec.memories.empty())
+            besideDataFrom = Address(spec.guard->metadata_base);
+    }
 
     Ticks issue(Transaction &t, StepId step, Ticks now) final
     {
-        return bus.reserve(now, t.plan().steps()[step].extent.size);
+        const Extent extent = placeOf(t, step);
+        return buses[channelOf(extent.address)].reserve(
+            now, extent.size, t.plan().steps()[step].op == Op::Write);
+    }
+    unsigned channelOf(Address address) const final
+    {
+        return spec.channelOf(address);
     }
     Ticks turnOf(Extent extent) const final
     {
-        return bus.duration(extent.size);
+        return buses[channelOf(extent.address)].duration(extent.size);
+    }
+    Ticks turnOfWrite(Extent extent) const final
+    {
+        return buses[channelOf(extent.address)].duration(extent.size, true);
     }
 
   protected:
-    SerialBus bus;
+    const MachineSpec &spec;
+    std::vector<SerialBus> buses;
 };
 
 } // namespace cryptoguard::builtin

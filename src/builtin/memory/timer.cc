@@ -18,9 +18,9 @@ leastGapOf(const PlanStream::Event &event)
 } // anonymous namespace
 
 Timer::Timer(Machine machine, size_t most_episodes)
-    : SerialHost(busOf(machine.spec)), machine(machine),
+    : SerialHost(machine.spec), machine(machine),
       config(checked(*machine.spec.guard)), accounting(accountingOf(config)),
-      period(machine.spec.cycle_ticks), idleBus(bus),
+      period(machine.spec.cycle_ticks), idleBuses(buses),
       mostEpisodes(std::min(most_episodes, Episodes::Most)),
       scheduler(config, counters, *this)
 {}
@@ -130,7 +130,7 @@ void
 Timer::replay(const PlanStream &stream, size_t first, size_t end)
 {
     scheduler.rewind();
-    bus = idleBus;
+    buses = idleBuses;
     answeredAt = {};
     for (size_t index = first; index < end; index++) {
         if (index > first)

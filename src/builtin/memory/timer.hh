@@ -67,7 +67,7 @@ class Timer final : private SerialHost
         unanswered--;
     }
 
-    const SerialBus idleBus;
+    const std::vector<SerialBus> idleBuses;
     const size_t mostEpisodes;
     Scheduler scheduler;
     Episodes episodes;

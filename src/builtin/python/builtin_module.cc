@@ -6,6 +6,7 @@
 #include "builtin/trace/recognition.hh"
 #include "builtin/trace/replay.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
+#include "mem/crypto_guard/guest/bind_firmware.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
@@ -23,13 +24,25 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<OuterShape>(module, "OuterShape")
         .def(py::init<CacheShape, uint64_t>(), "shape"_a, "latency"_a);
 
+    py::class_<OffChipMemory>(module, "OffChipMemory")
+        .def(py::init([](std::string name, uint64_t start, uint64_t size,
+                         const std::array<uint64_t, 5> &bus) {
+                 return OffChipMemory{
+                     name,
+                     {Address(start), Bytes(size)},
+                     {bus[0], bus[1], bus[2], bus[3], bus[4]}};
+             }),
+             "name"_a, "start"_a, "size"_a, "bus"_a);
+
     py::class_<MachineSpec>(module, "MachineSpec")
         .def(py::init<CacheShape, CacheShape, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::optional<Config>, std::string, uint64_t,
                       std::vector<OuterShape>>(),
              "icache"_a, "dcache"_a, "line_bytes"_a, "cycle_ticks"_a,
              "setup_cycles"_a, "bus_bytes"_a, "guard"_a, "dump_path"_a,
-             "page_limit"_a, "outer"_a);
+             "page_limit"_a, "outer"_a)
+        .def_readwrite("memories", &MachineSpec::memories)
+        .def_readwrite("writes_through", &MachineSpec::writes_through);
 
     py::class_<EventSpec>(module, "EventSpec")
         .def(py::init<MachineSpec, bool, unsigned, unsigned, unsigned,
@@ -47,6 +60,7 @@ PYBIND11_MODULE(_builtin, module)
              "skip"_a, "warmup"_a, "measure"_a, "marked"_a, "awaits_marker"_a,
              "fast_forward"_a = 0, "loop"_a = false);
 
+    bindFirmware(module);
     using Text = std::string;
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
@@ -59,7 +73,8 @@ PYBIND11_MODULE(_builtin, module)
              "stderr_path"_a, "memory_bytes"_a, "window"_a,
              "max_instructions"_a, "profiled"_a = false, "layout"_a = 0,
              "expected_exit"_a = 0, "temporary_directory"_a = "",
-             "notices_path"_a = "");
+             "notices_path"_a = "")
+        .def_readwrite("firmware", &Guest::firmware);
 
     py::class_<Guess>(module, "Guess")
         .def_readonly("format", &Guess::format)
@@ -88,6 +103,7 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<Profile>(module, "Profile")
         .def_readonly("code", &Profile::code)
         .def_readonly("data", &Profile::data)
+        .def_readonly("fetches", &Profile::fetches)
         .def_readonly("frames", &Profile::frames);
 
     py::class_<Measurement>(module, "Measurement")

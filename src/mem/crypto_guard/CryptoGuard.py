@@ -47,6 +47,7 @@ class CryptoGuard(ClockedObject):
     protected_ranges = VectorParam.AddrRange([], "Those that it protects; empty means all")
     metadata_base = Param.Addr(MaxAddr, "Start of the tag zone; by default, where the ranges end")
     metadata_apart = Param.Bool(False, "The tag zone takes no memory from the system")
+    metadata_beside_data = Param.Bool(False, "Metadata is timed on the channel of its access")
     queue_entries = Param.Unsigned(64, "Accesses in flight from one port before it pushes back")
 
     engine_clock = Param.Latency("0ns", "The engine's clock or period; 0 means the guard's")

@@ -85,6 +85,10 @@ CryptoGuard::CryptoGuard(const Params &p)
       stats(this, guard->counters, guard->config)
 {
     memorySide.expect(tagZone());
+    fatal_if(p.metadata_beside_data && !p.metadata_apart,
+             "%s: metadata_beside_data needs metadata_apart", name());
+    if (p.metadata_beside_data)
+        besideDataFrom = tagZone().address;
     if (p.metadata_apart) {
         const AddrRange &last =
             *std::max_element(ranges.begin(), ranges.end());
@@ -349,7 +353,7 @@ CryptoGuard::issue(cg::Transaction &t, cg::StepId id, cg::Ticks)
             step.extent.address.value);
     const bool posted = prompt && !is_read && !t.access.acknowledged &&
                         step.extent.size.count == guard->config.line_bytes;
-    memorySide.queue(step.extent, is_read, {crossbarDelay, posted},
+    memorySide.queue(placeOf(t, id), is_read, {crossbarDelay, posted},
                      [this, &t, id, posted](Tick end) {
                          scheduler.completed(t, id, cg::Ticks(end));
                          wakeAt(scheduler.next().count);

@@ -60,7 +60,11 @@ class CryptoGuard : public ClockedObject,
     }
     cryptoguard::Ticks turnOf(cryptoguard::Extent extent) const override
     {
-        return cryptoguard::Ticks(memorySide.turnOf(extent));
+        return cryptoguard::Ticks(memorySide.turnOf(extent, false));
+    }
+    cryptoguard::Ticks turnOfWrite(cryptoguard::Extent extent) const override
+    {
+        return cryptoguard::Ticks(memorySide.turnOf(extent, true));
     }
 
     /** Run a call into the core. Returns false if that halted the guard. */

@@ -150,11 +150,11 @@ MemorySide::memoryAt(Addr at) const
 }
 
 Tick
-MemorySide::turnOf(cg::Extent extent) const
+MemorySide::turnOf(cg::Extent extent, bool write) const
 {
     const memory::AbstractMemory *found = memoryAt(extent.address.value);
     if (const auto *serial = dynamic_cast<const memory::SerialMemory *>(found))
-        return serial->duration(extent.size.count);
+        return serial->duration(extent.size.count, write);
     if (!dynamic_cast<const memory::SimpleMemory *>(found))
         return 0;
     // Its bandwidth is in ticks for each byte.

@@ -49,7 +49,7 @@ class MemorySide : public cryptoguard::Memory
         return !ports[channelOf(address)]->waiting.empty();
     }
     /** As cryptoguard::Host::turnOf. */
-    Tick turnOf(cryptoguard::Extent extent) const;
+    Tick turnOf(cryptoguard::Extent extent, bool write) const;
 
     /** What a packet keeps of the request that it stands for. */
     struct Manner

@@ -1,4 +1,5 @@
 #include "mem/crypto_guard/bind_model.hh"
+#include "mem/crypto_guard/guest/bind_firmware.hh"
 #include "sim/init.hh"
 
 namespace gem5
@@ -12,6 +13,7 @@ bindCryptoGuard(pybind11::module_ &internal)
 {
     pybind11::module_ module = internal.def_submodule("crypto_guard");
     cryptoguard::bindModel(module, CRYPTOGUARD_FINGERPRINT);
+    cryptoguard::bindFirmware(module);
 }
 
 EmbeddedPyBind embedded("crypto_guard", &bindCryptoGuard);

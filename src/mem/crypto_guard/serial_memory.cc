@@ -10,18 +10,26 @@ SerialMemory::BusStats::BusStats(statistics::Group *parent)
       ADD_STAT(readCycles, statistics::units::Cycle::get(),
                "Time from a read's arrival to its end, over all reads"),
       ADD_STAT(writeCycles, statistics::units::Cycle::get(),
-               "The same, over the writes that are acknowledged")
+               "The same, over the writes that are acknowledged"),
+      ADD_STAT(reads, statistics::units::Count::get(), "Timed reads"),
+      ADD_STAT(writes, statistics::units::Count::get(), "Timed writes")
 {}
 
 SerialMemory::SerialMemory(const Params &p)
     : AbstractMemory(p), port(*this), responses(*this, port),
-      bus(cg::Ticks(clockPeriod()), p.setup_cycles,
-          cg::Bytes(std::max(p.bus_bytes, 1u))),
+      bus(cg::Ticks(clockPeriod()),
+          {p.setup_cycles, p.write_setup_cycles,
+           p.bus_bits ? p.bus_bits : 8 * std::max(p.bus_bytes, 1u),
+           p.bus_beats, p.bus_cycles}),
       retryEvent([this] { port.sendRetryReq(); }, name() + ".retry"),
       busStats(this)
 {
     fatal_if(!cg::isPowerOfTwo(p.bus_bytes),
              "%s: bus_bytes must be a power of two", name());
+    fatal_if(p.bus_bits & (p.bus_bits - 1),
+             "%s: bus_bits must be a power of two", name());
+    fatal_if(!p.bus_beats || !p.bus_cycles,
+             "%s: bus_beats and bus_cycles must be at least 1", name());
     fatal_if(!p.queue_entries || p.queue_entries > 1024,
              "%s: queue_entries must be 1 to 1024", name());
 }
@@ -59,8 +67,9 @@ SerialMemory::storageFor(PacketPtr pkt)
 Tick
 SerialMemory::recvAtomic(PacketPtr pkt)
 {
+    const Tick latency = duration(pkt->getSize(), pkt->isWrite());
     storageFor(pkt).access(pkt);
-    return duration(pkt->getSize());
+    return latency;
 }
 
 void
@@ -91,11 +100,14 @@ SerialMemory::recvTimingReq(PacketPtr pkt)
     pkt->headerDelay = pkt->payloadDelay = 0;
     Tick end;
     try {
-        end = bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize())).count;
+        end = bus.reserve(cg::Ticks(arrival), cg::Bytes(pkt->getSize()),
+                          pkt->isWrite())
+                  .count;
     } catch (const cg::OutOfTime &error) {
         fatal("%s: %s", name(), error.what());
     }
     ends.push_back(end);
+    ++(pkt->isWrite() ? busStats.writes : busStats.reads);
     const bool needs_response = pkt->needsResponse();
     if (needs_response)
         (pkt->isRead() ? busStats.readCycles : busStats.writeCycles) +=

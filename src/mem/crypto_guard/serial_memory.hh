@@ -23,9 +23,9 @@ class SerialMemory : public AbstractMemory
                   PortID idx = InvalidPortID) override;
     void init() override;
 
-    Tick duration(uint64_t bytes) const
+    Tick duration(uint64_t bytes, bool write) const
     {
-        return bus.duration(cryptoguard::Bytes(bytes)).count;
+        return bus.duration(cryptoguard::Bytes(bytes), write).count;
     }
 
   private:
@@ -73,7 +73,7 @@ class SerialMemory : public AbstractMemory
     struct BusStats : public statistics::Group
     {
         explicit BusStats(statistics::Group *parent);
-        statistics::Scalar readCycles, writeCycles;
+        statistics::Scalar readCycles, writeCycles, reads, writes;
     } busStats;
 };
 

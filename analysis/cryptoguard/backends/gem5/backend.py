@@ -18,6 +18,7 @@ from cryptoguard.backends import base, feeding
 from cryptoguard.backends.base import Backend, Batch
 from cryptoguard.backends.gem5 import outcome, replay
 from cryptoguard.backends.gem5.calls import Calls
+from cryptoguard.programs import firmware
 from cryptoguard.programs.elf import architecture_of, is_rv64
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.markers import marker_facts
@@ -116,6 +117,12 @@ class Gem5(Backend):
         return _identity(self.binary, status.st_mtime_ns, status.st_size)
 
     def check(self, point: Point, workload: Workload) -> None:
+        if point["dcache.write"] == "through":
+            raise InputError(
+                "gem5's caches write back, so dcache.write=through needs the built-in back end"
+            )
+        if "chip" in point.platform and point["skip"]:
+            raise InputError("gem5 times all of firmware, so skip needs the built-in back end")
         if any(part.trace for part in workload.parts):
             replay.check(point, workload)
             return
@@ -191,9 +198,13 @@ class Gem5(Backend):
                 "max_instructions": batch.limits.max_instructions,
                 "dump": machine.dump and str(machine.dump),
             }
+            script = "job.py"
+            if "chip" in machine.platform:
+                script, bare = "firmware_job.py", firmware.description(stages[0], machine.platform)
+                job["firmware"] = bare | {"image": [(at, data.hex()) for at, data in bare["image"]]}
             calls = Calls(outdir)
             stop = base.watching(stages, lambda: should_stop() or calls.update().lacked_a_core)
-            ended = self.simulate("job.py", job, outdir, stages[0].directory, stop)
+            ended = self.simulate(script, job, outdir, stages[0].directory, stop)
             result = None
             if calls.update().lacked_a_core and is_mix:
                 result = Measurement(_TOO_FEW_CORES, "a program of a mix cannot start threads")

@@ -42,7 +42,7 @@ _HARMLESS = (
     *("set_robust_list", "rseq", "rt_sigaction", "rt_sigprocmask", "sched_yield", "mprotect"),
     *("madvise", "msync", "mlock", "munlock", "mlockall", "munlockall"),
 )
-_ENDINGS = ("last active thread", "m5_exit", "m5_fail")
+_ENDINGS = ("last active thread", "m5_exit", "m5_fail", "the firmware ended")
 _READS = "ReadReq|LoadLockedReq"
 _FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq|SCUpgradeReq"
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
@@ -75,6 +75,12 @@ def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
     """The cycles, and what the guard or a baseline's memory counted."""
     ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.(read|write)Cycles"
     figures = {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
+    for index, memory in enumerate(machine.platform.get("chip", {}).get("memories", ())):
+        bus = f"system.memory{index}.bus"
+        for way in ("read", "write") if memory["bus"] and not machine.guard else ():
+            figures[f"{way}s.{memory['name']}"] = stats.number(f"{bus}.{way}s")
+            total = f"{way}Cycles"
+            figures[total] = figures.get(total, 0) + stats.number(f"{bus}.{total}")
     return figures | {"cycles": stats.number("simTicks") // machine.platform["cycle_ticks"]}
 
 
@@ -117,6 +123,8 @@ def ending(outdir: Path) -> Any:
 
 
 def halt(cause: str) -> Measurement | None:
+    if found := re.fullmatch(r"firmware fault: ([\w-]+): (.*)", cause):
+        return Measurement(found[1], found[2])
     if not cause.startswith("CryptoGuard: "):
         return None
     reason = cause.removeprefix("CryptoGuard: ")

@@ -16,6 +16,12 @@ from cryptoguard.studies.zhang2021.published import AVERAGE, TABLE_1
 
 RUN_LENGTH = round(mean(row.instructions or 0 for row in TABLE_1.values()))
 SHORT_RUN: dict[str, Any] = {"guard.accounting": "engine-only", "measure": RUN_LENGTH}
+#: The default platform, with one memory off chip wherever the bundled firmware is linked.
+BARE_METAL: dict[str, Any] = {
+    "memories.ssram.start": 0x3FC80000,
+    "memories.ssram.size": 0x42400000 - 0x3FC80000,
+    "guard.accounting": "engine-only",
+}
 _MEAN = "mean overhead (%)"
 _BASES = ("measured", "computed", "published")
 
@@ -28,8 +34,13 @@ def _added_at_their_hit_rates(rows: pd.DataFrame) -> pd.Series[float]:
     return (fills * cost / rows["instructions"]).astype(float)
 
 
-def steps(variants: Mapping[str, pd.DataFrame], short: pd.DataFrame) -> pd.DataFrame:
-    rows = variants["engine-only"]
+def steps(
+    variants: Mapping[str, pd.DataFrame], short: pd.DataFrame, bare: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """If the programs were also run as `bare` firmware, `short` is the start of those runs."""
+    hosted = variants["engine-only"]
+    rows = hosted if bare is None else bare
+    as_firmware = ("32 bits", "bare-metal RV32IMC, with no floating-point unit", "measured")
     added = 100 * _added_at_their_hit_rates(rows)
     hits = f"{AVERAGE.dcache_read_hit_pct}% of reads and {AVERAGE.dcache_write_hit_pct}% of writes"
     listed = [
@@ -39,7 +50,8 @@ def steps(variants: Mapping[str, pd.DataFrame], short: pd.DataFrame) -> pd.DataF
             "measured",
             variants["full"]["overhead_pct"].mean(),
         ),
-        ("accounting", "only the engine's cycles count", "measured", rows["overhead_pct"].mean()),
+        ("accounting", "only the engine's cycles count", "measured", hosted["overhead_pct"].mean()),
+        *([] if bare is None else [(*as_firmware, bare["overhead_pct"].mean())]),
         (
             "hit rate",
             f"{hits} hit, where ours are {rows['dcache_read_hit_pct'].mean():.2f}% and "
@@ -65,8 +77,10 @@ def steps(variants: Mapping[str, pd.DataFrame], short: pd.DataFrame) -> pd.DataF
     return frame.assign(change=frame[_MEAN].diff())
 
 
-def parts(variants: Mapping[str, pd.DataFrame], short: pd.DataFrame) -> list[str | Table | Plot]:
-    frame = steps(variants, short)
+def parts(
+    variants: Mapping[str, pd.DataFrame], short: pd.DataFrame, bare: pd.DataFrame | None = None
+) -> list[str | Table | Plot]:
+    frame = steps(variants, short, bare)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()

@@ -65,13 +65,18 @@ def write_reproduction_report(directory: Path) -> None:
     if any((frame["status"] != "ok").any() for frame in (sizes, *studies.values())):
         raise InputError(f"some runs in {directory} failed; run reproduce again")
     variants = _variants(studies["table1"])
-    # A directory of release 0.1 has no runs for this.
-    short = [load_results(path) for path in [study_file(directory, "bridge")] if path.is_file()]
+    # An older directory may lack these runs, and one of MiBench lacks the second.
+    paths = [study_file(directory, name) for name in ("bridge", "firmware")]
+    further = [load_results(path) for path in paths if path.is_file()]
     by_workload = costs.variants_of(variants["full"])
 
     sections = [
         Section("Table 1: overhead with 8 KiB caches", table_1.parts(variants)),
-        *(Section("From our figure to the paper's", bridge.parts(variants, s)) for s in short),
+        *(
+            [Section("From our figure to the paper's", bridge.parts(variants, *further))]
+            if further
+            else []
+        ),
         Section(
             "Figure 12: overhead against D-cache size",
             [overhead_plot(sizes), overhead_table(sizes)],

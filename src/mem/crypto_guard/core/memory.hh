@@ -18,29 +18,47 @@ class Memory
     virtual void write(Extent extent, const uint8_t *bytes) = 0;
 };
 
+/** How long a serial memory takes, in cycles of the core's clock. */
+struct BusTiming
+{
+    /** Before the first bits of a transfer. */
+    uint64_t readSetup, writeSetup;
+    /** Moved in each beat of the bus. A power of two. */
+    uint64_t bits;
+    /** The bus has so many beats in so many cycles. */
+    uint64_t beats = 1, cycles = 1;
+};
+
 /** The timing of a memory that serves one transfer at a time. */
 class SerialBus
 {
   public:
+    SerialBus(Ticks cycle, BusTiming timing)
+        : cycle(cycle), timing(timing), widthBits(log2Of(timing.bits))
+    {}
     SerialBus(Ticks cycle, uint64_t setup_cycles, Bytes width)
-        : cycle(cycle), setupCycles(setup_cycles),
-          widthBits(log2Of(width.count))
+        : SerialBus(cycle, {setup_cycles, setup_cycles, 8 * width.count})
     {}
 
-    Ticks duration(Bytes size) const
+    /** A transfer ends on a whole cycle. */
+    Ticks duration(Bytes size, bool write = false) const
     {
-        return cycle * (setupCycles + ((size.count - 1) >> widthBits) + 1);
+        uint64_t moving = ((8 * size.count - 1) >> widthBits) + 1;
+        if (timing.beats != timing.cycles)
+            moving = divideUp(moving * timing.cycles, timing.beats);
+        return cycle *
+               ((write ? timing.writeSetup : timing.readSetup) + moving);
     }
 
     /** Queue a transfer behind the earlier ones, and say when it ends. */
-    Ticks reserve(Ticks arrival, Bytes size)
+    Ticks reserve(Ticks arrival, Bytes size, bool write = false)
     {
-        return freeAt = std::max(arrival, freeAt) + duration(size);
+        return freeAt = std::max(arrival, freeAt) + duration(size, write);
     }
 
   private:
     Ticks cycle;
-    uint64_t setupCycles;
+    BusTiming timing;
     unsigned widthBits;
     Ticks freeAt;
 };

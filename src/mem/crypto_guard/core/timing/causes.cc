@@ -18,11 +18,13 @@ lineTime(const Transaction &t, StepId line, const Config &config,
     for (StepId ahead = 0; ahead < line; ahead++) {
         if (steps[ahead].op == Op::Read && t.steps[ahead].end.tick != Never &&
             t.steps[ahead].begin.tick == issued &&
-            host.channelOf(steps[ahead].extent.address) ==
+            host.channelOf(host.placeOf(t, ahead).address) ==
                 host.channelOf(extent.address))
-            added += host.turnOf(steps[ahead].extent);
+            added += host.turnOf(host.placeOf(t, ahead));
     }
-    if (config.bus_bytes && extent.size > t.access.extent.size) {
+    if (host.besideDataFrom && extent.size > t.access.extent.size) {
+        added += host.turnOf(extent) - host.turnOf(t.access.extent);
+    } else if (config.bus_bytes && extent.size > t.access.extent.size) {
         added += Ticks(config.cycle_ticks) *
                  (divideUp(extent.size.count, config.bus_bytes) -
                   divideUp(t.access.extent.size.count, config.bus_bytes));

@@ -1,6 +1,8 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_TIMING_HOST_HH__
 #define __MEM_CRYPTO_GUARD_CORE_TIMING_HOST_HH__
 
+#include <optional>
+
 #include "mem/crypto_guard/core/timing/transaction.hh"
 
 namespace cryptoguard
@@ -28,6 +30,23 @@ class Host
      * serves them in order. It is zero for a controller that reorders.
      */
     virtual Ticks turnOf(Extent extent) const = 0;
+    virtual Ticks turnOfWrite(Extent extent) const { return turnOf(extent); }
+
+    /** Where a transfer is timed. */
+    Extent placeOf(const Transaction &t, StepId step) const
+    {
+        constexpr Bytes Page(4096);
+        const Extent extent = t.plan().steps()[step].extent;
+        if (!besideDataFrom || extent.address < *besideDataFrom)
+            return extent;
+        return {t.access.span.address.alignedDown(Page), extent.size};
+    }
+
+    /**
+     * Set where the channels are unlike memories, to the start of the tag
+     * zone. Metadata then crosses the bus of the access that moves it.
+     */
+    std::optional<Address> besideDataFrom;
 };
 
 } // namespace cryptoguard

@@ -86,7 +86,9 @@ Scheduler::submit()
     if (config.reorder) {
         Ticks &baseline = baselineFreeAt[t.channel];
         t.turn = std::max(t.access.arrival, baseline);
-        baseline = t.turn + host.turnOf(t.access.extent);
+        baseline =
+            t.turn + (t.access.isRead ? host.turnOf(t.access.extent)
+                                      : host.turnOfWrite(t.access.extent));
     }
     agenda.add(t.access.arrival, t, Start);
 }

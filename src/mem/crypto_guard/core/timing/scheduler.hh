@@ -123,7 +123,7 @@ class Scheduler
     /** An engine for each channel comes with a queue for each. */
     bool shareAQueue(const Transaction &a, const Transaction &b) const
     {
-        return !perChannel || a.channel == b.channel;
+        return !(perChannel || host.besideDataFrom) || a.channel == b.channel;
     }
     bool holdsBack(const Transaction &older, const Transaction &t) const;
     bool isHeldBack(const Transaction &t) const;

@@ -1,0 +1,38 @@
+"""Run firmware on a chip: firmware_job.py JOB.json RESULT.json"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import _m5
+import m5
+from m5.objects import Root
+
+import chip_builder
+import job_support
+import simulation
+from counting import Counting, report_work_markers
+
+
+def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
+    platform, firmware = job["platform"], job["firmware"]
+    system = chip_builder.build(platform, job["guard"], firmware["bits"])
+    report_work_markers(system, job["guests"])
+    if limit := job["max_instructions"]:
+        system.cpu.max_insts_any_thread = limit + 1
+    Root(full_system=True, system=system)
+    m5.instantiate()
+    # A crossbar with no latency cannot take a fetch at tick 0.
+    m5.simulate(platform["cycle_ticks"])
+    m5.stats.reset()
+
+    counting = Counting(job, [[system.cpu]])
+    image = [(address, bytes.fromhex(digits)) for address, digits in firmware["image"]]
+    system.workload.boot(_m5.crypto_guard.Firmware({**firmware, "image": image}))
+    ending = counting.warm_up(platform["warmup"]) or counting.run()
+    system.workload.finish()
+    return simulation.finish(job, system, counting, ending)
+
+
+job_support.end(simulate(job_support.begin()))
