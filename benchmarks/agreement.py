@@ -45,10 +45,12 @@ OUTER: list[dict[str, Any]] = [
 ]
 
 _MCU = {"platform": "mcu"}
+#: gem5 takes minutes for each whole run of the two kernels with floating point.
+_START = {"measure": "2M"}
 CHIPS: list[dict[str, Any]] = [
     _MCU,
-    {**_MCU, "guard.scheme": "ascon", "icache.size": "1KiB", "memories.sram.on_chip": False},
-    BARE_METAL,
+    _MCU | _START | {"guard.scheme": "ascon", "icache.size": 1024, "memories.sram.on_chip": False},
+    BARE_METAL | _START,
 ]
 
 

@@ -43,7 +43,8 @@ def build(platform: Values, guard: Values | None, bits: int) -> Any:
     _add_memories(system, platform["chip"]["memories"], guard)
     system.workload = firmware = objects.RiscvFirmware()
     system.cpu = core = objects.RiscvTimingSimpleCPU(cpu_id=0)
-    core.isa = objects.RiscvISA(riscv_type=f"RV{bits}", privilege_mode_set="M", enable_rvv=False)
+    # With machine mode alone gem5 hides MPP, so the workload keeps the core out of user mode.
+    core.isa = objects.RiscvISA(riscv_type=f"RV{bits}", privilege_mode_set="MU", enable_rvv=False)
     core.createThreads()
     core.createInterruptController()
     core.mmu.pma_checker = objects.PMAChecker(misaligned=[AddrRange(2**63)])

@@ -99,7 +99,6 @@ take_exceptions(void)
     TRAP("unknown CSR ", "csrr t0, 0x7f5");
     TRAP("write to mhartid ", "csrw mhartid, t0");
     TRAP("floats off ", "fmv.w.x ft0, zero");
-    TRAP("fcsr with floats off ", "frcsr t0");
     CSR(s, mstatus, 1 << 13);
     show("initial ", READ(mstatus) >> 13 & 3);
     TRAP("floats on ", "fmv.w.x ft0, zero");

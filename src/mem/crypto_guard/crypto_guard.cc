@@ -79,6 +79,7 @@ CryptoGuard::CryptoGuard(const Params &p)
                   }),
       reservations(*p.system), prompt(guard->config.engine_mode == "none"),
       timestampWraps(guard->counters[cg::TimestampWraps]),
+      onlyForReading(cg::schemeType(guard->config.scheme).readOnly),
       // After the tick's arrivals, so that their order in the queue is moot.
       advanceEvent([this] { advance(); }, name() + ".advance", false,
                    Event::Default_Pri + 1),
@@ -207,6 +208,10 @@ CryptoGuard::accessData(PacketPtr pkt, cg::Access *access, bool executed)
     } else {
         guard->write(extent, pkt->getConstPtr<uint8_t>(), access);
     }
+    if (onlyForReading && guard->counters.writebacks)
+        warn_once("%s: %s is safe only for read-only memory, and protects "
+                  "memory that is written",
+                  name(), guard->config.scheme);
     if (timestampWraps)
         warn_once(
             "%s: a timestamp wrapped, so pads repeat and replays can pass",

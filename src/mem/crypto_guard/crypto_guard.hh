@@ -126,6 +126,7 @@ class CryptoGuard : public ClockedObject,
     uint32_t crossbarDelay = 0;
 
     const uint64_t &timestampWraps;
+    const bool onlyForReading;
     bool halted = false, timed = true, adoptionDue = false;
 
     EventFunctionWrapper advanceEvent;

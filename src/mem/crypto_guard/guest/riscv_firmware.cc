@@ -15,6 +15,20 @@ namespace gem5
 
 namespace cg = cryptoguard;
 
+namespace
+{
+
+template <typename Fields, typename Change>
+void
+change(ThreadContext &thread, RegIndex csr, Change apply)
+{
+    Fields fields = thread.readMiscRegNoEffect(csr);
+    apply(fields);
+    thread.setMiscRegNoEffect(csr, fields);
+}
+
+} // anonymous namespace
+
 RiscvFirmware::Path::Path(const std::string &name, RiscvFirmware &owner)
     : ResponsePort(name), outward(*this), owner(owner),
       answerEvent([this] { answerNext(); }, name + ".answer")
@@ -121,10 +135,10 @@ RiscvFirmware::boot(const cg::Firmware &given)
             write(address, bytes);
         thread().getIsaPtr()->resetThread();
         // gem5 starts with floating point on, where a chip has it off.
-        RiscvISA::STATUS status =
-            thread().readMiscRegNoEffect(RiscvISA::MISCREG_STATUS);
-        status.fs = 0;
-        thread().setMiscRegNoEffect(RiscvISA::MISCREG_STATUS, status);
+        change<RiscvISA::STATUS>(thread(), RiscvISA::MISCREG_STATUS,
+                                 [](auto &status) { status.fs = 0; });
+        change<RiscvISA::MISA>(thread(), RiscvISA::MISCREG_ISA,
+                               [](auto &misa) { misa.rvu = 0; });
         thread().activate();
         postInterrupts();
     });
@@ -262,6 +276,9 @@ RiscvFirmware::beginInstruction()
     if (!firmware.memoryAt(pc()))
         throw board->cannotFetch(pc(), begun->first);
     begun = {pc(), retired()};
+    change<RiscvISA::STATUS>(
+        thread(), RiscvISA::MISCREG_STATUS,
+        [](auto &status) { status.mpp = RiscvISA::PRV_M; });
     if (retired() >= board->watchFrom())
         board->watch(pc());
 }
