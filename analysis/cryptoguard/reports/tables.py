@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -13,27 +12,14 @@ from cryptoguard.reports import formats
 from cryptoguard.reports.formats import markdown_text as markdown_text
 from cryptoguard.reports.latex_table import latex_table
 from cryptoguard.reports.latex_text import latex_text as latex_text
-
-
-def one_line(text: str) -> str:
-    """No control character of a user's may reach a terminal or break a row."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else " " for each in text)
+from cryptoguard.support.cells import format_value
+from cryptoguard.support.cells import one_line as one_line
 
 
 def format_cell(value: Any, digits: int | None = None) -> str:
     if isinstance(value, str):
         return one_line(value)
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        return one_line(str(value))
-    if isinstance(value, numbers.Integral):
-        return f"{int(value):,}"
-    if digits:
-        return f"{value:.{digits}g}"
-    return f"{value:,.2f}" if value == 0 or abs(float(value)) >= 0.005 else f"{value:.2g}"
+    return "" if pd.isna(value) else format_value(value, digits)
 
 
 @dataclass(frozen=True)

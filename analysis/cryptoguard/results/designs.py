@@ -11,6 +11,7 @@ import pandas as pd
 from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
+from cryptoguard.results.row_cautions import engine_count, is_for_reading
 from cryptoguard.settings import chip, declared
 from cryptoguard.settings.point import is_as_published
 
@@ -35,20 +36,6 @@ def _spans(row: Mapping[str, Any]) -> list[tuple[int, int]]:
     return chip.protected_spans(row) or [(0, 2**64)]
 
 
-def reuses_pads(results: pd.DataFrame) -> pd.Series[bool]:
-    """Whether a scheme for read-only memory was given a write."""
-    schemes = results["scheme"].map(declared.scheme_behind)
-    for_reading = [name for name, about in declared.SCHEMES.items() if about["read_only"]]
-    return schemes.isin(for_reading) & (results["guard_writes"] > 0).fillna(False)
-
-
-def engine_count(row: Mapping[Any, Any]) -> int:
-    if row["guard.engines"] != "per-channel":
-        return int(row["guard.engines"])
-    buses = sum(not each["on_chip"] for each in chip.parts(row, "memories"))
-    return buses or int(row["memory.channels"])
-
-
 def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, frozenset[str]]:
     """In words, and as a set that is larger if the protection is stronger.
 
@@ -61,7 +48,7 @@ def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, fr
     if scheme["engine"] == "none":
         return "nothing", frozenset()
     wraps = row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)
-    if scheme["warning"] or wraps or row["reuses pads"]:
+    if scheme["warning"] or wraps or (is_for_reading(name) and row["guard_writes"]):
         return "insecure", frozenset(["something"])
     caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
     covered = [key for key, whole in _WHOLES.items() if row[key] == whole]
@@ -118,8 +105,8 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     whole = summary.whole(results, labels)
     energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
-    reusing = reuses_pads(results).groupby(labels, sort=False).any()
-    records: Any = firsts.assign(**{"reuses pads": reusing}).to_dict("records")
+    writes = results["guard_writes"].groupby(labels, sort=False).sum()
+    records: Any = firsts.assign(guard_writes=writes).to_dict("records")
     edges = {edge for row in records for span in _spans(row) for edge in span}
     words, guards = zip(*(_protection(row, edges) for row in records), strict=True)
     areas, units = zip(*map(_area, records), strict=True)

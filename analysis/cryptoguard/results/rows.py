@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.mixes import fitted
@@ -15,6 +13,9 @@ from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import KEYS, Point, declared
 from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED, part_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 
@@ -295,11 +296,29 @@ def kinds_among(columns: Iterable[str]) -> dict[str, str]:
     return COLUMNS | dict.fromkeys(settings_among(names), "object") | foreign
 
 
+def _with_blanks(row: Mapping[str, Any], settings: Iterable[str]) -> dict[str, Any]:
+    """Empty text, since pandas would leave a missing value's row out of every group."""
+    return {**row, **{key: "" for key in settings if row.get(key) is None}}
+
+
+def make_record(row: Mapping[str, Any]) -> dict[str, Any]:
+    """What a frame would hold of one row, with None for a gap."""
+    kinds = kinds_among(row)
+    filled = _with_blanks(row, settings_among(kinds))
+    return {
+        name: float(value)
+        if (value := filled.get(name)) is not None and kind == "float64"
+        else value
+        for name, kind in kinds.items()
+    }
+
+
 def make_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    # Here, since importing it takes longer than a short run.
+    import pandas as pd
+
     listed = list(rows)
     kinds = kinds_among(dict.fromkeys(name for row in listed for name in row))
     settings = settings_among(kinds)
-    # Empty text, since pandas would leave a missing value's row out of every group.
-    filled = [{**row, **{key: "" for key in settings if row.get(key) is None}} for row in listed]
-    frame = pd.DataFrame(filled, columns=list(kinds))
+    frame = pd.DataFrame([_with_blanks(row, settings) for row in listed], columns=list(kinds))
     return frame.astype({name: kind for name, kind in kinds.items() if kind != "object"})

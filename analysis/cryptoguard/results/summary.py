@@ -36,8 +36,9 @@ def usable(results: pd.DataFrame) -> pd.DataFrame:
     return results[(results["status"] == "ok") & overhead.between(-100, np.inf, "neither")]
 
 
-def first_of(results: pd.DataFrame) -> dict[str, Any]:
-    return {str(column): value for column, value in results.iloc[0].items()}
+def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Each row, with None for a gap."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def counted(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:

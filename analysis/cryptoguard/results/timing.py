@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from cryptoguard.programs.traces import overlaps
 from cryptoguard.settings.point import is_batched
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EXACT, ESTIMATE = "exact", "estimate"
 MEANINGS = {

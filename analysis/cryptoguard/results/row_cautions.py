@@ -1,0 +1,138 @@
+"""What could mislead in a row, whatever the others hold. One run needs no pandas for this."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from cryptoguard.settings import chip, declared
+from cryptoguard.settings.keys import part_of
+from cryptoguard.support import values
+from cryptoguard.support.native import core
+
+#: A usable row of results, with None for a gap.
+Row = Mapping[Any, Any]
+
+BUSY_SHARE: float = core.BUSY_SHARE
+#: Misses in 1,000 instructions, and a share of all misses.
+_FEW_MISSES, _MUCH_CODE = 0.1, 0.25
+_INSTRUCTIONS = re.compile(r"(core\d+\.)?instructions")
+_READ = (
+    *("workload", "scheme", "engine", "trace_model", "notices", "overhead_pct", "llc_mpki"),
+    *("dcache_fills", "dcache_reads", "dcache_writebacks", "guard_writes", "engine_busy_cycles"),
+    *("shared_cycles", "protected_cycles", "clock", "measure", "icache.size", "memory.channels"),
+    *("guard.protect", "guard.engines", "guard.clock"),
+)
+
+
+def is_read(column: str) -> bool:
+    """Whether any caution here depends on it."""
+    return column in _READ or bool(part_of(column) or _INSTRUCTIONS.fullmatch(column))
+
+
+def where(workloads: Sequence[str], rows_in_all: int) -> str:
+    """Some rows, by the workload of each."""
+    names = list(dict.fromkeys(workloads))
+    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return listed if rows_in_all == 1 else f"{len(workloads)} of {rows_in_all} rows ({listed})"
+
+
+def is_for_reading(scheme: str) -> bool:
+    """Whether it is safe only for memory that is never written."""
+    return bool(declared.SCHEMES.get(declared.scheme_behind(scheme), {}).get("read_only"))
+
+
+def engine_count(row: Row) -> int:
+    if row["guard.engines"] != "per-channel":
+        return int(row["guard.engines"])
+    buses = sum(not each["on_chip"] for each in chip.parts(row, "memories"))
+    return buses or int(row["memory.channels"])
+
+
+def _is_engine_bound(row: Row) -> bool:
+    busy = (row["engine_busy_cycles"] or 0) / engine_count(row)
+    if row["clock"] != row["guard.clock"]:
+        busy *= float(values.hertz(row["clock"]) / values.hertz(row["guard.clock"]))
+    return bool(busy > BUSY_SHARE * (row["shared_cycles"] or row["protected_cycles"]))
+
+
+def _leaves_code_uncharged(row: Row) -> bool:
+    if row["guard.protect"] != "data" or row["engine"] == "none":
+        return False
+    if None in (row["llc_mpki"], row["instructions"], row["dcache_fills"]):
+        return bool(row["icache.size"] == 0)
+    misses = row["llc_mpki"] * row["instructions"] / 1000
+    return bool(misses - row["dcache_fills"] > max(_MUCH_CODE * misses, row["instructions"] / 1000))
+
+
+def _hardly_uses_memory(row: Row) -> bool:
+    if row["llc_mpki"] is None or row["llc_mpki"] >= _FEW_MISSES:
+        return False
+    # A trace of misses may hold nothing but writes, and so may a cache that writes through.
+    writes = row["guard_writes"] or row["dcache_writebacks"] or 0
+    return bool(1000 * writes < _FEW_MISSES * row["instructions"])
+
+
+def _ended_early(row: Row) -> bool:
+    counts = (count for name, count in row.items() if _INSTRUCTIONS.fullmatch(name))
+    return bool(row["measure"]) and any(n is not None and n < row["measure"] for n in counts)
+
+
+def _doubts(row: Row) -> Iterator[tuple[str, str]]:
+    """Each as the words before the rows that it is about, and those after them."""
+    memories = chip.parts(row, "memories")
+    if row["trace_model"]:
+        yield "in ", f", {row['trace_model']}"
+    if row["notices"]:
+        yield (
+            "in ",
+            f", {'' if memories else 'a system call was not as on Linux: '}{row['notices']}",
+        )
+    if row["guard_writes"] and is_for_reading(row["scheme"]):
+        fixed = "+".join(m["name"] for m in memories if m["read_only"] and m["protected"])
+        advice = f"set guard.ranges={fixed}" if fixed else "narrow guard.ranges"
+        yield (
+            f"{row['scheme']} is safe only for read-only memory, and in ",
+            " it protects memory that is written, so its key stream repeats; "
+            f"{advice}, or choose another scheme",
+        )
+    if row["engine"] != "none" and row["engine_busy_cycles"] == 0:
+        yield "no timed access reached protected memory in ", "; see guard.ranges"
+    elif _hardly_uses_memory(row):
+        yield (
+            "memory is hardly used in ",
+            ": the last cache misses less than once in 10,000 instructions, so no scheme can cost "
+            "much",
+        )
+    if _leaves_code_uncharged(row):
+        yield (
+            "over a quarter of the reads from memory in ",
+            " fetch instructions, which are not charged; guard.protect=all protects them too",
+        )
+    if _ended_early(row):
+        yield (
+            "fewer instructions were counted in ",
+            " than measure asks for, since the workload ended; loop=true starts it again",
+        )
+    if row["overhead_pct"] < 0:
+        yield (
+            "the overhead is negative in ",
+            ": the guard has moved some accesses to a better time, so read it as noise and not as "
+            "a gain",
+        )
+    if _is_engine_bound(row):
+        yield (
+            "the engine is the limit in ",
+            f": it is busy for over {BUSY_SHARE:.0%} of the run, so the figure is mostly that of "
+            "its issue interval",
+        )
+
+
+def row_cautions(good: Sequence[Row], rows_in_all: int) -> list[str]:
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in good:
+        for doubt in _doubts(row):
+            found[doubt].append(row["workload"])
+    return [before + where(names, rows_in_all) + after for (before, after), names in found.items()]
