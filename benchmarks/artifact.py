@@ -1,4 +1,14 @@
-"""Set our counter trees beside the Morphable authors' simulator, on the same addresses."""
+"""Set our counter trees beside the Morphable authors' simulator, on the same addresses.
+
+Both had 4 GiB of memory, random frames, MACs in the ECC bits, and a metadata cache of 128 KiB in 8
+ways. Theirs was gururaj-s/morphcounters at commit 6fe0f1a, built by GCC 12 at -O2, with its
+counters and its metadata cache fed directly and no timing. Ours has guard.variant=artifact.
+
+A cold count is of the first pass over a stream. An aged one is of the pass that follows four or six
+others, which is far fewer writes than the paper's warm-up has. 458.sjeng and 456.hmmer are
+Ramulator's traces of SPEC 2006, in four and in two copies, and need --traces. This script makes the
+other two streams, and prints our counts beside the recorded ones.
+"""
 
 from __future__ import annotations
 
@@ -93,7 +103,29 @@ def write_stream(name: str, aged: bool, file: Path, traces: Path | None = None) 
 def compare(
     names: Sequence[str], traces: Path | None = None, variant: str = "artifact"
 ) -> pd.DataFrame:
-    """Our counts, and that simulator's with the ending "_theirs"."""
+    """Our counts, and that simulator's with the ending "_theirs".
+
+    These are the measured errors of our reads and writes of metadata, in percent of the counts in
+    RECORDED. Overflows are theirs and then ours.
+
+    Stream     Scheme     Cold: reads  Writes  Overflows  Aged: reads  Writes  Overflows
+    458.sjeng  sgx-mee           +0.4    +0.3       0, 0         +0.4    +0.3       0, 0
+               vault              0.0    -0.1       0, 0          0.0    -0.1       0, 0
+               sc-64              0.0     0.0       3, 4          0.0     0.0   789, 793
+               morphable         +0.3    +0.1   349, 353         +0.3    +0.1   371, 373
+    456.hmmer  sgx-mee           +0.2    +0.2       0, 0         +0.2    +0.2       0, 0
+               vault             -7.1   -20.4       0, 0         -7.0   -12.5   190, 190
+               sc-64             -4.4   -16.9       0, 0        -14.4   -15.8   235, 234
+               morphable         +0.8    +4.9       7, 7        +14.1   +13.0   318, 318
+    uniform    sgx-mee           +0.4    +0.4       0, 0         +0.4    +0.4       0, 0
+               vault              0.0     0.0       0, 0          0.0     0.0       0, 0
+               sc-64              0.0     0.0       0, 2          0.0    +0.1     37, 35
+               morphable         +0.2     0.0   242, 239         +0.2     0.0   254, 255
+    sweeps     sgx-mee           +0.4    +0.4       0, 0         +0.4    +0.3       0, 0
+               vault              0.0    +0.5       3, 3         -0.1     0.0       5, 5
+               sc-64              0.0    -0.4       7, 7         -0.1    -0.6     17, 17
+               morphable         +0.1    +0.4     23, 23         +0.1    +0.2     43, 43
+    """
     frames = []
     for name in names:
         for counters in ("cold", "aged"):

@@ -1,6 +1,24 @@
 """Send the same requests to gem5's DRAM controllers and to ours, and print how far they differ.
 
-Without --gem5, ours is compared with the figures that were recorded from gem5.
+Without --gem5, ours is compared with the figures that were recorded from gem5. With
+--gem5 BINARY --record, those are recorded again. The tests hold every case to 5% of the recorded
+bandwidth and 10% of the recorded latency, and each memory's mean errors to 1%.
+
+Each channel gets 10,000 requests, with no core and no cache, in each of five patterns. "stream"
+reads consecutive 64-byte lines. "random" reads random lines in 1 GiB, and "mix" is the same with a
+third of them writes. "copy" alternates a stream of reads with a stream of writes. "small" makes
+random 8-byte accesses in 256 KiB, like those to tags, and a third are writes.
+
+Each pattern is offered at 2, 25, 50, 75 and 200% of the peak rate of lines, with exponentially
+distributed gaps. A gap starts when the previous request is accepted, so a full queue holds the
+sender back. Bandwidth is the bytes sent, divided by the time until the last request is accepted. A
+read's latency runs from its first attempt until its answer.
+
+docs/dram.md also has figures from Ramulator 2.1 at commit c5b1c3a478b6, which this script does not
+run. It got the same requests through its External front end. It had two ranks of DDR4_8Gb_x8 with
+the DDR4_2400U timings (17-17-17, as in gem5), and the GenericDDR controller with FRFCFS, the Open
+row policy, AllBank refresh, the RoBaRaCoCh mapping, and queues of 64 reads and 128 writes. Its
+other settings were its defaults.
 """
 
 from __future__ import annotations

@@ -2,6 +2,10 @@
 
 `record` runs gem5, which takes about half an hour of CPU, and saves its cycles. `errors` runs the
 event-driven host against those, and `replay` plays each program's trace in gem5.
+
+Each run passes its program's start-up with fast_forward, warms up, and counts 60,000 to 450,000
+instructions. Each of four copies counts a sixth of that. tests/data/gem5_out_of_order.csv holds
+gem5's cycles, with the settings and the programs' hashes.
 """
 
 from __future__ import annotations
