@@ -1,105 +1,43 @@
-"""Make a result row from a baseline and a protected run. docs/results.md lists the columns."""
+"""Make a result row from a baseline and a protected run. columns.py says what a row holds."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.mixes import fitted
-from cryptoguard.results.cores import is_core_column, performance
+from cryptoguard.results.columns import CAUSE_NAMES as CAUSE_NAMES
+from cryptoguard.results.columns import CAUSES as CAUSES
+from cryptoguard.results.columns import COLUMNS as COLUMNS
+from cryptoguard.results.columns import COUNTS, OF_A_MEMORY, STORAGE
+from cryptoguard.results.columns import FORMAT_VERSION as FORMAT_VERSION
+from cryptoguard.results.columns import LEVELS as LEVELS
+from cryptoguard.results.columns import METADATA as METADATA
+from cryptoguard.results.columns import PARITY as PARITY
+from cryptoguard.results.columns import TRAFFIC as TRAFFIC
+from cryptoguard.results.columns import kinds_among as kinds_among
+from cryptoguard.results.columns import own_traffic_among as own_traffic_among
+from cryptoguard.results.columns import settings_among as settings_among
+from cryptoguard.results.cores import is_core_column as is_core_column
+from cryptoguard.results.cores import performance
 from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.results.timing import timing_of
-from cryptoguard.settings import KEYS, Point, declared
-from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED, part_of
+from cryptoguard.settings import KEYS as KEYS
+from cryptoguard.settings import Point
+from cryptoguard.settings import declared as declared
+from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED
+from cryptoguard.settings.keys import part_of as part_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-FORMAT_VERSION = 1
 
 #: The share by which the work of two runs may differ.
 WORK_TOLERANCE = 0.001
 #: Printing another time takes a few instructions more or fewer, however short the program.
 _PRINTING_SLACK = 500
 
-CAUSES = {
-    "added_engine_cycles": "addedEngineCycles",
-    "added_transfer_cycles": "addedTransferCycles",
-    "added_rmw_cycles": "addedRmwCycles",
-    "added_rekey_cycles": "addedRekeyCycles",
-    "added_waiting_cycles": "addedWaitCycles",
-}
-CAUSE_NAMES = dict(
-    zip(
-        CAUSES,
-        ("engine", "tag and group transfers", "read-modify-write", "re-encryption", "waiting"),
-        strict=True,
-    )
-)
-TRAFFIC = {
-    f"{kind}_traffic_bytes": f"{kind}Bytes"
-    for kind in ("data", "tag", "counter", "node", "reencryption")
-}
-#: Only `synergy` has any, and results that are older than it have no such column.
-PARITY = "parity_traffic_bytes"
-#: The parts of node_traffic_bytes, from the level above the counters. The last has all higher.
-LEVELS = {f"level{level}_traffic_bytes": f"level{level}Bytes" for level in range(1, 9)}
-#: Transfers of counter blocks, which are level 0, and of nodes, as any kind of traffic.
-METADATA = {
-    f"metadata_{way}": {f"level{n}_{way}": f"level{n}{way.title()}" for n in range(9)}
-    for way in ("reads", "writes")
-}
-_COUNTS = {
-    "dcache_reads": "dcacheReads",
-    "dcache_writes": "dcacheWrites",
-    "dcache_fills": "dcacheFills",
-    "dcache_writebacks": "dcacheWritebacks",
-    "trace_reads": "traceReads",
-    "trace_writes": "traceWrites",
-    "guard_fills": "fills",
-    "guard_writes": "writebacks",
-    "read_modify_writes": "readModifyWrites",
-    **declared.COUNTERS,
-    "engine_busy_cycles": "engineBusyCycles",
-    "unverified_cycles": "unverifiedCycles",
-    **TRAFFIC,
-    PARITY: "parityBytes",
-    **LEVELS,
-    **METADATA["metadata_reads"],
-    **METADATA["metadata_writes"],
-}
-#: Before a memory's name: the transfers that the caches asked of it.
-_OF_A_MEMORY = ("reads.", "writes.")
-_STORAGE = (
-    *("timestamp_bytes", "onchip_bytes", "tag_bytes", "offchip_bytes", "ecc_bytes"),
-    *("counter_bytes", "node_bytes", "tree_levels"),
-)
-
-#: Every column in order, with its pandas type.
-COLUMNS = {
-    **dict.fromkeys(("workload", "backend", "status", "scheme", "engine"), "object"),
-    **dict.fromkeys(("dcache_bytes", "icache_bytes", "line_bytes", "instructions"), "Int64"),
-    **dict.fromkeys(("baseline_cycles", "protected_cycles"), "Int64"),
-    **dict.fromkeys(("baseline_cpi", "protected_cpi", "overhead_pct", "icache_hit_pct"), "float64"),
-    **dict.fromkeys(("dcache_read_hit_pct", "dcache_write_hit_pct"), "float64"),
-    **dict.fromkeys((*_COUNTS, *METADATA, *CAUSES, *_STORAGE), "Int64"),
-    **dict.fromkeys(("metadata_hit_pct", "engine_energy_nj"), "float64"),
-    **dict.fromkeys(KEYS, "object"),
-    **dict.fromkeys(("message", "program_sha256", "compiler", "simulator", "config"), "object"),
-    "threaded": "Int64",
-    **dict.fromkeys(("l2_hit_pct", "l3_hit_pct"), "float64"),
-    **dict.fromkeys(("trace_format", "trace_model"), "object"),
-    "timing": "object",
-    **dict.fromkeys(("baseline_ipc", "protected_ipc", "llc_mpki"), "float64"),
-    "normalized_performance": "float64",
-    "shared_cycles": "Int64",
-    "simpoints": "Int64",
-    "notices": "object",
-    "ending": "object",
-    "format_version": "Int64",
-}
+_COUNTS, _OF_A_MEMORY, _STORAGE = COUNTS, OF_A_MEMORY, tuple(STORAGE)
 
 
 class Simulator(Protocol):
@@ -271,29 +209,6 @@ def make_row(
         "simulator": backend.description(),
         "format_version": FORMAT_VERSION,
     }
-
-
-def settings_among(columns: Iterable[str]) -> list[str]:
-    """Our settings, and then those of a chip and of schemes that are not installed here."""
-    more = (name for name in columns if name.startswith("guard.") or part_of(name))
-    return list(dict.fromkeys([*KEYS, *more]))
-
-
-def own_traffic_among(columns: Iterable[str]) -> dict[str, str]:
-    """The columns of the kinds of traffic that schemes declare, each with a label."""
-    found = (re.fullmatch(r"scheme\.(\w+)_traffic_bytes", name) for name in columns)
-    return {each[0]: each[1].replace("_", " ") for each in found if each}
-
-
-def kinds_among(columns: Iterable[str]) -> dict[str, str]:
-    """Our columns, and then those of each core, each memory and any scheme that is not here."""
-    names = list(columns)
-    foreign = {
-        name: "Int64"
-        for name in names
-        if name.startswith(("scheme.", *_OF_A_MEMORY)) or is_core_column(name)
-    }
-    return COLUMNS | dict.fromkeys(settings_among(names), "object") | foreign
 
 
 def _with_blanks(row: Mapping[str, Any], settings: Iterable[str]) -> dict[str, Any]:
