@@ -19,6 +19,7 @@ os.environ.pop("CRYPTOGUARD_SCHEMES", None)
 
 from cryptoguard.cli.parser import _parser
 from cryptoguard.hardware.engines import preset_engines
+from cryptoguard.reports.drawing import MAX_SERIES
 from cryptoguard.results import columns
 from cryptoguard.settings import declared, keys, resolve
 from cryptoguard.support.native import core
@@ -50,7 +51,7 @@ NOTES = {
     "are empty unless the core [stalls for every fill](../timing.md), so an estimate has none.",
     "Storage": "These are for all protected memory, touched or not.",
 }
-WARNINGS = """\
+WARNINGS = f"""\
 - a trace, which has no real data
 - a system call that was refused or faked
 - a workload that ends before `measure` is reached
@@ -64,7 +65,7 @@ WARNINGS = """\
 - protection that no timed access reaches
 - a negative overhead
 - engines that are busy for over 80% of a run
-- series that a plot has no room to draw, by name"""
+- series beyond the {MAX_SERIES} that a plot draws, by name"""
 
 
 def code(*words: object) -> str:
@@ -82,7 +83,7 @@ def assigned(settings: Mapping[str, Any]) -> str:
 
 
 def setting(name: str, key: keys.Key) -> list[str]:
-    default = key.if_unset if key.default is None else code(keys.show(name, key.default))
+    default = key.if_unset or code(keys.show(name, key.default))
     return [code(name), default, key.takes, key.help]
 
 

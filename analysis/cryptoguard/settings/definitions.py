@@ -35,7 +35,7 @@ class Key:
     help: str = ""
     #: The values that it takes, in words.
     takes: str = ""
-    #: What decides its value, where the default is None.
+    #: Its default in words, where that is None or says little.
     if_unset: str = ""
 
 
@@ -298,10 +298,10 @@ KEYS = {
         None,
         help="The engine's clock. `published` is the one that its source gives.",
         takes=f"`published`, {_CLOCK}",
-        if_unset="`clock`",
+        if_unset="as `clock`",
     ),
     "guard.group": _size(
-        16, 4 * KIB, None, "The bytes under one tag: a line or more.", if_unset="`line`"
+        16, 4 * KIB, None, "The bytes under one tag: a line or more.", if_unset="as `line`"
     ),
     "guard.protect": _declared(
         "guard.protect",
@@ -323,7 +323,8 @@ KEYS = {
     "guard.key": _declared(
         "guard.key",
         parse=values.hex_key,
-        help="The key, which is a test key by default. Results record it.",
+        help="The key of the cipher. Results record it.",
+        if_unset="a test key, the bytes 0 to 15",
         takes="32, 48 or 64 hex digits",
     ),
     "guard.engines": Key(
@@ -378,10 +379,14 @@ PARTS = {
             None,
             help="The time before a transfer's first bits, or of a whole access on chip.",
             takes=_DELAY,
-            if_unset="`memory.latency`; 1 on chip",
+            if_unset="as `memory.latency`; 1 on chip",
         ),
         "write_latency": Key(
-            values.latency, None, help="The same for a write.", takes=_DELAY, if_unset="`latency`"
+            values.latency,
+            None,
+            help="The same for a write.",
+            takes=_DELAY,
+            if_unset="as `latency`",
         ),
         "bus_bits": _count(
             1,
@@ -396,7 +401,7 @@ PARTS = {
             None,
             help="The rate of beats. For a double data rate, double this or `bus_bits`.",
             takes=_CLOCK,
-            if_unset="`clock`",
+            if_unset="as `clock`",
         ),
     },
     "devices": {
