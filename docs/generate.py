@@ -227,6 +227,19 @@ def signature(node: ast.FunctionDef | ast.ClassDef) -> str:
     return f"{node.name}(\n" + "".join(f"    {one},\n" for one in each) + f"){returns}"
 
 
+def paragraph(block: str) -> str:
+    """One of a docstring. A section such as Args becomes a list, and an example stays as it is."""
+    if section := re.fullmatch(r"([A-Z]\w+):\n((?:    .*\n?)+)", block):
+        title, body = section[1], textwrap.dedent(section[2])
+        if title.startswith("Example"):
+            return f"**{title}**\n\n```python\n{body}\n```"
+        if title not in ("Returns", "Yields"):
+            body = re.sub(r"^(\S[^:\n]*):", r"- `\1`:", body, flags=re.M)
+        return f"**{title}**\n\n{body}"
+    is_laid_out = re.search(r"^(>>>|  )", block, re.M) and not block.startswith("- ")
+    return f"```text\n{textwrap.dedent(block)}\n```" if is_laid_out else block
+
+
 def python_page() -> Blocks:
     yield "# Python API"
     yield "[Sweeps](../sweeps.md) shows these in use. `pd` is pandas."
@@ -242,9 +255,7 @@ def python_page() -> Blocks:
             node = ast.parse(textwrap.dedent(inspect.getsource(found))).body[0]
             assert isinstance(node, ast.FunctionDef | ast.ClassDef)
             yield from (f"### `{name}`", f"```python\n{signature(node)}\n```")
-            for block in (ast.get_docstring(node) or "").split("\n\n"):
-                is_laid_out = re.search(r"^(>>>|  )", block, re.M) and not block.startswith("- ")
-                yield f"```text\n{textwrap.dedent(block)}\n```" if is_laid_out else block
+            yield from map(paragraph, (ast.get_docstring(node) or "").split("\n\n"))
 
 
 def guard_parameters() -> Iterator[tuple[str, str, str, str]]:
