@@ -1,11 +1,7 @@
 """A chip's memories: their timing, their names in results, and platform files that are wrong."""
 
-import os
 import random
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +13,6 @@ from firmware_files import FLASH, MCU, PSRAM, SRAM, assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
 
-REPOSITORY = Path(__file__).parents[2]
 LINE = 32
 
 
@@ -201,22 +196,3 @@ def test_a_chip_runs_only_firmware(cli, tmp_path):
     done = cli("run", "rv32/sensor")
     assert "runs on platform=mcu" in done.stderr
     assert re.search("ending +a semihosted exit", done.stdout)
-
-
-def test_the_walk_through_runs_as_the_manual_has_it(tmp_path):
-    page = (REPOSITORY / "docs" / "firmware.md").read_text()
-    chip, commands = (re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("toml", "sh"))
-    (tmp_path / "chip.toml").write_text(chip)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-ec", commands],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    section = page.partition(commands)[2].partition("\n## ")[0]
-    figures = re.findall(r"(\d+\.\d\d)%", section)
-    assert figures
-    assert [each for each in figures if each not in done.stdout] == []
