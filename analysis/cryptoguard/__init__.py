@@ -23,6 +23,7 @@ _COMMANDS = (
     "sweep",
     "trace",
 )
+_MODULES = ("crypto", "settings")
 _HOMES = {
     "intervals": "results.summary",
     "load_results": "results.files",
@@ -31,6 +32,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from cryptoguard import settings as settings
     from cryptoguard.commands.attack import attack
     from cryptoguard.commands.compare import compare
     from cryptoguard.commands.doctor import doctor
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from cryptoguard.commands.study import study
     from cryptoguard.commands.sweep import sweep
     from cryptoguard.commands.trace import trace
+    from cryptoguard.hardware import crypto as crypto
     from cryptoguard.results.files import load_results
     from cryptoguard.results.summary import intervals
 
@@ -73,7 +76,14 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"cryptoguard.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     return moved.submodule(__name__, name)
+
+
+def __dir__() -> list[str]:
+    """What a notebook offers to complete."""
+    return sorted([*__all__, *_MODULES, *(name for name in globals() if name.startswith("__"))])
 
 
 moved.install()

@@ -69,13 +69,14 @@ def assert_readable(figure):
     assert whole.contains(*drawn.max)
     assert whole.height < 9
     for axes in figure.axes:
+        legends = figure.legends or [axes.get_legend()]
         assert min(axes.bbox.size) > 0.8 * figure.dpi
         # The box of a slanted label is mostly empty.
         level = [each for each in axes.get_xticklabels() if each.get_rotation() % 90 == 0]
-        for parts in (level, axes.get_yticklabels(), [axes.get_legend(), *axes.texts]):
+        for parts in (level, axes.get_yticklabels(), [*legends, *axes.texts]):
             boxes = [each.get_window_extent() for each in parts]
             assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
-        assert not axes.get_legend().get_window_extent().overlaps(axes.bbox)
+        assert not any(each.get_window_extent().overlaps(axes.bbox) for each in legends)
 
 
 def test_a_small_sweeps_figures_fit_a_column(few):
@@ -91,6 +92,32 @@ def test_a_small_sweeps_figures_fit_a_column(few):
 def test_a_large_sweeps_figures_stay_readable(few, crowd):
     for plot in plots_of(crowd(few)):
         assert_readable(plot.figure())
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+@pytest.mark.parametrize(("count", "inches"), [(3, 3.33), (25, 7)])
+@pytest.mark.parametrize("where", [None, "dcache.size=2KiB"])
+def test_the_standard_figures_have_a_bar_for_each_workload(few, count, inches, where):
+    rows = pd.concat(few.assign(workload=f"name{n}") for n in range(count))
+    figures = cryptoguard.report(rows, baseline="gcm", where=where).attrs["figures"]
+    assert ("sensitivity" in figures) == (where is None)
+    for name in ("normalized", "traffic-per-access"):
+        assert figures[name].get_figwidth() == (inches if where else 7)
+        assert len(figures[name].axes[-1].get_xticklabels()) == count + 1
+        assert_readable(figures[name])
+    axes = figures["normalized"].axes[-1]
+    assert [len(bars) for bars in axes.containers if hasattr(bars, "patches")] == [count + 1] * 2
+    assert axes.texts[0].get_text() == "1.00"
+
+
+@pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
+@pytest.mark.parametrize(("least", "scale"), [(1, "log"), (0, "symlog")])
+def test_an_axis_is_linear_unless_asked(few, least, scale):
+    rows = many_designs(few).assign(overhead_pct=float(least))
+    rows.loc[rows["guard.lanes"] == 1, "overhead_pct"] = 5000.0
+    for log, expected in ((False, "linear"), (True, scale)):
+        figure = cryptoguard.report(rows, log=log).attrs["figures"]["overhead"]
+        assert figure.axes[0].get_yscale() == expected
 
 
 @pytest.mark.parametrize(

@@ -137,8 +137,28 @@ def _parser() -> argparse.ArgumentParser:
         help="a parameter of the study; its report lists them",
     )
 
-    report = command("report", "write a sweep's report again")
-    report.add_argument("directory")
+    report = command("report", "write a sweep's tables, figures and page again")
+    report.add_argument("directory", help="the --out directory of a sweep")
+    report.add_argument(
+        "--baseline",
+        metavar="SCHEME",
+        help="normalise performance to this scheme; none is the unprotected run",
+    )
+    report.add_argument(
+        "--where",
+        action="append",
+        metavar="KEY=VALUE",
+        help="keep only the rows with this workload or setting; commas part several values",
+    )
+    report.add_argument(
+        "--label",
+        action="append",
+        dest="labels",
+        metavar="OLD=NEW",
+        help="another name for a workload, a scheme or a swept value",
+    )
+    report.add_argument("--log", action="store_true", help="use logarithmic axes")
+    report.add_argument("--out", metavar="DIR", help="write here, and leave the sweep's own report")
     report.add_argument("--x", metavar="KEY", help="a setting or 'workload', to go across a figure")
     report.add_argument("--series", metavar="KEY", help="another, with a series for each value")
     report.add_argument("--y", metavar="COLUMN", help="a column of results.csv, to go up it")
@@ -190,6 +210,7 @@ def _parser() -> argparse.ArgumentParser:
     # Abbreviations that later options would otherwise have made ambiguous.
     run.add_argument("--st", "--std", dest="stdout", help=argparse.SUPPRESS)
     run.add_argument("--m", dest="max_instructions", help=argparse.SUPPRESS)
+    report.add_argument("--b", dest="budget", help=argparse.SUPPRESS)
     sweep.add_argument("--w", dest="workload", action="append", help=argparse.SUPPRESS)
     attack.add_argument("--tr", dest="trials", help=argparse.SUPPRESS)
     for each in (run, sweep, trace):

@@ -1,19 +1,21 @@
-"""Write a directory's report again."""
+"""Write a directory's report again, or make one of a frame."""
 
 from __future__ import annotations
 
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 
 from cryptoguard.execution.store import locked
-from cryptoguard.reports.budget import budget_section
-from cryptoguard.reports.chosen import chosen_section
-from cryptoguard.reports.sweep_page import write_report
-from cryptoguard.results import summary
-from cryptoguard.results.designs import designs, within_budget
+from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.figures import Figures
+from cryptoguard.reports.page import write_page
+from cryptoguard.reports.sweep_page import TITLE, Request, compose
 from cryptoguard.results.files import RESULTS, load_results
 from cryptoguard.results.folder import PAGE, Folder
+from cryptoguard.results.selection import Pairs, checked_frame
 from cryptoguard.studies.zhang2021.report import is_reproduction, write_reproduction_report
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
@@ -22,41 +24,85 @@ from cryptoguard.support.files import PathLike, about
 _BESIDE_A_STUDY = "as-a-sweep"
 
 
+def _sweeps_directory(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a report is of a directory or a frame, not of a {type(given).__name__}")
+    path = Path(given).expanduser()
+    path = path.parent if path.name == RESULTS else path
+    if not (path / RESULTS).is_file():
+        raise InputError(f"{path} holds no {RESULTS}; give the --out directory of a sweep")
+    return path
+
+
 def report(
-    directory: PathLike,
+    directory: PathLike | pd.DataFrame,
     *,
     x: str | None = None,
     series: str | None = None,
     y: str | None = None,
     budget: float | str | None = None,
+    baseline: str | None = None,
+    where: Pairs | None = None,
+    labels: Pairs | None = None,
+    log: bool = False,
+    out: PathLike | None = None,
 ) -> pd.DataFrame:
-    """Write the report again from a directory's results, and return its overhead table.
+    """Make the tables, the figures and the page of some results. The results never change.
 
-    `x`, `series` and `y` add a figure. With a `budget` in percent, the report gains the Pareto
-    fronts, and the designs that meet the budget are returned.
+    Args:
+        directory: A sweep's folder, or a frame with any of the rows that `sweep`, `run` or
+            `load_results` returned.
+        x: A setting or `"workload"`, to go across the figure `chosen`. With a baseline, a setting
+            also goes across the figure `sensitivity`.
+        series: Another, with a series in `chosen` for each of its values.
+        y: The column of results that goes up `chosen`; by default, `overhead_pct`.
+        budget: An overhead in percent. The report gains the designs within it, and the Pareto
+            fronts.
+        baseline: The scheme to which performance is normalised, or `"none"` for the unprotected
+            run.
+        where: The rows to keep, as in `{"dcache.size": "8KiB", "workload": ["fft", "aes"]}` or
+            `["dcache.size=8KiB"]`. The baseline's rows need not be among them.
+        labels: Other names for workloads, schemes and swept values, as in `{"tree": "BMT"}` or
+            `["tree=BMT"]`.
+        log: Whether to use logarithmic axes. Stacked bars stay linear.
+        out: The folder to write into. By default that is the sweep's own, and for a frame nothing
+            is written.
+
+    Returns:
+        The overhead table; or with a baseline, the normalised performance; or with a budget, the
+        designs that meet it. Its `attrs["figures"]` maps names such as `"normalized"` to
+        matplotlib figures, and `attrs["page"]` is the page's path, or None if none was written.
     """
     with about("budget"):
         limit = None if budget is None else values.percent(budget)
-    path = Path(directory).expanduser()
-    path = path.parent if path.name == RESULTS else path
-    if not (path / RESULTS).is_file():
-        raise InputError(f"{path} holds no {RESULTS}; give the --out directory of a sweep")
-    with locked(path):
-        results = summary.once_each(load_results(path))
-        asked = [chosen_section(results, x, series, y)] if x or series or y else []
-        table = summary.overhead_table(results)
-        if limit is not None:
-            every = designs(results, limit)
-            asked.append(budget_section(every, limit))
-            table = within_budget(every)
-        home = path
-        if not is_reproduction(path):
-            # Only the study itself can make its page again, so that stays.
-            home = path / _BESIDE_A_STUDY if Folder(path).holds_a_study() else path
-            write_report(home, results, asked)
-        elif asked:
-            raise InputError(f"{path} holds a reproduction, whose figures are fixed; give a sweep")
+    request = Request(x, series, y, limit, baseline, where, labels, bool(log))
+    source = None if isinstance(directory, pd.DataFrame) else _sweeps_directory(directory)
+    home = source if out is None else Path(out).expanduser()
+    in_place = bool(source and home and source.resolve() == home.resolve())
+    with ExitStack() as stack:
+        if source and in_place:
+            stack.enter_context(locked(source))
+        is_fixed = bool(home and (home / RESULTS).is_file() and is_reproduction(home))
+        if is_fixed and not (in_place and request.is_plain):
+            raise InputError(
+                f"{home} holds a reproduction, whose figures are fixed; give a sweep, or name "
+                "another folder with --out"
+            )
+        if isinstance(directory, pd.DataFrame):
+            results = checked_frame(directory)
         else:
-            write_reproduction_report(path)
-    table.attrs["page"] = home / PAGE
+            results = load_results(_sweeps_directory(directory))
+        # A page must not pass for that of a results.csv beside it.
+        origin = "" if in_place else f"the rows of {source / RESULTS}" if source else "a frame"
+        sections, notes, table = compose(results, request, source, origin, warns=not is_fixed)
+        if home and not in_place:
+            stack.enter_context(locked(home))
+        if home and is_fixed:
+            write_reproduction_report(home)
+        elif home:
+            # Only the study itself can make its page again, so that stays.
+            home = home / _BESIDE_A_STUDY if Folder(home).holds_a_study() else home
+            write_page(home, TITLE, sections, notes=notes)
+    plots = (part for section in sections for part in section.parts if isinstance(part, Plot))
+    table.attrs = {"page": home and home / PAGE, "figures": Figures(plots)}
     return table

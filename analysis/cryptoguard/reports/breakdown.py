@@ -33,6 +33,8 @@ def stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot]
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         drawing.stacked_bars(axes, labels, {part: frame[part] for part in parts}, sideways=True)
-        axes.set(xlabel=unit, ylabel=drawing.axis_name(frame.columns[0]))
+        axes.set(xlabel=unit, ylabel=drawing.axis_names(frame.columns[0].split(", ")))
 
-    return [Plot(table.name, table.caption, draw, drawing.sideways_inches(labels)), table]
+    uneven = "workloads" in frame and frame["workloads"].nunique() > 1
+    caption = table.caption + " Some bars lack workloads that others have." * uneven
+    return [Plot(table.name, caption, draw, drawing.sideways_inches(labels)), table]

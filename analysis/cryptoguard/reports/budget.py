@@ -57,7 +57,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
     axes.set_xlim(-0.03 * most, 1.08 * most)
     axes.locator_params(axis="x", nbins=5)
     drawing.scale(axes, [*rows[OVERHEAD], budget_pct], "Mean overhead (%)")
-    drawing.legend(axes, handles, str(rows.columns[0]))
+    drawing.legend(axes, handles, drawing.legend_title(str(rows.columns[0]).split(", ")))
 
 
 def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:

@@ -9,24 +9,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
-from cryptoguard.reports.overhead import MAX_SERIES
+from cryptoguard.reports.drawing import MAX_SERIES, Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, Estimate, estimate, has_layouts
-from cryptoguard.results.rows import settings_among
-from cryptoguard.settings import show
+from cryptoguard.results.selection import WORKLOAD, key_among
 from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import about, match
-
-WORKLOAD = "workload"
 
 
 def _key(results: pd.DataFrame, option: str, given: str) -> str:
     with about(option):
-        key = f"guard.{given}" if given in ("scheme", "engine") else given
-        return match("setting", key, [WORKLOAD, *settings_among(results.columns)])
+        return key_among(results, given)
 
 
 def _column(results: pd.DataFrame, given: str) -> str:
@@ -70,7 +65,7 @@ def chosen_section(
     cells: Any = figures.groupby([labels, places], sort=False)
     for (label, place), cell in cells:
         points[label][place] = estimate(cell, results[LAYOUT][cell.index])
-    ticks = [show(across, value) for value in values]
+    ticks = list(summary.names_of(results, across).values())
 
     averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
     caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
@@ -86,11 +81,10 @@ def chosen_section(
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        ordered = len(values) > 1 and not isinstance(values[0], str | bool)
-        handles = (drawing.lines if ordered else drawing.bars)(axes, drawn)
+        handles = (drawing.lines if drawing.is_ordered(values) else drawing.bars)(axes, drawn)
         drawing.categories(axes, ticks)
         if others:
-            drawing.legend(axes, handles, ", ".join(others))
+            drawing.legend(axes, handles, drawing.legend_title(others))
         axes.set_xlabel(drawing.axis_name(across))
         drawing.scale(
             axes, [h.mean for row in drawn.values() for h in row], drawing.axis_name(column)

@@ -5,14 +5,12 @@ from __future__ import annotations
 import pandas as pd
 
 from cryptoguard.reports.page import Section
-from cryptoguard.reports.tables import Table
+from cryptoguard.reports.tables import MAX_LINES, Table
 from cryptoguard.results import summary
 from cryptoguard.results.cores import cores_in
 from cryptoguard.results.intervals import LAYOUT, has_layouts
 
 _FIGURES = ("core", "instructions", "baseline cycles", "protected cycles", "overhead (%)")
-#: A longer table would swamp the page.
-_MAX_LINES = 2000
 
 
 def core_sections(results: pd.DataFrame) -> list[Section]:
@@ -30,7 +28,7 @@ def core_sections(results: pd.DataFrame) -> list[Section]:
     if not lines:
         return []
     caption = "Each core's own region. A row's overhead is that of its longest core."
-    if len(lines) > _MAX_LINES:
-        caption += f" These are the first {_MAX_LINES:,} of {len(lines):,}; results.csv has all."
-    frame = pd.DataFrame(lines[:_MAX_LINES], columns=["workload", *keys, *_FIGURES])
+    if len(lines) > MAX_LINES:
+        caption += f" These are the first {MAX_LINES:,} of {len(lines):,}; results.csv has all."
+    frame = pd.DataFrame(lines[:MAX_LINES], columns=["workload", *keys, *_FIGURES])
     return [Section("The cores", [Table("cores", caption, frame)])]

@@ -12,13 +12,11 @@ from cryptoguard.reports.breakdown import means, stacked
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
+from cryptoguard.reports.traffic import UNCOUNTED_CORES, bytes_by_kind
 from cryptoguard.results import summary
-from cryptoguard.results.rows import CAUSE_NAMES, PARITY, TRAFFIC, own_traffic_among
+from cryptoguard.results.cause_names import cause_names
+from cryptoguard.results.rows import CAUSES, TRAFFIC
 from cryptoguard.settings import chip
-
-_TRAFFIC_NAMES = dict(
-    zip(TRAFFIC, ("data", "tags", "counters", "tree nodes", "re-encryption"), strict=True)
-)
 
 #: Rows of results under each label.
 Variants = Sequence[tuple[str, pd.DataFrame]]
@@ -35,13 +33,14 @@ def variants_of(results: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
 def _causes(
     rows: pd.DataFrame, labels: pd.Series[str], heading: str, name: str
 ) -> list[Table | Plot]:
+    names = cause_names(set(rows["scheme"]))
     shares = pd.DataFrame(
-        {label: 100 * rows[c] / rows["baseline_cycles"] for c, label in CAUSE_NAMES.items()}
+        {label: 100 * rows[c] / rows["baseline_cycles"] for c, label in names.items()}
     )
     shares = shares.assign(sum=shares.sum(axis=1), measured=rows["overhead_pct"])
     caption = "Added cycles by cause, in percent of the baseline: the mean over the workloads."
     table = Table(name, caption, means(shares, rows, labels, heading))
-    return stacked(table, list(CAUSE_NAMES.values()), "Added cycles (% of baseline)")
+    return stacked(table, list(names.values()), "Added cycles (% of baseline)")
 
 
 def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table | Plot]:
@@ -51,19 +50,14 @@ def causes(variants: Variants, heading: str, name: str = "causes") -> list[Table
 
 
 def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[Table | Plot]:
-    rates = {label: 1000 * rows[c] / rows["instructions"] for c, label in _TRAFFIC_NAMES.items()}
-    for column, label in {PARITY: "parity", **own_traffic_among(rows.columns)}.items():
-        if rows[column].fillna(0).any():
-            rates[label + " (own)" * (label in rates)] = (
-                1000 * rows[column].fillna(0) / rows["instructions"]
-            )
+    rates = (1000 * bytes_by_kind(rows)).div(rows["instructions"].astype(float), axis=0)
     caption = (
         "Memory traffic by kind, in bytes per 1,000 instructions: the mean over the workloads."
     )
     if rows["shared_cycles"].notna().any():
-        caption += " It includes the traffic of a core that runs uncounted while another counts."
-    table = Table("traffic", caption, means(pd.DataFrame(rates), rows, labels, heading))
-    return stacked(table, list(rates), "Traffic (bytes per 1,000 instructions)")
+        caption += UNCOUNTED_CORES
+    table = Table("traffic", caption, means(rates, rows, labels, heading))
+    return stacked(table, list(rates.columns), "Bytes per 1,000 instructions")
 
 
 def _protected_bytes(row: Any) -> float:
@@ -94,7 +88,7 @@ def cost_sections(results: pd.DataFrame) -> list[Section]:
         return rows[whole], labels[whole]
 
     sections = []
-    if len((known := having(list(CAUSE_NAMES)))[0]):
+    if len((known := having(list(CAUSES)))[0]):
         sections.append(Section("Where the added cycles go", _causes(*known, heading, "causes")))
     if len((known := having(["instructions", *TRAFFIC]))[0]):
         sections.append(Section("Traffic", _traffic(*known, heading)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,13 +14,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from cryptoguard.reports import fitting
 from cryptoguard.results.intervals import Estimate
+from cryptoguard.settings import KEYS
 
 #: Inches: a column of ACM's papers, which IEEE's also holds, and both columns.
 COLUMN, PAGE = 3.33, 7.0
@@ -33,8 +37,14 @@ _HATCHES = ("", "/////", ".....", "xxxxx", "\\" * 5, "-----", "++++")
 _FONT = "DejaVu Sans"
 #: Characters: a line of a label that fits a column, and a whole label.
 _LINE, _LABEL = 44, 120
-#: More than this are too thin for their hatching, even across the page.
-_MAX_BARS = 70
+#: More than the first are too thin for their hatching, even across the page; and than the second,
+#: for their colours.
+_HATCHED_BARS, _MAX_BARS = 70, 200
+MAX_SERIES = 14
+#: Inches: the width of a value that is written upright.
+_UPRIGHT = 0.12
+_SHADE = "#f0f0f0"
+GAP_NOTE = " A cross marks a figure that a failed or missing run leaves unknown."
 
 _AXIS_NAMES = {
     "workload": "Workload",
@@ -52,6 +62,20 @@ _AXIS_NAMES = {
     "guard.timestamp_cycles": "Timestamp look-up (cycles)",
     "guard.timestamp_bits": "Timestamp width (bits)",
     "guard.cache.size": "Metadata cache size",
+    "guard.tag_cache.size": "Tag cache size",
+    "guard.mac_bytes": "MAC size",
+    "guard.mac_place": "MAC placement",
+    "guard.latency": "Engine latency",
+    "guard.clock": "Engine clock",
+    "guard.arity": "Tree arity",
+    "l2.size": "L2 size",
+    "l3.size": "L3 size",
+    "cpu": "CPU",
+    "mshrs": "MSHRs",
+    "llc_mpki": "MPKI",
+    "baseline_ipc": "Unprotected IPC",
+    "protected_ipc": "IPC",
+    "normalized_performance": "Performance / unprotected",
 }
 
 _STYLE: dict[Any, Any] = {
@@ -83,6 +107,26 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+class PaperFigure(Figure):
+    """Keeps our style wherever it is drawn or saved, and shows in a notebook without pyplot."""
+
+    #: Whether logarithmic axes were asked for.
+    log = False
+
+    def draw(self, renderer: Any) -> None:
+        with matplotlib.rc_context(_STYLE):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        # A user's matplotlibrc may crop what is saved, which would change its width.
+        with matplotlib.rc_context({**_STYLE, "savefig.bbox": None}):
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(file := io.BytesIO(), format="png", dpi=DPI)
+        return file.getvalue(), {"width": round(self.get_figwidth() * DPI / 2)}
+
+
 @dataclass(frozen=True)
 class Plot:
     #: The stem of its files.
@@ -91,13 +135,18 @@ class Plot:
     draw: Callable[[Figure], None]
     #: Less legends and the labels under a plot. One that is too crowded takes the page's width.
     inches: tuple[float, float] = (COLUMN, 1.8)
+    log: bool = False
 
-    def figure(self) -> Figure:
+    def figure(self) -> PaperFigure:
         with matplotlib.rc_context(_STYLE):
             for width in (self.inches[0], PAGE):
-                figure = Figure((width, self.inches[1]), dpi=DPI, layout="constrained")
+                figure = PaperFigure((width, self.inches[1]), dpi=DPI, layout="constrained")
+                figure.log = self.log
                 FigureCanvasAgg(figure)
                 self.draw(figure)
+                for axes in figure.axes:
+                    # Or the number of ticks would follow the font of whoever shows the figure.
+                    axes.tick_params(which="both", labelsize=_STYLE["font.size"])
                 if fitting.fit(figure) or width >= PAGE:
                     break
         return figure
@@ -106,15 +155,41 @@ class Plot:
         """The bytes of each format."""
         figure = self.figure()
         files = {kind: io.BytesIO() for kind in ("png", "pdf")}
-        # A user's matplotlibrc may crop what is saved, which would change its width.
-        with matplotlib.rc_context({**_STYLE, "savefig.bbox": None}):
-            figure.savefig(files["png"], format="png", dpi=DPI)
-            figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
+        figure.savefig(files["png"], format="png", dpi=DPI)
+        # The layout is settled, and would take as long again as the drawing.
+        figure.set_layout_engine("none")
+        figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
         return {kind: file.getvalue() for kind, file in files.items()}
 
 
 def axis_name(key: str) -> str:
+    if key in KEYS and key not in _AXIS_NAMES:
+        return re.sub(r"[._]", " ", key.removeprefix("guard.")).capitalize()
     return _AXIS_NAMES.get(key, key)
+
+
+def axis_names(keys: Sequence[str]) -> str:
+    first, *others = map(axis_name, keys)
+    return ", ".join([first, *map(in_a_sentence, others)])
+
+
+def in_a_sentence(name: str) -> str:
+    """A capital that belongs to an abbreviation stays."""
+    return name[0].lower() + name[1:] if name[1:2].islower() else name
+
+
+def legend_title(keys: Sequence[str]) -> str | None:
+    """The names of schemes and workloads speak for themselves."""
+    return None if set(keys) <= {"guard.scheme", "workload"} else axis_names(keys)
+
+
+def title(axes: Axes, text: str) -> None:
+    axes.set_title(_legible(text), fontsize=7, pad=3)
+
+
+def is_ordered(values: Sequence[Any]) -> bool:
+    """Whether a line may join them."""
+    return len(values) > 1 and not isinstance(values[0], str | bool | np.bool_)
 
 
 def short(label: str, most: int = 48) -> str:
@@ -157,10 +232,10 @@ def point_style(index: int) -> dict[str, Any]:
     return {**line_style(index), **hollow, "linestyle": "", "zorder": 3}
 
 
-def bar_style(index: int) -> dict[str, Any]:
+def bar_style(index: int, pale: float = 0.8) -> dict[str, Any]:
     """Every other one is pale, so in grey neighbours differ, as do two with one hatching."""
     colour = np.array(to_rgb(COLOURS[index % len(COLOURS)]))
-    paleness = 0.8 if index % 2 else 0.25 if index else 0
+    paleness = pale if index % 2 else 0.25 if index else 0
     red, green, blue = colour + (1 - colour) * paleness
     return {
         "color": to_hex((red, green, blue)),
@@ -188,8 +263,30 @@ def legend(axes: Axes, handles: Mapping[str, Any], title: str | None = None) -> 
             return
 
 
-def categories(axes: Axes, labels: Sequence[str]) -> None:
-    axes.set_xticks(range(len(labels)), _names(labels))
+def share_legend(figure: Figure, panels: Sequence[Axes]) -> None:
+    """One above them all, in place of each panel's own."""
+    legends = [each for axes in panels if (each := axes.get_legend())]
+    if not legends or (len(panels) < 2 and not panels[0].get_title()):
+        return
+    handles: Any = legends[0].legend_handles
+    labels = [each.get_text() for each in legends[0].texts]
+    heading = legends[0].get_title().get_text()
+    for each in legends:
+        each.remove()
+    for columns in range(min(len(labels), 7), 0, -1):
+        drawn = figure.legend(
+            handles, labels, title=heading or None, ncols=columns, loc="outside upper center"
+        )
+        if columns == 1 or fitting.inches(drawn)[0] <= figure.get_figwidth() - 0.1:
+            return
+        drawn.remove()
+
+
+def categories(axes: Axes, labels: Sequence[str], *, closing_mean: bool = False) -> None:
+    places = np.arange(len(labels), dtype=float)
+    if closing_mean:
+        places[-1] = (len(labels) - 1.55 + axes.get_xlim()[1]) / 2
+    axes.set_xticks(places, _names(labels))
 
 
 def error_bars(axes: Axes, places: Any, points: Sequence[Estimate], colour: str) -> None:
@@ -213,15 +310,26 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{1 if abs(value) >= 1 else 2}f}"
 
 
-def _write_values(axes: Axes, tops: Sequence[tuple[float, Estimate]], pitch: float) -> None:
+def _write_values(
+    axes: Axes,
+    tops: Sequence[tuple[float, Estimate]],
+    pitch: float,
+    *,
+    ratios: bool,
+    rotation: int = 0,
+) -> bool:
     """On every bar, or on none if one is wider than the pitch in inches."""
     written = [
         axes.annotate(
-            _number(mean),
+            f"{mean:.2f}" if ratios else _number(mean),
             (place, max(0, mean + np.nan_to_num(margin))),
             (0, 2),
             textcoords="offset points",
             ha="center",
+            va="bottom" if rotation else "baseline",
+            rotation=rotation,
+            # So that no rule strikes a mean through.
+            bbox={"facecolor": _SHADE, "linewidth": 0, "pad": 0} if ratios else None,
             annotation_clip=False,
         )
         for place, (mean, margin) in tops
@@ -230,30 +338,125 @@ def _write_values(axes: Axes, tops: Sequence[tuple[float, Estimate]], pitch: flo
     if any(fitting.inches(each)[0] > pitch for each in written):
         for each in written:
             each.remove()
+        return False
+    if rotation:
+        axes.set_ymargin(0.15)
+    return True
 
 
-def bars(axes: Axes, series: Mapping[str, Sequence[Estimate]]) -> dict[str, Any]:
-    """Groups of bars; or of markers, if bars would be too thin to tell apart."""
-    groups, width = max(map(len, series.values())), 0.8 / len(series)
-    as_markers = len(series) > 1 and len(series) * groups > _MAX_BARS
+def _mark_gaps(axes: Axes, places: Any, heights: Any) -> None:
+    """Or a missing bar would read as zero."""
+    if len(gaps := np.asarray(places)[np.isnan(heights)]):
+        style: dict[str, Any] = {"markersize": 3, "mew": 0.6, "scaley": False}
+        axes.plot(gaps, [0.03] * len(gaps), "kx", transform=axes.get_xaxis_transform(), **style)
+
+
+def _places(groups: int, count: int) -> tuple[Any, float]:
+    """The middle of each bar, by series and group, and the width of one."""
+    width = 0.8 / count
+    return np.arange(groups) - 0.4 + width * (np.arange(count)[:, None] + 0.5), width
+
+
+def _thin(index: int) -> dict[str, Any]:
+    """With no room for hatching, colours must be stronger."""
+    style = {**bar_style(index, pale=0.4), "linewidth": 0.25}
+    return style | {"hatch": "" if index < len(COLOURS) else "-----"}
+
+
+def _set_off_the_mean(axes: Axes, groups: int, stretch: float = 1) -> None:
+    """The last group, which is as wide as `stretch` others."""
+    end = groups - 1.45 + stretch
+    axes.axvspan(groups - 1.5, end, color=_SHADE, lw=0, zorder=0)
+    axes.set_xlim(-0.55, end)
+
+
+def bars(
+    axes: Axes, series: Mapping[str, Sequence[Estimate]], *, closing_mean: bool = False
+) -> dict[str, Any]:
+    """Groups of bars; or of markers, if bars would be too thin to tell apart.
+
+    With a closing mean, the last group is set off, and only its values are written.
+    """
+    groups = max(map(len, series.values()))
+    middles, width = _places(groups, len(series))
+    widths, stretch = np.full(groups, width), 1.0
+    if closing_mean:
+        # Wide enough for a value on each bar.
+        share = min(0.3, _UPRIGHT * len(series) / 0.8 / fitting.plot_width(axes))
+        stretch = max(1, share * (groups - 0.9) / (1 - share))
+        middles[:, -1] = groups - 1.5 + (middles[:, -1] - groups + 1.5) * stretch
+        widths[-1] *= stretch
+    count = len(series) * groups
+    as_markers = len(series) > 1 and count > (_MAX_BARS if closing_mean else _HATCHED_BARS)
+    style = _thin if len(series) > 1 and count > _HATCHED_BARS else bar_style
     handles: dict[str, Any] = {}
     tops: list[tuple[float, Estimate]] = []
     for index, (label, points) in enumerate(series.items()):
-        places = np.arange(len(points)) - 0.4 + width * (index + 0.5)
-        heights = [each.mean for each in points]
+        places, heights = middles[index, : len(points)], [each.mean for each in points]
         if as_markers:
             (handles[label],) = axes.plot(places, heights, **point_style(index))
         else:
-            handles[label] = axes.bar(places, heights, width, **bar_style(index))
-            tops += zip(places, points, strict=True)
+            handles[label] = axes.bar(places, heights, widths[: len(points)], **style(index))
+            tops += list(zip(places, points, strict=True))[-1 if closing_mean else 0 :]
         error_bars(axes, places, points, "black")
+        if closing_mean:
+            _mark_gaps(axes, places, heights)
     axes.set_xlim(-0.55, groups - 0.45)
     if as_markers:
         axes.set_xticks(np.arange(groups - 1) + 0.5, minor=True)
         axes.grid(axis="x", which="minor")
-    pitch = 0.9 * fitting.plot_width(axes) / (groups + 0.1) * (width if len(series) > 1 else 1)
-    _write_values(axes, tops, pitch)
+    if closing_mean:
+        _set_off_the_mean(axes, groups, stretch)
+    pitch = fitting.plot_width(axes) / (groups - 0.9 + stretch)
+    pitch *= widths[-1] if len(series) > 1 else stretch
+    if not _write_values(axes, tops, 0.9 * pitch, ratios=closing_mean) and closing_mean:
+        _write_values(axes, tops, 1.15 * pitch, ratios=True, rotation=90)
     return handles
+
+
+def grouped_stacks(
+    axes: Axes,
+    groups: Sequence[str],
+    series: Sequence[str],
+    parts: Mapping[str, tuple[int, Any]],
+    *,
+    named: bool,
+) -> None:
+    """Each part has the number of its style, and a height by series and group.
+
+    The last group is a mean. If bars are not named one by one, the axis gives their order.
+    """
+    places, width = _places(len(groups), len(series))
+    style = bar_style if places.size <= _HATCHED_BARS else _thin
+    tops, handles = np.zeros(places.shape), {}
+    for name, (index, heights) in parts.items():
+        some = heights > 0
+        left, right = places[some] - width / 2, places[some] + width / 2
+        low, high = tops[some], (tops + heights)[some]
+        corners = np.transpose([[left, low], [right, low], [right, high], [left, high]], (2, 0, 1))
+        look = style(index)
+        look["facecolor"] = look.pop("color")
+        # As one artist, since a thousand separate bars take seconds to draw.
+        axes.add_collection(PolyCollection(list(corners), **look))
+        handles[name] = Patch(**look)
+        tops = tops + heights
+    axes.update_datalim([(0, 0)])
+    axes.autoscale_view()
+    _mark_gaps(axes, places, tops)
+    _set_off_the_mean(axes, len(groups))
+    categories(axes, groups)
+    if named and len(series) > 1:
+        axes.xaxis.remove_overlapping_locs = False
+        names = np.repeat(_names(series), len(groups))
+        axes.set_xticks(places.ravel(), names, minor=True, rotation=90)
+        axes.tick_params(axis="x", which="both", length=0, pad=2)
+        below = max(fitting.inches(each)[1] for each in axes.get_xticklabels(minor=True))
+        axes.tick_params(axis="x", which="major", pad=72 * below + 5)
+        legend(axes, handles)
+    else:
+        order = "Bars, from the left: " if len(series) > 1 else ""
+        legend(axes, handles)
+        axes.set_xlabel(order + " | ".join(_names(series)), fontsize=7)
 
 
 def _in_full(value: float, _: int) -> str:
@@ -267,18 +470,29 @@ def label_logarithms(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def scale(axes: Axes, values: Sequence[float], label: str) -> None:
-    """From zero; and logarithmic, if a few values would flatten the rest."""
+def scale(axes: Axes, values: Sequence[float], label: str, *, from_zero: bool = True) -> None:
+    """Linear, unless the figure was asked to be logarithmic."""
     heights = np.array([each for each in values if np.isfinite(each)])
-    if len(heights) and heights.max() > 300 and heights.max() > 10 * np.median(heights):
-        axes.set_yscale("symlog", linthresh=10)
+    positive = heights[heights > 0]
+    if getattr(axes.figure, "log", False) and len(positive):
+        least, most = positive.min(), positive.max()
+        if len(positive) == len(heights):
+            axes.set_yscale("log")
+            steps = (1,) if most > 1000 * least else (1, 2, 5) if most > 5 * least else range(1, 10)
+            axes.yaxis.set_major_locator(LogLocator(subs=steps))
+            axes.set_ylim(least / 1.5, most * 1.5)
+            label += ", log scale"
+        else:
+            # Zero has no logarithm.
+            knee = 10.0 ** np.floor(np.log10(max(least, most / 1000)))
+            axes.set_yscale("symlog", linthresh=knee)
+            axes.set_ylim(2 * heights.min(), 2 * most)
+            label += f", log scale above {knee:g}"
         axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.set_ylim(min(2 * heights.min(), -2), 2 * heights.max())
-        label += ", logarithmic above 10"
+    elif from_zero and (not len(heights) or heights.min() >= 0):
+        axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(FuncFormatter(_in_full))
     axes.set_ylabel(label)
-    if not len(heights) or heights.min() >= 0:
-        axes.set_ylim(bottom=0)
 
 
 def stacked_bars(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -42,7 +43,10 @@ def panel(axes: Axes) -> tuple[float, float]:
 def plot_width(axes: Axes) -> float:
     """An estimate, since laying the figure out to measure it would double the time to draw."""
     named = isinstance(axes.yaxis.get_major_locator(), FixedLocator)
-    return panel(axes)[0] - _MARGIN - (_largest(axes.get_yticklabels())[0] if named else 0)
+    sharing = len(axes.get_shared_y_axes().get_siblings(axes))
+    beside = min(sharing, round(axes.figure.bbox.width / axes.figure.dpi / panel(axes)[0]))
+    margin = (_MARGIN + 2 * _GAP * (beside - 1)) / beside
+    return panel(axes)[0] - margin - (_largest(axes.get_yticklabels())[0] if named else 0)
 
 
 def _wrap(text: Text, room: float) -> None:
@@ -53,6 +57,15 @@ def _wrap(text: Text, room: float) -> None:
         text.set_text(textwrap.fill(words, width, break_long_words=False))
 
 
+def _halved(label: str) -> str:
+    """At spaces; or, as in gups:16MiB and fft+aes, after the sign that is nearest the middle."""
+    signs = [found.end() for found in re.finditer(r"[:+/](?=.)", label)]
+    if signs and len(label.split()) == 1:
+        place = min(signs, key=lambda each: abs(2 * each - len(label)))
+        return f"{label[:place]}\n{label[place:]}"
+    return textwrap.fill(label, len(label) * 2 // 3 + 1, break_long_words=False)
+
+
 def _fit_categories(axes: Axes, unit: float) -> bool:
     """Level if they fit, then on two lines, then slanted. Upright is the last resort."""
     places, texts = list(axes.get_xticks()), axes.get_xticklabels()
@@ -60,10 +73,7 @@ def _fit_categories(axes: Axes, unit: float) -> bool:
         return True
     pitch, labels = unit * float(places[1] - places[0]), [each.get_text() for each in texts]
     width, height = _largest(texts)
-    halves = [
-        textwrap.wrap(each, len(each) * 2 // 3 + 1, break_long_words=False) for each in labels
-    ]
-    for level in (labels, ["\n".join(each) for each in halves]):
+    for level in (labels, [_halved(each) for each in labels]):
         axes.set_xticks(places, level)
         if _largest(axes.get_xticklabels())[0] + _GAP <= pitch:
             return True
@@ -101,6 +111,9 @@ def fit(figure: Figure) -> bool:
         legend, place = axes.get_legend(), axes.get_subplotspec()
         row = place.rowspan.start if place else 0
         more = _largest(axes.get_xticklabels())[1] + inches(axes.xaxis.label)[1]
+        more += _largest(axes.get_xticklabels(minor=True))[1]
+        more += inches(axes.title)[1] if axes.get_title() else 0
         added[row] = max(added.get(row, 0), more + (inches(legend)[1] if legend else 0))
-    figure.set_figheight(figure.get_figheight() + sum(added.values()))
+    shared = sum(inches(each)[1] for each in figure.legends)
+    figure.set_figheight(figure.get_figheight() + sum(added.values()) + shared)
     return all(roomy)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -13,9 +12,8 @@ from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, Estimate, estimate, has_layouts
-from cryptoguard.settings import show
 
-MAX_SERIES = 14
+MAX_SERIES = drawing.MAX_SERIES
 _MAX_NAMED = 50
 
 
@@ -45,17 +43,17 @@ def series_left_out(results: pd.DataFrame) -> list[str]:
 def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     results = results.reset_index(drop=True)
     across, others = summary.split_axes(results)
-    values = summary.values_of(results, across)
+    names = summary.names_of(results, across)
+    values = list(names)
     axis_name = drawing.axis_name(across)
-    in_a_sentence = axis_name if "-cache" in axis_name else axis_name[0].lower() + axis_name[1:]
-    caption = f"Overhead against {in_a_sentence}"
+    caption = f"Overhead against {drawing.in_a_sentence(axis_name)}"
 
     # A series for each combination of the other axes; with none, one for each workload.
     labels = summary.labels_of(results, others)
     parts = list(labels.unique())
-    title = "Mean, for " + ", ".join(others) if others else None
+    title = drawing.legend_title(others)
     mean = _means(results, across, values) if len(parts) > 1 and not others else None
-    in_bars = len(values) > 1 and isinstance(values[0], str | bool | np.bool_)
+    in_bars = len(values) > 1 and not drawing.is_ordered(values)
     only_the_mean = in_bars and mean and len(parts) > 4
     if others or only_the_mean:
         caption += ": the arithmetic mean over the workloads."
@@ -71,13 +69,16 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
         caption += " Error bars are 95% confidence intervals over the layouts."
     series = {each: _means(results[labels == each], across, values) for each in parts[:MAX_SERIES]}
 
+    averaged = (others or only_the_mean) and results["workload"].nunique() > 1
+    unit = "Mean overhead (%)" if averaged else "Overhead (%)"
+
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         if len(values) == 1:
             bars = {**series, **({"mean": mean} if mean else {})}
             drawing.bars(axes, {"": [heights[0] for heights in bars.values()]})
             drawing.categories(axes, list(bars))
-            axes.set_xlabel(f"Workload, at {across}={show(across, values[0])}")
+            axes.set_xlabel(f"Workload, at {across}={names[values[0]]}")
         else:
             if in_bars:
                 handles = drawing.bars(
@@ -88,9 +89,9 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
                 if mean:
                     (handles[summary.ARITHMETIC],) = axes.plot([m.mean for m in mean], "k-", lw=2.2)
                     drawing.error_bars(axes, range(len(mean)), mean, "black")
-            drawing.categories(axes, [show(across, value) for value in values])
+            drawing.categories(axes, list(names.values()))
             drawing.legend(axes, handles, title)
             axes.set_xlabel(axis_name)
-        drawing.scale(axes, [h.mean for each in series.values() for h in each], "Overhead (%)")
+        drawing.scale(axes, [h.mean for each in series.values() for h in each], unit)
 
     return Plot(name, caption, draw, drawing.series_inches(len(series)))

@@ -32,6 +32,8 @@ def write_page(
     title: str,
     sections: Sequence[Section],
     attachments: Mapping[str, bytes] | None = None,
+    *,
+    notes: Sequence[str] = (),
 ) -> None:
     images: dict[str, dict[str, str | int]] = {}
     texts: dict[str, str] = {}
@@ -51,6 +53,8 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = templates.get_template("page.html").render(title=title, sections=sections, images=images)
+    page = templates.get_template("page.html").render(
+        title=title, notes=notes, sections=sections, images=images
+    )
     files |= {name: text.encode("utf-8", "replace") for name, text in {**texts, PAGE: page}.items()}
     Folder(directory).write_report(files)

@@ -24,7 +24,7 @@ def made_by(tools: str, *tables: Table) -> Section:
     return Section("What made this", [versions, *tables])
 
 
-def provenance(results: pd.DataFrame) -> Section:
+def provenance(results: pd.DataFrame, *more: Table) -> Section:
     programs = results[["workload", "program_sha256", "compiler"]].drop_duplicates()
     programs = programs.rename(columns={"program_sha256": "SHA-256"})
     keys = settings_among(results.columns)
@@ -38,5 +38,6 @@ def provenance(results: pd.DataFrame) -> Section:
     return made_by(
         f"Simulated by {simulators}. {timing.statement(results)}",
         Table("workloads", "The programs that ran.", programs),
-        Table("settings", "The settings of results.csv.", settings),
+        Table("settings", "The settings of these results.", settings),
+        *more,
     )

@@ -15,10 +15,15 @@ from cryptoguard.reports.latex_text import latex_text as latex_text
 from cryptoguard.support.cells import format_value
 from cryptoguard.support.cells import one_line as one_line
 
+#: A longer table would swamp the page.
+MAX_LINES = 2000
 
-def format_cell(value: Any, digits: int | None = None) -> str:
+
+def format_cell(value: Any, digits: int | None = None, decimals: int | None = None) -> str:
     if isinstance(value, str):
         return one_line(value)
+    if decimals and isinstance(value, float) and abs(value) >= 10**-decimals:
+        return f"{value:,.{decimals}f}"
     return "" if pd.isna(value) else format_value(value, digits)
 
 
@@ -30,6 +35,8 @@ class Table:
     frame: pd.DataFrame
     #: Significant digits, in place of two decimals.
     digits: int | None = None
+    #: Or more decimals than two.
+    decimals: int | None = None
 
     @property
     def header(self) -> list[str]:
@@ -38,7 +45,7 @@ class Table:
     @cached_property
     def rows(self) -> list[list[str]]:
         return [
-            [format_cell(v, self.digits) for v in row]
+            [format_cell(v, self.digits, self.decimals) for v in row]
             for row in self.frame.astype(object).to_numpy()
         ]
 

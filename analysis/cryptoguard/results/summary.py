@@ -17,6 +17,8 @@ from cryptoguard.support.errors import warn
 
 ARITHMETIC = "arithmetic mean"
 GEOMETRIC = "geometric mean of ratios"
+GEOMETRIC_MEAN = "geometric mean"
+SCHEME = "guard.scheme"
 LEFT_OUT = "rows left out of the means"
 FAILED = "failed runs"
 #: What follows a column's name, for its figure and for its margin.
@@ -101,7 +103,7 @@ def axes_of(results: pd.DataFrame) -> list[str]:
 def split_axes(results: pd.DataFrame) -> tuple[str, list[str]]:
     """The axis to go across a table or a plot, and the others."""
     axes = axes_of(results)
-    usual = "guard.scheme" if (results["dcache.size"] == "").any() else "dcache.size"
+    usual = SCHEME if (results["dcache.size"] == "").any() else "dcache.size"
     across = usual if "dcache.size" in axes or not axes else axes[0]
     return across, [key for key in axes if key != across]
 
@@ -113,15 +115,27 @@ def groups(
     if not keys:
         yield {}, results
         return
+    names = {key: names_of(results, key) for key in keys}
     for values, rows in results.groupby(list(keys), sort=False):
-        yield {key: show(key, value) for key, value in zip(keys, values, strict=True)}, rows
+        yield {key: names[key][value] for key, value in zip(keys, values, strict=True)}, rows
+
+
+def label_column(key: str) -> str:
+    """Where a report keeps the labels that a user gave to a setting's values."""
+    return f"label of {key}"
+
+
+def names_of(results: pd.DataFrame, key: str) -> dict[Any, str]:
+    """What each value of a setting is called, in the order of `values_of`."""
+    given = dict(zip(results[key], results.get(label_column(key), ()), strict=False))
+    return {value: given.get(value) or show(key, value) for value in values_of(results, key)}
 
 
 def labels_of(results: pd.DataFrame, keys: Sequence[str]) -> pd.Series[str]:
     """Each row's combination of some settings; or, with none, its workload."""
     if not keys:
         return results["workload"].astype(str)
-    shown = [results[k].map({v: show(k, v) for v in set(results[k])}) for k in keys]
+    shown = [results[k].map(names_of(results, k)) for k in keys]
     return pd.Series(map(", ".join, zip(*shown, strict=True)), results.index, dtype=object)
 
 
@@ -172,7 +186,8 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
     """
     results = results.reset_index(drop=True)
     across, others = split_axes(results)
-    columns = {value: f"{across}={show(across, value)}" for value in values_of(results, across)}
+    columns = {value: f"{across}={name}" for value, name in names_of(results, across).items()}
+    names = {key: names_of(results, key) for key in others}
     # Plain lists, since pandas takes longer to make a small frame than this takes to fill it.
     parts: dict[tuple[Any, ...], list[tuple[str, str, Any, float]]] = {}
     layouts = results.get(LAYOUT, [0] * len(results))
@@ -188,7 +203,7 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
     several = has_layouts(results)
     lines: list[dict[str, Any]] = []
     for combination, rows in parts.items():
-        labels = {key: show(key, value) for key, value in zip(others, combination, strict=True)}
+        labels = {key: names[key][value] for key, value in zip(others, combination, strict=True)}
         for name, cells in _lines(rows, several)[len({row[0] for row in rows}) * means_only :]:
             figures = {
                 c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(MARKS)
@@ -204,6 +219,9 @@ def intervals(results: pd.DataFrame) -> pd.DataFrame:
 
     There is a row for each workload at each point, and one for the mean over the workloads. With
     one layout there is no interval, and with a failed run no mean either.
+
+    Args:
+        results: What `sweep` or `load_results` returned, or some of its rows.
     """
     results = results.reset_index(drop=True)
     axes, overheads, found = axes_of(results), counted(results), []
