@@ -65,11 +65,33 @@ def attack(
     trace_caches: bool | None = None,
     trace_clock: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each kind. With an address and a cycle, one injection replaces the campaign.
+    """Change off-chip memory while a workload runs, and return a row for each kind of attack.
 
-    A clean run comes first, and raises RunError if it raises an alarm. With `keep`, an
-    injection is not undone, so that the run ends as it would on real hardware. The kind
-    "crash" is not among the default ones. It cuts the power, and its row has columns of its own.
+    A clean run comes first, and raises RunError if it raises an alarm.
+
+    Args:
+        workload: A bundled name, a manifest, a static program or a trace; or `"A+B"`, for one on
+            each core.
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
+        kinds: Any of `"spoof"`, `"relocate"`, `"replay"` and `"crash"`; by default, the first
+            three. A crash cuts the power, and its row has columns of its own.
+        trials: How many attacks of each kind to make.
+        seed: The seed of the random choices.
+        address: With a cycle, one injection at this physical address replaces the campaign.
+        cycle: The cycle of that injection.
+        keep: Whether to leave that injection in place, so that the run ends as it would on real
+            hardware.
+        args: The program's own arguments.
+        stdin: A file for the program to read, or `"-"` for this process's own standard input.
+        backend: `"builtin"` or `"gem5"`. It is the first, unless `gem5` is given.
+        gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
+        max_instructions: A run that goes on for longer fails.
+        timeout: A run that takes more seconds of the host's time fails.
+        trace_format: A trace's format, if its content leaves doubt.
+        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
+        trace_caches: Whether to send a trace of misses through the caches.
+        trace_clock: The clock that a trace's times count; by default, the setting `clock`.
     """
     words = [values.word(each) for each in (kinds.split(",") if isinstance(kinds, str) else kinds)]
     known = (*KINDS, CRASH)

@@ -51,7 +51,13 @@ def _ratio(before: Summary, after: Summary) -> tuple[str, float]:
 
 
 def compare(baseline: PathLike, protected: PathLike, *, dump: int | None = None) -> pd.DataFrame:
-    """One row, from two stats.txt files or their directories. `basis` says what it compares."""
+    """The overhead between two gem5 runs, as one row. Its `basis` says what was compared.
+
+    Args:
+        baseline: The unprotected run's stats.txt, or its directory.
+        protected: The protected run's, likewise.
+        dump: Which dump of the statistics to read: from 1, or -1 for the last.
+    """
     before, after = (
         summarise(read_dump(_stats_file(each), dump)) for each in (baseline, protected)
     )

@@ -11,5 +11,9 @@ from cryptoguard.support.files import PathLike
 
 
 def engines(files: Sequence[PathLike] = ()) -> pd.DataFrame:
-    """A row for each preset, and for each engine file."""
+    """The latency, throughput, area and power of each engine, as a row for each.
+
+    Args:
+        files: Engines of your own, as TOML files, to list with the presets.
+    """
     return engine_frame(files)

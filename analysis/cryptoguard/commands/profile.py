@@ -50,6 +50,17 @@ def profile(
 
     The frame's `attrs` hold `baseline_cycles` and `protected_cycles`. With objects to `protect`,
     they also hold the `guard.ranges` that covers them, and the `overhead_pct` that it gives.
+
+    Args:
+        workload: A bundled name, a manifest, a static program or a trace.
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
+        protect: The names of data objects, to learn what protecting only those would cost.
+        args: The program's own arguments.
+        mibench: A MiBench tree, already compiled.
+        stdin: A file for the program to read, or `"-"` for this process's own standard input.
+        max_instructions: A run that goes on for longer fails.
+        timeout: A run that takes more seconds of the host's time fails.
     """
     planner = Planner(choose_backend("builtin"), limits_from(max_instructions, timeout))
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:

@@ -22,9 +22,14 @@ def reproduce(
     gem5: PathLike | None = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Write the reproduction into `out`, and return its sweep of four D-cache sizes.
+    """Run the experiments of Zhang et al. 2021, and return their sweep of four D-cache sizes.
 
-    It runs the ten kernels, or the programs of a compiled MiBench tree.
+    Args:
+        out: The folder for the results and the report.
+        mibench: A compiled MiBench tree, whose programs run in place of the ten kernels.
+        backend: `"builtin"` or `"gem5"`. It is the first, unless `gem5` is given.
+        gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
+        jobs: How many runs go on at a time; by default, one for each of the host's cores.
     """
     host = choose_backend(backend, gem5)
     executor = Threads(jobs)

@@ -40,7 +40,12 @@ def schemes() -> pd.DataFrame:
 
 
 def build_scheme(source: PathLike, out: PathLike) -> None:
-    """Compile a file of schemes into a library, for a gem5 script of your own."""
+    """Compile a file of schemes into a library, for a gem5 script of your own.
+
+    Args:
+        source: The C++ file.
+        out: The library to write, whose name ends in .so.
+    """
     if Path(out).suffix != ".so":
         raise InputError(f"a library's name ends in .so, and {out} does not")
     scheme_libraries.build(Path(source), Path(out))
@@ -71,7 +76,10 @@ def check_scheme(
 ) -> pd.DataFrame:
     """Put a scheme through the conformance check. A row for each check of each variant.
 
-    With settings, only that point is checked.
+    Args:
+        scheme: Its name. `$CRYPTOGUARD_SCHEMES` names files of your own.
+        settings: If any are given, only that point is checked, and not the scheme's variants.
+        seed: The seed of the random choices.
     """
     with about("seed"):
         seed = values.count(seed)

@@ -41,7 +41,15 @@ def study(
 ) -> pd.DataFrame:
     """Write a study's results and report into `out`, and return its main table.
 
-    Settings change the platform that it runs on, and parameters the experiment itself.
+    Args:
+        name: `"baselines"`, `"silicon"`, `"rtl"`, `"leakage"`, `"boot"` or `"offload"`.
+        out: The folder for the results and the report.
+        workloads: For baselines, rtl and boot: workloads to run in place of the study's own.
+        settings: Changes to the platform that it runs on.
+        backend: `"builtin"` or `"gem5"`. It is the first, unless `gem5` is given.
+        gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
+        jobs: How many runs go on at a time; by default, one for each of the host's cores.
+        parameters: Changes to the experiment itself. The study's report lists them.
     """
     name = match("study", name, STUDIES)
     named = [workloads] if isinstance(workloads, str | os.PathLike) else workloads

@@ -90,10 +90,33 @@ def sweep(
     weights: PathLike | None = None,
     interval: int | str | None = None,
 ) -> pd.DataFrame:
-    """Write results.csv and a report into `out`, and return the results.
+    """Run workloads over settings, write results.csv and a report, and return the results.
 
-    A setting with a list of values is an axis. With no workload, the ten kernels run; or,
-    with a gem5 script as `config`, whatever that runs.
+    Args:
+        experiment: An experiment file, or a bundled one's name.
+        out: The folder for the results and the report.
+        workloads: Bundled names, manifests, static programs, traces, or mixes such as `"A+B"`. With
+            none, the ten kernels run; or, with `config`, whatever that script runs.
+        mibench: A MiBench tree, already compiled.
+        settings: Values by their keys. A list is an axis, as in `{"guard.scheme": ["gcm",
+            "tree"]}`, and every combination runs.
+        backend: `"builtin"` or `"gem5"`. It is the first, unless `gem5` is given.
+        gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
+        jobs: How many runs go on at a time; by default, one for each of the host's cores.
+        scheduler: The address of a Dask scheduler, or `"slurm"`, to run on a cluster.
+        max_instructions: A run that goes on for longer fails.
+        timeout: A run that takes more seconds of the host's time fails.
+        unequal_work: The percentage by which the two runs' instructions may differ.
+        stdin: A file for the program to read, or `"-"` for this process's own standard input.
+        config: A gem5 script of your own, in place of our platforms.
+        config_args: That script's arguments.
+        trace_format: A trace's format, if its content leaves doubt.
+        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
+        trace_caches: Whether to send a trace of misses through the caches.
+        trace_clock: The clock that a trace's times count; by default, the setting `clock`.
+        simpoints: The file of intervals that SimPoint chose.
+        weights: The file of SimPoint's weights for them.
+        interval: The instructions in each interval.
     """
     named = (
         workloads

@@ -52,9 +52,24 @@ def trace(
     trace_caches: bool | None = None,
     trace_clock: str | None = None,
 ) -> pd.DataFrame:
-    """Write what passes the last cache to `out`, which is compressed as its name ends.
+    """Write what passes a workload's last cache, for a replay on either back end.
 
     The one row has the instructions, reads and writes of the part that is counted.
+
+    Args:
+        workload: A bundled name, a manifest, a static program or a trace.
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
+        out: The file to write. It is compressed if its name ends in .gz, .xz or .zst.
+        args: The program's own arguments.
+        mibench: A MiBench tree, already compiled.
+        stdin: A file for the program to read, or `"-"` for this process's own standard input.
+        max_instructions: A run that goes on for longer fails.
+        timeout: A run that takes more seconds of the host's time fails.
+        trace_format: A trace's format, if its content leaves doubt.
+        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
+        trace_caches: Whether to send a trace of misses through the caches.
+        trace_clock: The clock that a trace's times count; by default, the setting `clock`.
     """
     point = resolve(settings)
     planner = Planner(choose_backend("builtin"), limits_from(max_instructions, timeout))

@@ -70,6 +70,8 @@ def is_as_published(engine: Engine, settings: Mapping[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class Point:
+    """One complete, checked set of settings, as `resolve` makes it. Index it by a key."""
+
     settings: Mapping[str, Any]
     engine: Engine
     #: All that a baseline depends on.
@@ -231,7 +233,12 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
 
 
 def resolve(settings: Mapping[str, Any] | None = None) -> Point:
-    """Fill in the defaults and check the whole. Raises InputError."""
+    """Fill in the defaults and check the whole. Raises InputError.
+
+    Args:
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
+    """
     given = parse_settings(settings or {})
     s, scheme = _with_presets(given)
     about_scheme = declared.SCHEMES[scheme]
@@ -278,7 +285,11 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
 
 
 def guard_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that put a preset engine or scheme in a gem5 system of your own."""
+    """The parameters that put a preset engine or scheme in a gem5 system of your own.
+
+    Args:
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`.
+    """
     given = parse_settings(settings)
     # The user's memory may be of any size.
     largest = {"memory.size": "1024GiB"} if "guard.ranges" in given else {}
