@@ -76,7 +76,9 @@ def _storage(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> Table:
     return Table("storage", caption, means(pd.DataFrame(sizes), rows, labels, heading))
 
 
-def cost_sections(results: pd.DataFrame) -> list[Section]:
+def cost_sections(
+    results: pd.DataFrame, more_traffic: Sequence[Table | Plot] = ()
+) -> list[Section]:
     rows, axes = summary.usable(results), summary.axes_of(results)
     if rows.empty:
         return []
@@ -90,8 +92,9 @@ def cost_sections(results: pd.DataFrame) -> list[Section]:
     sections = []
     if len((known := having(list(CAUSES)))[0]):
         sections.append(Section("Where the added cycles go", _causes(*known, heading, "causes")))
-    if len((known := having(["instructions", *TRAFFIC]))[0]):
-        sections.append(Section("Traffic", _traffic(*known, heading)))
+    known = having(["instructions", *TRAFFIC])
+    if traffic := [*(_traffic(*known, heading) if len(known[0]) else ()), *more_traffic]:
+        sections.append(Section("Traffic", traffic))
     if parts := metadata.parts(rows, labels, heading):
         sections.append(Section("Counters, trees and speculation", parts))
     return [*sections, Section("Storage", [_storage(rows, labels, heading)])]

@@ -56,7 +56,7 @@ _AXIS_NAMES = {
     "line": "Line size",
     "guard.scheme": "Scheme",
     "guard.engine": "Engine",
-    "guard.lanes": "Lanes, q",
+    "guard.lanes": "Lanes",
     "guard.group": "Group size",
     "guard.aes_cycles": "AES latency (cycles)",
     "guard.timestamp_cycles": "Timestamp look-up (cycles)",
@@ -339,8 +339,10 @@ def _write_values(
         for each in written:
             each.remove()
         return False
-    if rotation:
-        axes.set_ymargin(0.15)
+    if rotation and written:
+        # Room for them under the legend.
+        axes.update_datalim([(0, 1.15 * max(each.xy[1] for each in written))])
+        axes.autoscale(axis="y")
     return True
 
 

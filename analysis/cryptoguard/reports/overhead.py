@@ -81,9 +81,8 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
             axes.set_xlabel(f"Workload, at {across}={names[values[0]]}")
         else:
             if in_bars:
-                handles = drawing.bars(
-                    axes, {summary.ARITHMETIC: mean} if mean and only_the_mean else series
-                )
+                means = {summary.ARITHMETIC: mean} if mean else {}
+                handles = drawing.bars(axes, means if only_the_mean else series | means)
             else:
                 handles = drawing.lines(axes, series)
                 if mean:

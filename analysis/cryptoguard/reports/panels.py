@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import MAX_SERIES, Plot
-from cryptoguard.results.grid import Grid
+from cryptoguard.results.grid import Figures, Grid
 from cryptoguard.results.summary import SCHEME
 
 _MAX_PANELS = 4
@@ -38,6 +39,10 @@ class Panels:
     def fit(self) -> bool:
         few = len(self._panels) <= _MAX_PANELS and len(self.series) <= MAX_SERIES
         return few and self.bars <= _MAX_BARS
+
+    def gap_note(self, figures: Figures) -> str:
+        absent = any(len(each) < len(self.series) for each in self._panels.values())
+        return drawing.GAP_NOTE * (absent or bool(np.isnan(figures).any()))
 
     def plot(
         self, name: str, caption: str, paint: Painter, unit: str, heights: Sequence[float] = ()

@@ -103,7 +103,7 @@ class Comparison:
             drawing.categories(axes, [*self._grid.workloads, "geomean"], closing_mean=True)
             _rule(axes)
 
-        gaps = drawing.GAP_NOTE * bool(np.isnan(self._means).any())
+        gaps = panels.gap_note(self._means)
         return panels.plot(
             "normalized", self._what + self._bars + gaps, paint, self._unit, list(self._means.flat)
         )

@@ -146,10 +146,8 @@ def compose(
         *ipc_sections(grid),
         *core_sections(results),
         *_failures(results),
-        *cost_sections(results),
+        *cost_sections(results, traffic_by_workload(grid)),
     ]
-    if traffic := traffic_by_workload(grid):
-        sections.append(Section("Each workload's traffic", traffic))
     sections = [_finished(each, condition, request.log) for each in sections]
     if directory and Folder(directory).holds(ATTACKS):
         whole = ["Filters and labels do not apply to the attacks."] * bool(condition or names)

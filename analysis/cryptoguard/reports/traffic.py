@@ -61,7 +61,7 @@ def _parts(
         groups = [*grid.workloads, "mean"]
         drawing.grouped_stacks(axes, groups, list(places), stacks, named=panels.bars <= NAMED_BARS)
 
-    gaps = drawing.GAP_NOTE * bool(np.isnan(heights).any())
+    gaps = panels.gap_note(heights)
     return [panels.plot(name, caption + gaps, paint, unit), *tables]
 
 
