@@ -145,15 +145,15 @@ def test_reproduce_from_any_directory(cli, tmp_path):
     causes = pd.read_csv(out / "tables" / "causes.csv")
     assert list(causes["sum"]) == pytest.approx(list(causes["measured"]))
 
-    bridge = list(pd.read_csv(out / "tables" / "bridge.csv")["mean overhead (%)"])
+    bridge = pd.read_csv(out / "tables" / "bridge.csv", index_col=0)["mean overhead (%)"]
     ours = pd.read_csv(out / "tables" / "table1.csv", index_col=0).loc["arithmetic mean"]
-    assert bridge[:2] == pytest.approx([ours["full (%)"], ours["engine-only (%)"]])
+    assert list(bridge[:2]) == pytest.approx([ours["full (%)"], ours["engine-only (%)"]])
     # By hand: 19 cycles for each miss of the paper's, at its CPI.
     at_8k = results[results["dcache_bytes"] == 8192]
     misses = (0.0161 * at_8k["dcache_reads"] + 0.0198 * at_8k["dcache_writes"]) / at_8k[
         "instructions"
     ]
-    assert bridge[3] == pytest.approx(100 * 19 * misses.mean() / 2.45, rel=0.25)
+    assert bridge["CPI"] == pytest.approx(100 * 19 * misses.mean() / 2.45, rel=0.25)
 
     before = (out / "report.html").read_bytes()
     assert cli("report", out).returncode == 0

@@ -151,7 +151,7 @@ def normalized(results: pd.DataFrame, baseline: str) -> Normalized:
                 )
 
     runs = list(zip(points, tuples(["workload", "program_sha256", LAYOUT]), strict=True))
-    measured = dict(zip(runs, performance, strict=True))
+    measured: dict[Any, float] = dict(zip(runs, performance, strict=True))
     bases = [measured.get((partners.get(point), run), np.nan) for point, run in runs]
     described = pd.Series([differences.get(each) for each in points], results.index, dtype=object)
     return Normalized(baseline, performance / np.array(bases), described)
