@@ -24,25 +24,41 @@ endfunction()
 
 set(plugin ${PROJECT_SOURCE_DIR}/src/mem/crypto_guard)
 
+# Adds the files that match to a target, to be compiled as one. Most of the
+# time of a file alone goes on headers and templates that the others share.
+function(add_unit target name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+
 # Object libraries, because a scheme's file is reached only by its own static.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plugin}/core/*.cc)
+set(core ${plugin}/core)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core}/*.cc)
 add_library(core OBJECT ${core_sources})
+add_unit(core guard ${core}/*.cc ${core}/timing/*.cc ${core}/schemes/timestamped.cc)
+add_unit(core crypto ${core}/crypto/*.cc)
+add_unit(core tree ${core}/tree/*.cc ${core}/cache/*.cc ${core}/macs/*.cc ${core}/formats/*.cc)
+# A scheme that is not listed is compiled alone, so it may use any names.
+set(schemes amp_mp ascon ccm ctr gcm morphable none prince sev sgx_mee synergy tdx tree vault xts
+  zhang)
+list(TRANSFORM schemes REPLACE ".+" ${core}/schemes/\\0.cc)
+add_unit(core schemes ${schemes})
+# Each has a static of this name.
+set_target_properties(core PROPERTIES UNITY_BUILD_UNIQUE_ID registered)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS})
 
-file(GLOB conformance_sources CONFIGURE_DEPENDS src/conformance/*.cc)
-add_library(conformance OBJECT ${conformance_sources})
+add_library(conformance OBJECT)
+add_unit(conformance all src/conformance/*.cc)
 target_include_directories(conformance PUBLIC src)
 
-file(GLOB builtin_sources CONFIGURE_DEPENDS
-  src/builtin/frontend/*.cc src/builtin/hierarchy/*.cc src/builtin/memory/*.cc
-  src/builtin/trace/*.cc src/builtin/dram/*.cc ${plugin}/guest/common_calls.cc
+add_library(builtin OBJECT)
+add_unit(builtin frontend src/builtin/frontend/*.cc ${plugin}/guest/common_calls.cc
   ${plugin}/guest/board.cc ${plugin}/guest/semihosting.cc)
-file(GLOB event_sources CONFIGURE_DEPENDS src/builtin/events/*.cc ${plugin}/cpu/*.cc)
-add_library(builtin OBJECT ${builtin_sources} ${event_sources})
-# As one unit, the event-driven host compiles sooner and its parts are inlined.
-set_target_properties(builtin PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${event_sources} PROPERTIES UNITY_GROUP events)
+add_unit(builtin batched src/builtin/hierarchy/*.cc src/builtin/memory/*.cc src/builtin/trace/*.cc)
+add_unit(builtin events src/builtin/events/*.cc src/builtin/dram/*.cc ${plugin}/cpu/*.cc)
 target_include_directories(builtin PUBLIC src)
 find_package(Threads REQUIRED)
 target_link_libraries(builtin PUBLIC Threads::Threads)
@@ -56,9 +72,19 @@ add_subdirectory(workloads)
 
 find_package(pybind11 CONFIG REQUIRED)
 
-file(GLOB_RECURSE fingerprinted CONFIGURE_DEPENDS ${plugin}/*.cc ${plugin}/*.hh ${plugin}/*.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fingerprinted})
 ask_python(fingerprint ${plugin}/fingerprint.py)
+
+# That of all the sources, which every row of results names.
+set(folders analysis configs src workloads)
+list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/)
+list(TRANSFORM folders APPEND /* OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE fingerprinted CONFIGURE_DEPENDS ${patterns})
+list(FILTER fingerprinted EXCLUDE REGEX __pycache__)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fingerprinted})
+ask_python(whole ${plugin}/fingerprint.py ${folders})
+string(SUBSTRING ${whole} 0 8 whole)
+file(WRITE ${PROJECT_BINARY_DIR}/fingerprint.txt ${whole})
+install(FILES ${PROJECT_BINARY_DIR}/fingerprint.txt DESTINATION cryptoguard/sdk)
 
 pybind11_add_module(_core NO_EXTRAS src/builtin/python/core_module.cc)
 target_link_libraries(_core PRIVATE core conformance)
@@ -83,4 +109,4 @@ install(TARGETS cryptoguard ARCHIVE DESTINATION cryptoguard/sdk)
 install(DIRECTORY ${plugin}/core DESTINATION cryptoguard/sdk/mem/crypto_guard
   FILES_MATCHING PATTERN *.hh)
 install(DIRECTORY configs workloads DESTINATION cryptoguard
-  PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+  PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE PATTERN compile_guest.py EXCLUDE)

@@ -12,21 +12,16 @@ function(compile_guests folder)
   set(built ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   list(JOIN given_FLAGS " " flag_text)
   file(WRITE ${built}/compiler.txt "zig cc ${zig_version} ${flag_text}\n")
-  # Each has a twin with symbols, for profiles. They hold paths of this
-  # machine, so the program that runs, and whose hash is cited, has none.
-  set(elf_flags ${given_FLAGS})
-  list(TRANSFORM given_FLAGS REPLACE "^-s$" -g0 OUTPUT_VARIABLE symbols_flags)
   set(programs)
   foreach(source ${given_MAINS})
     get_filename_component(name ${source} NAME_WE)
-    foreach(kind elf symbols)
-      add_custom_command(OUTPUT ${built}/${name}.${kind} VERBATIM
-        DEPENDS ${source} ${headers} ${given_DEPENDS}
-        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-        COMMAND ${Python_EXECUTABLE} -m ziglang cc ${${kind}_flags} -Ikernels ${given_WITH}
-          ${source} -o ${built}/${name}.${kind})
-      list(APPEND programs ${built}/${name}.${kind})
-    endforeach()
+    set(outputs ${built}/${name}.elf ${built}/${name}.symbols)
+    add_custom_command(OUTPUT ${outputs} VERBATIM
+      DEPENDS compile_guest.py ${source} ${headers} ${given_DEPENDS}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+      COMMAND ${Python_EXECUTABLE} compile_guest.py ${outputs} ${given_FLAGS} -Ikernels
+        ${given_WITH} ${source})
+    list(APPEND programs ${outputs})
   endforeach()
   string(MAKE_C_IDENTIFIER ${folder} target)
   add_custom_target(${target} ALL DEPENDS ${programs})

@@ -1,17 +1,20 @@
-"""Hash the plugin's sources, so that a gem5 built from other ones is noticed."""
+"""Hash sources, so that a build from other ones is noticed: by default, those of the plugin."""
 
 import hashlib
+import sys
 from pathlib import Path
 
+_SUFFIXES = (".cc", ".hh", ".py", ".c", ".h", ".ld", ".toml")
 
-def fingerprint() -> str:
-    here = Path(__file__).parent
+
+def fingerprint(*folders: str) -> str:
     digest = hashlib.sha256()
-    for path in sorted(here.rglob("*")):
-        if path.suffix in (".cc", ".hh", ".py"):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    for folder in folders or [Path(__file__).parent]:
+        for path in sorted(Path(folder).rglob("*")):
+            if path.suffix in _SUFFIXES:
+                digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]
 
 
 if __name__ == "__main__":
-    print(fingerprint())
+    print(fingerprint(*sys.argv[1:]))

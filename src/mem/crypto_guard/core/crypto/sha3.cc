@@ -29,7 +29,7 @@ constexpr auto Turns = [] {
 }();
 
 /** Algorithms 5 and 6: what iota adds in each round. */
-constexpr auto Constants = [] {
+constexpr auto RoundConstants = [] {
     std::array<uint64_t, Rounds> constants{};
     unsigned shifted = 1;
     for (uint64_t &constant : constants) {
@@ -44,7 +44,7 @@ constexpr auto Constants = [] {
 void
 permute(State &a)
 {
-    for (uint64_t constant : Constants) {
+    for (uint64_t constant : RoundConstants) {
         uint64_t columns[5] = {};
 #pragma GCC unroll 25
         for (unsigned i = 0; i < 25; i++)
