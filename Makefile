@@ -1,12 +1,14 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# Python compiles the few modules that it uses, as it imports them.
+PIP_FLAGS := --quiet --disable-pip-version-check --no-compile
 
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find analysis configs src workloads -type f -not -name '*.pyc')
 C_CODE := $(shell find analysis examples src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
 
-.PHONY: reproduce test test-cpp test-python sanitize lint format clean
+.PHONY: reproduce test test-cpp test-python sanitize docs lint format clean
 
 reproduce: $(VENV)/installed
 	$(BIN)/cryptoguard reproduce --out out
@@ -30,6 +32,10 @@ define cpp_tests
 	$(1)/tests/cpp/core_tests
 endef
 
+docs: $(VENV)/installed $(VENV)/tools
+	$(BIN)/python docs/generate.py
+	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs build/site
+
 lint: $(VENV)/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -50,10 +56,10 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check .
+	$(BIN)/pip install $(PIP_FLAGS) .
 	touch $@
 
 $(VENV)/tools: pyproject.toml | $(VENV)/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check $$($(BIN)/python -c \
-		'import tomllib; x = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*x["dev"], *x["cluster"], *x["studies"])')
+	$(BIN)/pip install $(PIP_FLAGS) $$($(BIN)/python -c \
+		'import tomllib; x = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*x["dev"], *x["cluster"], *x["docs"], *x["studies"])')
 	touch $@

@@ -50,7 +50,8 @@ _START = {"measure": "2M"}
 CHIPS: list[dict[str, Any]] = [
     _MCU,
     _MCU | _START | {"guard.scheme": "ascon", "icache.size": 1024, "memories.sram.on_chip": False},
-    BARE_METAL | _START,
+    # Its one memory, widened to hold the PSRAM that the sensor uses.
+    BARE_METAL | _START | {"memories.ssram.size": 0x48800000 - BARE_METAL["memories.ssram.start"]},
 ]
 
 

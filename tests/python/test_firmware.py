@@ -155,6 +155,12 @@ def test_firmware_that_goes_wrong_has_no_figure(text, backend, tmp_path):
     assert results["message"].str.contains(pattern)[0], results["message"][0]
 
 
+def test_firmware_that_never_ends_gets_advice(tmp_path, cli):
+    program = assemble(tmp_path / "p", "1: addi t0, t0, 1; j 1b")
+    with cli.start("run", program, "--set=platform=mcu") as process:
+        assert "--set measure=" in process.stderr.readline()
+
+
 def test_fcsr_is_off_with_the_floats(tmp_path, row):
     """gem5's CPU lets it through."""
     assert row(assemble(tmp_path / "p", "frcsr t0; wfi"), MCU)["status"] == "illegal-instruction"

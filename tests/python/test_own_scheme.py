@@ -90,10 +90,11 @@ def test_a_change_to_one_of_its_headers_is_measured_again(cli, own, tmp_path):
         '#include "blocks.hh"\n' + EXAMPLE.read_text().replace("{groupBlocks()}", "{BLOCKS}")
     )
     cycles = []
-    for blocks in (4, 40):
+    for blocks, to_do in ((4, "2 runs to do, 0"), (40, "1 runs to do, 1")):
         (tmp_path / "blocks.hh").write_text(f"#define BLOCKS {blocks}\n")
         words = ["sweep", "-w", "crc32", EARLY, "--out", tmp_path / "out"]
-        assert cli(*words, env={**own, "CRYPTOGUARD_SCHEMES": str(source)}).returncode == 0
+        done = cli(*words, env={**own, "CRYPTOGUARD_SCHEMES": str(source)})
+        assert done.returncode == 0 and f"{to_do} already done" in done.stderr
         cycles.append(cryptoguard.load_results(tmp_path / "out")["protected_cycles"][0])
     assert cycles[0] < cycles[1]
 

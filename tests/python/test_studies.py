@@ -47,7 +47,8 @@ def small_machines(monkeypatch):
 def test_baselines_covers_every_scheme(tmp_path, few_attacks):
     found = cryptoguard.study("baselines", out=tmp_path, workloads="kv:4MiB:500", settings=SMALL)
     found = found.set_index("scheme")
-    assert {*declared.SCHEMES, *declared.PRESETS} <= set(found.index)
+    for_reading = {name for name, scheme in declared.SCHEMES.items() if scheme["read_only"]}
+    assert {*declared.SCHEMES, *declared.PRESETS} - set(found.index) == for_reading
     assert list(found.loc[["sev", "tdx", "vault"], "caught every"]) == [
         "",
         "spoof, relocate",

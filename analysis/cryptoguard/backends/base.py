@@ -127,7 +127,7 @@ class Backend(ABC):
 
     @abstractmethod
     def identity(self) -> str:
-        """Changes whenever a measurement might."""
+        """Changes whenever a measurement under a bundled scheme might."""
 
     @abstractmethod
     def check(self, point: Point, workload: Workload) -> None:

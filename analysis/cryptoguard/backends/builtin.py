@@ -14,10 +14,9 @@ from cryptoguard.programs.elf import is_rv64
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
-from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.paths import PACKAGE
-from cryptoguard.support.version import __version__
+from cryptoguard.support.version import signature
 
 native = feeding.native
 
@@ -26,8 +25,7 @@ native = feeding.native
 def _identity() -> str:
     ours = map(Path, (__file__, feeding.__file__, event_driven.__file__))
     sources = [*ours, *sorted((PACKAGE / "programs").glob("*.py"))]
-    binaries = [Path(native.__file__), *scheme_libraries.libraries()]
-    return base.digest_of([*binaries, *sources])
+    return base.digest_of([Path(native.__file__), *sources])
 
 
 def _as_firmware_sees(chip: Mapping[str, Any] | None) -> str:
@@ -43,7 +41,7 @@ class Builtin(Backend):
     batch_size = 64
 
     def description(self) -> str:
-        return f"CryptoGuard {__version__} built-in"
+        return f"{signature()} built-in"
 
     def identity(self) -> str:
         return _identity()

@@ -63,7 +63,7 @@ def _attempt(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement
 def suspect_of(machine: Machine) -> str:
     """The name of its scheme, if that is a user's. Otherwise it is empty."""
     name = machine.guard["scheme"] if machine.guard else ""
-    return "" if name in scheme_libraries.BUNDLED else str(name)
+    return str(name) if name in scheme_libraries.own_schemes() else ""
 
 
 def _blamed(machine: Machine, result: Measurement) -> Measurement:

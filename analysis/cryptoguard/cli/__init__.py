@@ -61,9 +61,14 @@ def main(words: Sequence[str] | None = None) -> int:
             warnings.simplefilter("always", CryptoGuardWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             # Here, so that --help is quick and a Ctrl-C during the import is handled.
-            from cryptoguard.cli.commands import COMMANDS
+            if command == "run":
+                from cryptoguard.cli.running import run
 
-            status = COMMANDS[command](options)
+                status = run(options)
+            else:
+                from cryptoguard.cli.commands import COMMANDS
+
+                status = COMMANDS[command](options)
             sys.stdout.flush()
             return status
     except CryptoGuardError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from cryptoguard.support.version import __version__
+from cryptoguard.support.version import full_version
 
 _WORKLOAD = "a bundled name, a manifest, a static program or a trace"
 _OR_A_MIX = f"{_WORKLOAD}; or A+B, for one on each core"
@@ -60,7 +60,7 @@ class _WithSettings(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _WithSettings("cryptoguard", description="What memory encryption costs.")
-    parser.add_argument("--version", action="version", version=f"cryptoguard {__version__}")
+    parser.add_argument("--version", action="version", version=f"cryptoguard {full_version()}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *options: str) -> argparse.ArgumentParser:
@@ -224,7 +224,12 @@ def parse(words: list[str]) -> argparse.Namespace:
         or any(each.startswith("--config") for each in words)
     )
     split = words.index("--") if passes_on else len(words)
-    options = _parser().parse_args(words[:split])
+    parser = _parser()
+    options, extra = parser.parse_known_args(words[:split])
+    if extra:
+        is_for_a_program = options.command == "sweep" and "--" in words[:split]
+        advice = "; in a sweep, a program's arguments go in its manifest" * is_for_a_program
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
     options.args = words[split + 1 :]
     options.config_args = options.args if passes_on else None
     return options

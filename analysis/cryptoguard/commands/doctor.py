@@ -17,7 +17,7 @@ from cryptoguard.studies.tools import TOOLS
 from cryptoguard.support.errors import CryptoGuardError
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.native import core
-from cryptoguard.support.version import __version__
+from cryptoguard.support.version import signature
 
 #: The tag of test case 2 in the GCM specification: one block, and all zeros.
 _KNOWN_TAG = "ab6e47d42cec13bdf53a67b21257bddf"
@@ -27,7 +27,7 @@ def _core() -> str:
     if crypto.gcm_encrypt(bytes(16), bytes(12), bytes(16))[1].hex() != _KNOWN_TAG:
         raise CryptoGuardError("AES-GCM gives a wrong tag")
     path = "AES-NI and PCLMUL" if core.uses_aes_ni() else "the portable path"
-    return f"CryptoGuard {__version__} on Python {platform.python_version()}, using {path}"
+    return f"{signature()} on Python {platform.python_version()}, using {path}"
 
 
 def _backend(name: str, gem5: PathLike | None) -> str:
@@ -48,7 +48,13 @@ def _check(name: str, test: Callable[[], str]) -> tuple[str, str, str]:
 
 
 def doctor(gem5: PathLike | None = None) -> pd.DataFrame:
-    """A row for each check. Its status is ok, failed, or absent for what is optional."""
+    """Check the installation, and return a row for each check.
+
+    Its `status` is ok, failed, or absent for what is optional.
+
+    Args:
+        gem5: A gem5 binary to check too; by default, `$CRYPTOGUARD_GEM5`.
+    """
     rows = [_check("core", _core), _check("builtin", lambda: _backend("builtin", None))]
     if gem5 or os.environ.get(VARIABLE):
         rows.append(_check("gem5", lambda: _backend("gem5", gem5)))

@@ -7,8 +7,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Protocol
@@ -27,6 +28,9 @@ from cryptoguard.support.errors import InputError, RunError
 Done = Callable[[int, list[Measurement]], Sequence[Batch] | None]
 #: With no terminal for a bar, a line of progress comes at most so often.
 PROGRESS_SECONDS = 10
+_ENDLESS = "still running; if this firmware loops for ever, say how much to run: --set measure=5M"
+
+log = logging.getLogger("cryptoguard")
 
 
 class Executor(Protocol):
@@ -74,6 +78,20 @@ class Threads:
             pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _hinting(planner: Planner, runs: Sequence[Run]) -> Iterator[None]:
+    """Most firmware never ends, and a run of it would be silent for ever."""
+    platforms = (run.machine.platform for run in runs)
+    hint = threading.Timer(PROGRESS_SECONDS, log.info, [_ENDLESS])
+    is_limited = planner.limits.max_instructions or planner.limits.timeout
+    if not is_limited and any("chip" in each and not each["measure"] for each in platforms):
+        hint.start()
+    try:
+        yield
+    finally:
+        hint.cancel()
+
+
 def measure_all(
     planner: Planner,
     runs: Iterable[Run],
@@ -82,6 +100,7 @@ def measure_all(
     label: str | None = None,
 ) -> dict[str, Measurement]:
     """Each run's measurement, by its key. With a label, progress is shown."""
+    runs = list(runs)
     backlog = Backlog(planner, runs, executor.workers if isinstance(executor, Threads) else 1)
     results: dict[str, Measurement] = {}
     if not backlog.total:
@@ -101,11 +120,11 @@ def measure_all(
                     bar.update()
             if label and bar.disable and time.monotonic() > said + PROGRESS_SECONDS:
                 said = time.monotonic()
-                log = logging.getLogger("cryptoguard")
                 log.info("%s: %d of %d runs are done", label, len(results), backlog.total)
             return backlog.after(index, measurements)
 
-        executor.run(backlog.first, done)
+        with _hinting(planner, runs):
+            executor.run(backlog.first, done)
     return results
 
 

@@ -19,7 +19,8 @@ from cryptoguard.settings import Point, parse_settings
 from cryptoguard.settings.point import platform_with_cores
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import about
+from cryptoguard.support.files import about, sha256
+from cryptoguard.support.scheme_libraries import own_schemes
 
 #: A layout scatters pages over so many bytes at most; see Placement.
 _SCATTERED = 8 << 20
@@ -155,6 +156,7 @@ class Planner:
     def __init__(self, backend: Backend, limits: Limits) -> None:
         self.backend, self.limits = backend, limits
         self.simulator = backend.identity()
+        self._own = {name: sha256(library) for name, library in own_schemes().items()}
 
     def run(self, workload: Workload, machine: Machine) -> Run:
         if workload.mix:
@@ -162,6 +164,7 @@ class Planner:
             machine = replace(machine, platform=platform)
         facts = [
             self.simulator,
+            machine.guard and self._own.get(machine.guard["scheme"]),
             workload.name,
             workload.identity(),
             machine.platform,

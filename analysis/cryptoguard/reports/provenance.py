@@ -12,12 +12,12 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary, timing
 from cryptoguard.results.rows import settings_among
 from cryptoguard.settings import show
-from cryptoguard.support.version import __version__
+from cryptoguard.support.version import signature
 
 
 def made_by(tools: str, *tables: Table) -> Section:
     versions = (
-        f"{tools} This page was made by CryptoGuard {__version__}, on Python "
+        f"{tools} This page was made by {signature()}, on Python "
         f"{platform.python_version()} with pandas {pd.__version__} and matplotlib "
         f"{matplotlib.__version__}."
     )

@@ -177,7 +177,11 @@ class _Reader:
 
 
 def load_results(path: PathLike) -> pd.DataFrame:
-    """The results in a sweep's directory, or in its results.csv."""
+    """Read stored results, of this version or an earlier one.
+
+    Args:
+        path: A sweep's directory, or its `results.csv`.
+    """
     file = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
     lines = read_csv(file, "format_version")
     if not lines:

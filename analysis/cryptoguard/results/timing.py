@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 EXACT, ESTIMATE = "exact", "estimate"
 MEANINGS = {
-    EXACT: "the cycles come from gem5, or equal its cycles by construction",
+    EXACT: "the cycles come from gem5, or from a model that follows its rules",
     ESTIMATE: "the cycles come from CryptoGuard's own models, whose measured errors are in "
     "docs/out-of-order.md",
 }

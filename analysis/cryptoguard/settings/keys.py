@@ -81,11 +81,21 @@ def once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_settings(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Check settings, and give each value in its plain form, such as bytes for `"8KiB"`.
+
+    Args:
+        table: Values by their settings' names, which may be dotted or nested.
+    """
     return once_each((name, parse_value(name, value)) for name, value in flattened(table))
 
 
 def assignments(words: Iterable[str], name_of: Callable[[str], str] = key_name) -> dict[str, str]:
-    """KEY=VALUE words from a command line, with the values still as text."""
+    """Split the words of a command line into names and values, which stay text.
+
+    Args:
+        words: Each is `KEY=VALUE`.
+        name_of: Checks a key, and gives its name.
+    """
     pairs = []
     for word in words:
         key, equals, value = word.partition("=")
@@ -119,7 +129,12 @@ def _is_declared_flag(name: str) -> bool:
 
 
 def show(name: str, value: Any) -> str:
-    """A setting's value, as a label. Results may hold a setting that is unknown here."""
+    """Write a setting's value as a label, such as `8KiB`.
+
+    Args:
+        name: The setting. Results may hold one that is unknown here.
+        value: Its value, as in a row of results.
+    """
     if value is None or value == "":
         return "unset"
     key = key_of(name)

@@ -64,26 +64,26 @@ def _library_for(path: Path) -> Path:
     return library
 
 
-def _load(module: Any, library: Path) -> None:
+def _load(module: Any, library: Path) -> list[str]:
     try:
-        module.load_schemes(os.fsencode(library), core.FINGERPRINT)
+        return list(module.load_schemes(os.fsencode(library), core.FINGERPRINT))
     except ValueError as error:
         raise InputError(str(error)) from None
 
 
-#: The schemes that need no library.
-BUNDLED = frozenset(core.schemes())
-
-
 @cache
-def libraries() -> tuple[Path, ...]:
-    """Those that the environment names, built if need be, and loaded into the core."""
-    found = []
+def own_schemes() -> dict[str, Path]:
+    """The library of each of the user's schemes, built if need be, and loaded into the core."""
+    found: dict[str, Path] = {}
     for name in filter(None, os.environ.get(VARIABLE, "").split(os.pathsep)):
         with about(f"{VARIABLE}: {name}"):
-            found.append(_library_for(Path(name).expanduser()))
-            _load(core, found[-1])
-    return tuple(found)
+            library = _library_for(Path(name).expanduser())
+            found |= dict.fromkeys(_load(core, library), library)
+    return found
+
+
+def libraries() -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(own_schemes().values()))
 
 
 def environment() -> dict[str, str]:
