@@ -18,7 +18,16 @@ docs/dram.md also has figures from Ramulator 2.1 at commit c5b1c3a478b6, which t
 run. It got the same requests through its External front end. It had two ranks of DDR4_8Gb_x8 with
 the DDR4_2400U timings (17-17-17, as in gem5), and the GenericDDR controller with FRFCFS, the Open
 row policy, AllBank refresh, the RoBaRaCoCh mapping, and queues of 64 reads and 128 writes. Its
-other settings were its defaults.
+other settings were its defaults. Its figures differ from gem5's for these reasons:
+
+- Ramulator chooses a command in every cycle. gem5 chooses a whole burst ahead, and often pays to
+  change rank. Without that cost, our random reads also reach 18.1 GB/s.
+- Ramulator does not close a row after 16 accesses. Without that limit, our stream's latency at 50%
+  load is 70 ns.
+- Ramulator's saturated stream runs at one bank group's pace, a burst every 5 ns. gem5 overlaps the
+  end of one row with the start of the next.
+- Ramulator writes whenever no read waits, whereas gem5 gathers writes. A copy's two streams share a
+  bank, so at low load each of Ramulator's writes closes the row that the next read needs.
 """
 
 from __future__ import annotations

@@ -57,7 +57,7 @@ def compare(commands: dict[str, Sequence[object]]) -> float:
     """Run each of two commands, and return the second's CPU time over the first's."""
     first, second = (cost(command) for command in commands.values())
     for name, each in zip(commands, (first, second), strict=True):
-        print("{}: {:.1f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *each))
+        print("{}: {:.2f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *each))
     ratios = second.cpu_seconds / first.cpu_seconds, second.peak_mib / first.peak_mib
     print("ratio: {:.2f} in CPU time, {:.2f} in peak memory".format(*ratios))
     return ratios[0]
@@ -219,6 +219,24 @@ def report(options: argparse.Namespace) -> None:
         compare({"other": [options.other, "report", out], "this": [*CRYPTOGUARD, "report", copy]})
 
 
+def start(options: argparse.Namespace) -> None:
+    """A first `make reproduce` and a small run, at another commit and at this one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        clones = {name: Path(scratch, name) for name in (options.commit, "HEAD")}
+        for commit, clone in clones.items():
+            subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
+            subprocess.run(["git", "-C", clone, "checkout", "-q", commit], check=True)
+        # The caches of zig and pip start empty, as on a new machine.
+        compare(
+            {
+                name: ["env", f"XDG_CACHE_HOME={clone}.cache", "make", "-C", clone, "reproduce"]
+                for name, clone in clones.items()
+            }
+        )
+        small = ["run", "crc32", "--set=measure=8000"]
+        compare_often({name: [at / ".venv/bin/cryptoguard", *small] for name, at in clones.items()})
+
+
 def absolute(text: str) -> Path:
     return Path(text).resolve()
 
@@ -238,6 +256,7 @@ def main() -> None:
         o3,
         growth,
         report,
+        start,
     ):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
@@ -247,6 +266,8 @@ def main() -> None:
             sub.add_argument("-w", "--workload", action="append", default=[])
         if benchmark in (versions, traces, report):
             sub.add_argument("other", type=absolute, help="its cryptoguard command")
+        if benchmark is start:
+            sub.add_argument("commit")
         if benchmark is sweep:
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")
         if benchmark is o3:

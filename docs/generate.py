@@ -18,11 +18,13 @@ from typing import Any
 os.environ.pop("CRYPTOGUARD_SCHEMES", None)
 
 from cryptoguard.cli.parser import _parser
-from cryptoguard.hardware.engines import preset_engines
+from cryptoguard.hardware.engines import _FACTS, _TIMING, preset_engines
 from cryptoguard.reports.drawing import MAX_SERIES
 from cryptoguard.results import columns
 from cryptoguard.settings import declared, keys, resolve
+from cryptoguard.support.files import read_toml
 from cryptoguard.support.native import core
+from cryptoguard.support.paths import WORKLOADS
 
 DOCS = Path(__file__).resolve().parent
 PLUGIN = DOCS.parent / "src/mem/crypto_guard"
@@ -285,8 +287,23 @@ def scheme_row(name: str, scheme: Mapping[str, Any]) -> list[str]:
     return [code(name), summary, caught or "nothing", code(scheme["engine"])]
 
 
+def engine_keys() -> Iterator[tuple[str, str, str]]:
+    yield code("name"), "the file's", "What results call it"
+    yield code("base"), "", "A preset to take the timing from"
+    for name, (_, default) in _TIMING.items():
+        meaning = declared.PARAMETERS["engine_mode" if name == "mode" else name].help
+        yield code(name), "required, or the base's" if default is None else code(default), meaning
+    yield from ((code(name), "", meaning) for name, (_, meaning) in _FACTS.items())
+
+
+def conformance_checks() -> Iterator[tuple[str, str]]:
+    source = (DOCS.parent / "src/conformance/checks.hh").read_text("utf-8")
+    for name, fault in re.findall(r"/\*\* ([a-z ]+): (.*?)\.\s+\*/", source, re.S):
+        yield name, re.sub(r"\n \*", "", fault)
+
+
 def catalog_page() -> Blocks:
-    yield from ("# Schemes, engines and the gem5 object", "## Schemes")
+    yield from ("# Catalog", "## Schemes")
     yield (
         "Choose one with `guard.scheme`. The third column lists the [attacks](../schemes.md) that "
         "it is built to detect."
@@ -311,6 +328,13 @@ def catalog_page() -> Blocks:
         for name, each in preset_engines().items()
     )
     yield table("Engine, Mode, Source, Assumed", engines)
+    yield from ("## Engine files", table("Key, Default, Meaning", engine_keys()))
+    yield from ("## Kernels", "[Workloads](../workloads.md) says which to use for what.")
+    manifests = sorted((WORKLOADS / "kernels").glob("*.toml"))
+    yield table("Name, Work", ((code(m.stem), read_toml(m)["description"]) for m in manifests))
+    yield "## Conformance checks"
+    yield "`check-scheme` runs these. The last six run only for what a scheme claims."
+    yield table("Check, Fails if", conformance_checks())
     yield "## Parameters in gem5"
     yield "These are the ports and keywords of `CryptoGuard` in [your own script](../gem5.md)."
     yield table("Parameter, Default, Setting, Meaning", guard_parameters())

@@ -1,7 +1,7 @@
 // A tree that outlasts a crash, in the manner of Osiris (Ye et al., MICRO
 // 2018). A counter goes to memory only at every Nth write, and recovery finds
 // it again by trying the next N against its group's MAC. The root is always up
-// to date, so it vouches for what was found. docs/own-tree.md runs it.
+// to date, so it vouches for what was found. docs/crashes.md runs it.
 
 #include <set>
 #include <sstream>

@@ -18,7 +18,7 @@ struct Verdict
 
 /**
  * Put the configuration's scheme through every check that applies to it, on a
- * small memory of the checks' own. docs/own-scheme.md lists them.
+ * small memory of the checks' own. checks.hh lists them.
  *
  * @throws ConfigError if the configuration is unusable.
  */

@@ -37,18 +37,19 @@ _TIMING: dict[str, tuple[Parser, Any]] = {
     **{name: (parser_of(_DECLARED[name]), None) for name in _REQUIRED},
     **{name: (parser_of(_DECLARED[name]), _DECLARED[name].default) for name in _OPTIONAL},
 }
-_FACTS: dict[str, Parser] = {
-    "source": text,
-    "note": text,
-    "assumed": texts,
-    "measured": texts,
-    "clock_mhz": number,
-    "technology": text,
-    "area_mm2": number,
-    "slices": count,
-    "power_mw": number,
-    "published_gbps": number,
-    "published_tag_gbps": number,
+#: What else a file may say of an engine. docs/generate.py puts the meanings in the manual.
+_FACTS: dict[str, tuple[Parser, str]] = {
+    "source": (text, "Where its figures come from"),
+    "note": (text, "Any remark"),
+    "assumed": (texts, "The keys whose values are assumed"),
+    "measured": (texts, "The keys whose values are measured"),
+    "clock_mhz": (number, "Its published clock"),
+    "technology": (text, "The process or FPGA that it was built in"),
+    "area_mm2": (number, "Its published area on a chip"),
+    "slices": (count, "Its published area on an FPGA"),
+    "power_mw": (number, "Its published power"),
+    "published_gbps": (number, "Its published rate"),
+    "published_tag_gbps": (number, "128 times the clock, as Mozaffari-Kermani gives a rate"),
 }
 
 
@@ -75,7 +76,7 @@ def _engine(name: str, table: Mapping[str, Any], bases: Mapping[str, Engine]) ->
             if key in _TIMING:
                 timing[key] = _TIMING[key][0](value)
             elif key in _FACTS:
-                facts[key] = _FACTS[key](value)
+                facts[key] = _FACTS[key][0](value)
     if missing := [key for key, value in timing.items() if value is None]:
         raise InputError(f"an engine needs {', '.join(missing)}, or a base to take them from")
     if facts.get("clock_mhz") == 0:
