@@ -291,14 +291,14 @@ def engine_keys() -> Iterator[tuple[str, str, str]]:
     yield code("name"), "the file's", "What results call it"
     yield code("base"), "", "A preset to take the timing from"
     for name, (_, default) in _TIMING.items():
-        meaning = declared.PARAMETERS["engine_mode" if name == "mode" else name].help
+        meaning = "Which formula applies" if name == "mode" else declared.PARAMETERS[name].help
         yield code(name), "required, or the base's" if default is None else code(default), meaning
     yield from ((code(name), "", meaning) for name, (_, meaning) in _FACTS.items())
 
 
 def conformance_checks() -> Iterator[tuple[str, str]]:
     source = (DOCS.parent / "src/conformance/checks.hh").read_text("utf-8")
-    for name, fault in re.findall(r"/\*\* ([a-z ]+): (.*?)\.\s+\*/", source, re.S):
+    for name, fault in re.findall(r"/\*\* ([a-z ]+): (.*?)\.[\s*]+\*/", source, re.S):
         yield name, re.sub(r"\n \*", "", fault)
 
 

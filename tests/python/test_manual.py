@@ -43,6 +43,14 @@ def test_every_status_is_one_that_the_sources_give():
     assert [status for status in STATUSES if f'"{status}"' not in source] == []
 
 
+def test_every_conformance_check_is_explained():
+    checks = re.findall(
+        r'run\("(.+?)"', (REPOSITORY / "src/conformance/conformance.cc").read_text()
+    )
+    page = (REPOSITORY / "docs/reference/catalog.md").read_text()
+    assert len(checks) > 10 and [name for name in checks if f"\n| {name} |" not in page] == []
+
+
 def test_links_from_and_to_the_readme_lead_somewhere():
     """The site's build checks every other link."""
     readme = (REPOSITORY / "README.md").resolve()
