@@ -18,7 +18,7 @@ from cryptoguard.reports.budget import budget_section
 from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.costs import cost_sections
 from cryptoguard.reports.drawing import Plot
-from cryptoguard.reports.overhead import MAX_SERIES, overhead_plot
+from cryptoguard.reports.overhead import MAX_SERIES, overhead_plot, series_left_out
 from cryptoguard.results.designs import MARGIN, OVERHEAD, designs
 from cryptoguard.results.intervals import Estimate
 
@@ -92,6 +92,14 @@ def test_a_small_sweeps_figures_fit_a_column(few):
 def test_a_large_sweeps_figures_stay_readable(few, crowd):
     for plot in plots_of(crowd(few)):
         assert_readable(plot.figure())
+
+
+def test_a_plot_of_the_mean_alone_leaves_no_workload_out(few):
+    rows = few[few["dcache.size"] == 2048]
+    crowd = pd.concat([rows.assign(workload=f"w{n}") for n in range(25)], ignore_index=True)
+    assert "mean over the workloads" in overhead_plot(crowd).caption
+    assert series_left_out(crowd) == []
+    assert "leaves out 16 of 30" in series_left_out(many_workloads(few))[0]
 
 
 @pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")

@@ -29,10 +29,18 @@ def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[Estimate]:
     return [estimate(overheads[rows[key] == value], rows[LAYOUT]) for value in values]
 
 
+def _draws_only_the_mean(results: pd.DataFrame) -> bool:
+    """A bar for each of many workloads would be too thin to read."""
+    across, others = summary.split_axes(results)
+    values = summary.values_of(results, across)
+    in_bars = len(values) > 1 and not drawing.is_ordered(values)
+    return in_bars and not others and results["workload"].nunique() > 4
+
+
 def series_left_out(results: pd.DataFrame) -> list[str]:
     labels = list(summary.labels_of(results, summary.split_axes(results)[1]).unique())
     left = labels[MAX_SERIES:]
-    if not left:
+    if not left or _draws_only_the_mean(results):
         return []
     named = "; ".join(left[:_MAX_NAMED]) + ("; and the rest" * (len(left) > _MAX_NAMED))
     return [
@@ -54,7 +62,7 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
     title = drawing.legend_title(others)
     mean = _means(results, across, values) if len(parts) > 1 and not others else None
     in_bars = len(values) > 1 and not drawing.is_ordered(values)
-    only_the_mean = in_bars and mean and len(parts) > 4
+    only_the_mean = _draws_only_the_mean(results)
     if others or only_the_mean:
         caption += ": the arithmetic mean over the workloads."
     else:
