@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import cryptoguard
-from cryptoguard.cli import reporting
+from cryptoguard.cli import commands
 from cryptoguard.cli.parser import parse
 
 STORED = Path(__file__).parents[1] / "data" / "format-1"
@@ -32,7 +32,7 @@ def test_a_filtered_report_says_so_and_leaves_the_results(swept, capsys):
     out, _ = swept
     before = (out / "results.csv").read_bytes()
     words = ["--baseline=gcm", "--where=dcache.size=4k", "--label=tree=q=4"]
-    assert reporting.report(parse(["report", str(out), *words])) == 0
+    assert commands.report(parse(["report", str(out), *words])) == 0
     assert "geometric mean  1.000" in capsys.readouterr().out
     assert (out / "results.csv").read_bytes() == before
     assert "4 of 8 rows: those with dcache.size=4KiB" in (out / "report.html").read_text()
