@@ -71,8 +71,10 @@ def _hardly_uses_memory(row: Row) -> bool:
     if row["llc_mpki"] is None or row["llc_mpki"] >= _FEW_MISSES:
         return False
     # A trace of misses may hold nothing but writes, and so may a cache that writes through.
-    writes = row["guard_writes"] or row["dcache_writebacks"] or 0
-    return bool(1000 * writes < _FEW_MISSES * row["instructions"])
+    writes = row["guard_writes"]
+    if writes is None and row["dcache_reads"] is None:
+        writes = row["dcache_writebacks"]
+    return bool(1000 * (writes or 0) < _FEW_MISSES * row["instructions"])
 
 
 def _ended_early(row: Row) -> bool:
