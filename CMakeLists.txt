@@ -37,9 +37,9 @@ endfunction()
 set(core ${plugin}/core)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core}/*.cc)
 add_library(core OBJECT ${core_sources})
-add_unit(core guard ${core}/*.cc ${core}/timing/*.cc ${core}/schemes/timestamped.cc)
-add_unit(core crypto ${core}/crypto/*.cc)
-add_unit(core tree ${core}/tree/*.cc ${core}/cache/*.cc ${core}/macs/*.cc ${core}/formats/*.cc)
+# The parts of schemes stay apart, so that a user's changed copy of one is
+# linked in its place.
+add_unit(core guard ${core}/*.cc ${core}/timing/*.cc)
 # A scheme that is not listed is compiled alone, so it may use any names.
 set(schemes amp_mp ascon ccm ctr gcm morphable none prince sev sgx_mee synergy tdx tree vault xts
   zhang)
