@@ -47,11 +47,17 @@ OUTER: list[dict[str, Any]] = [
 _MCU = {"platform": "mcu"}
 #: gem5 takes minutes for each whole run of the two kernels with floating point.
 _START = {"measure": "2M"}
+#: What the sensor needs beside the reproduction's platform: a UART, and memory at its PSRAM.
+_FOR_THE_SENSOR = {
+    "memories.ssram.size": 0x48800000 - BARE_METAL["memories.ssram.start"],
+    "devices.uart0.kind": "uart",
+    "devices.uart0.start": 0x60000000,
+    "devices.uart0.size": "4KiB",
+}
 CHIPS: list[dict[str, Any]] = [
     _MCU,
     _MCU | _START | {"guard.scheme": "ascon", "icache.size": 1024, "memories.sram.on_chip": False},
-    # Its one memory, widened to hold the PSRAM that the sensor uses.
-    BARE_METAL | _START | {"memories.ssram.size": 0x48800000 - BARE_METAL["memories.ssram.start"]},
+    BARE_METAL | _START | _FOR_THE_SENSOR,
 ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cryptoguard.programs.catalog import KERNELS
+from cryptoguard.programs.catalog import FIRMWARE, KERNELS
 
 
 def recorded_for(name, file_name):
@@ -24,10 +24,10 @@ FIGURES = (
 )
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", [*KERNELS, *FIRMWARE])
 def test_a_kernel_gives_exactly_gem5s_figures(row, name):
-    points = recorded_for(name, "gem5_kernels.csv")
-    assert len(points) >= 8
+    points = recorded_for(name, "gem5_firmware.csv" if name in FIRMWARE else "gem5_kernels.csv")
+    assert len(points) >= (3 if name in FIRMWARE else 8)
     for recorded in points:
         result = row(name, json.loads(recorded["settings"]))
         assert result["program_sha256"].startswith(recorded["sha256"]), "the kernel has changed"
