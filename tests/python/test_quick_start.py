@@ -15,7 +15,7 @@ def test_a_run_imports_no_large_library(cli):
     done = cli("run", "crc32", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "cryptoguard.commands.run" in imported
-    assert not imported & {"matplotlib", "numpy", "pandas", "scipy"}
+    assert not imported & {"matplotlib", "numpy", "pandas", "scipy", "tqdm"}
 
 
 @pytest.mark.parametrize(

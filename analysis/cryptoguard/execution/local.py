@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Protocol
 
-from tqdm import tqdm
-
 from cryptoguard.backends.base import DEFERRED, Batch
 from cryptoguard.execution.backlog import Backlog
 from cryptoguard.execution.planning import Planner, Run
@@ -92,6 +90,29 @@ def _hinting(planner: Planner, runs: Sequence[Run]) -> Iterator[None]:
         hint.cancel()
 
 
+@contextmanager
+def _progress(label: str | None, total: int) -> Iterator[Callable[[], None]]:
+    """What to call after each run. A terminal shows a bar, and a log gets a line now and then."""
+    if not label:
+        yield lambda: None
+        return
+    # Here, because a bar takes a fifth of a small run's time even when it is hidden.
+    from tqdm import tqdm
+
+    done, said = 0, time.monotonic()
+    with tqdm(total=total, desc=label, unit="run", leave=False, disable=None) as bar:
+
+        def count() -> None:
+            nonlocal done, said
+            done += 1
+            bar.update()
+            if bar.disable and time.monotonic() > said + PROGRESS_SECONDS:
+                said = time.monotonic()
+                log.info("%s: %d of %d runs are done", label, done, total)
+
+        yield count
+
+
 def measure_all(
     planner: Planner,
     runs: Iterable[Run],
@@ -105,22 +126,15 @@ def measure_all(
     results: dict[str, Measurement] = {}
     if not backlog.total:
         return results
-    said = time.monotonic()
-    with tqdm(
-        total=backlog.total, desc=label, unit="run", leave=False, disable=None if label else True
-    ) as bar:
+    with _progress(label, backlog.total) as count:
 
         def done(index: int, measurements: list[Measurement]) -> list[Batch]:
-            nonlocal said
             for run, measurement in zip(backlog.parts[index], measurements, strict=True):
                 if measurement.status != DEFERRED:
                     if finished:
                         finished(run, measurement)
                     results[run.key] = measurement
-                    bar.update()
-            if label and bar.disable and time.monotonic() > said + PROGRESS_SECONDS:
-                said = time.monotonic()
-                log.info("%s: %d of %d runs are done", label, len(results), backlog.total)
+                    count()
             return backlog.after(index, measurements)
 
         with _hinting(planner, runs):

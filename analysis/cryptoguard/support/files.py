@@ -9,7 +9,6 @@ import io
 import json
 import os
 import re
-import socket
 import tomllib
 import uuid
 import zlib
@@ -26,7 +25,7 @@ MAX_TEXT_BYTES = 1 << 30
 MAX_TOML_BYTES = 4 << 20
 MAX_NESTING = 16
 #: A directory may be shared with other hosts, whose processes we cannot see.
-_PARTIAL = f".cryptoguard-{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
+_PARTIAL = f".cryptoguard-{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
 
 
 def _windows_1252(error: UnicodeError) -> tuple[str, int]:
