@@ -29,41 +29,13 @@ COMPILERS = {
 }
 
 
-#: The files and the tests whose runs in gem5 cover the plugin within ten minutes.
-QUICK = {
-    *("test_memtest", "test_memory_dump", "test_replay", "test_cores"),
-    "test_both_hosts_leave_the_same_cycles_and_ciphertext",
-    "test_the_guard_adds_nothing_of_its_own",
-    "test_every_released_parameter_and_statistic_is_still_there",
-    "test_a_board_takes_a_scheme_of_the_users_own",
-    "test_a_wide_memory_keeps_its_bandwidth",
-    "test_with_none_threads_take_the_time_of_stock_gem5",
-    "test_a_scheme_hears_of_a_cache_flush",
-    "test_a_script_without_the_standard_library",
-    "test_a_checkpoint_restores_to_the_same_output",
-    "test_a_released_checkpoint_restores",
-    "test_a_boards_checkpoint_with_no_guard_restores",
-    "test_a_checkpoint_under_a_ruby_that_flushes",
-    "test_a_halt_during_a_drain_ends_the_run",
-    "test_a_reservation_outlasts_a_checkpoint",
-    "test_arm_on_other_platforms",
-    "test_gcm_catches_every_trial",
-    "test_the_persistent_tree_recovers",
-    "test_the_causes_sum_to_the_measured_difference",
-    "test_calls_that_runtimes_make",
-    "test_descriptors_limits_and_signals",
-    "test_both_hosts_give_the_sensor_the_same_cycles",
-    "test_both_hosts_give_traps_and_interrupts_the_same_cycles",
-}
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
         if "gem5" in item.fixturenames or given.get("backend") == "gem5":
             item.add_marker("gem5")
-            if item.path.stem in QUICK or item.originalname in QUICK:
+            if item.get_closest_marker("quick_in_gem5"):
                 item.add_marker("quick")
 
 

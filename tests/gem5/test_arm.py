@@ -47,6 +47,7 @@ def test_under_every_scheme(run, scheme):
     assert result["overhead_pct"] == 0 if scheme == "none" else result["overhead_pct"] > least
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("scheme", ["none", "morphable"])
 @pytest.mark.parametrize(
     "platform",
@@ -64,6 +65,7 @@ def test_on_a_board(board, program, expected, guard):
     assert expected in done.stdout, done.stderr[-2000:]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("guard", [None, {}], ids=["stock", "guarded"])
 def test_a_reservation_outlasts_a_checkpoint(board, program, tmp_path, guard):
     options = {"isa": "arm", "caches": "controllers", "args": ["hold"], "guard": guard}

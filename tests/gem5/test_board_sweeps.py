@@ -64,6 +64,7 @@ def test_a_guard_in_the_script_gives_way_to_the_sweeps(sweep, guest):
     assert list(results["overhead_pct"]) == [0]
 
 
+@pytest.mark.quick
 def test_a_script_without_the_standard_library(sweep, guest):
     results = sweep(SCRIPTS / "atomic_flush.py", workloads=guest("heap"), config_args=["{}", "no"])
     assert results["status"][0] == "ok", results["message"][0]

@@ -50,6 +50,7 @@ def bandwidth(simulate):
     return of
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("memory", "channels"), [("hbm2", 8), ("ddr4x8", 8), ("ddr5", 2)])
 def test_a_wide_memory_keeps_its_bandwidth(bandwidth, memory, channels):
     stock = bandwidth(memory)
@@ -68,6 +69,7 @@ def test_a_wide_memory_keeps_its_bandwidth(bandwidth, memory, channels):
     assert 0.7 * channels * one < bandwidth(memory, lanes=4) < channels * one
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("caches", ["classic", "ruby"])
 def test_with_none_threads_take_the_time_of_stock_gem5(threads_on, caches):
     stock, guarded = (threads_on(caches, g) for g in (None, {"scheme": "none", "keep_size": True}))
@@ -122,6 +124,7 @@ def test_a_cache_flush_that_reaches_memory(simulate, guest, mode):
     assert "mac_bytes=16" in (done.outdir / "config.ini").read_text()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("mode", ["atomic", "timing"])
 def test_a_scheme_hears_of_a_cache_flush(simulate, guest, with_schemes, monkeypatch, mode):
     library = with_schemes("tests/schemes/on_flush.cc")["CRYPTOGUARD_SCHEMES"]
@@ -132,6 +135,7 @@ def test_a_scheme_hears_of_a_cache_flush(simulate, guest, with_schemes, monkeypa
     assert "cache_macs=false" in (done.outdir / "config.ini").read_text()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("caches", ["classic", "ruby"])
 def test_a_boards_checkpoint_with_no_guard_restores(board, kernel_output, tmp_path, caches):
     program, saved = bundled("quicksort").program, str(tmp_path / "saved")

@@ -23,6 +23,7 @@ def run(simulate):
     return with_settings
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "settings",
     [
@@ -59,6 +60,7 @@ def test_a_pending_signal_outlasts_a_checkpoint(simulate, guest, tmp_path):
     assert run("--restore", tmp_path).stdout.endswith("unblocking\nhandled 10\n")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("scheme", ["gcm", "tree", "vault", "morphable"])
 def test_a_released_checkpoint_restores(simulate, kernel_output, tmp_path, scheme):
     (sample,) = (Path(__file__).parents[1] / "data").glob(f"*/checkpoint-{scheme}")
@@ -132,6 +134,7 @@ def test_a_checkpoint_is_refused_by_another_guard_and_a_flipped_bit_is_caught(ru
     assert "integrity violation at 0x9000: the tag does not match" in done.stderr
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "guard",
     [None, {"scheme": "gcm"}, {"scheme": "tree"}, {"scheme": "morphable", "keep_size": True}],
@@ -148,6 +151,7 @@ def test_a_checkpoint_under_a_ruby_that_flushes(board, kernel_output, tmp_path, 
     assert kernel_output("quicksort") in done.stdout, done.stderr[-2000:]
 
 
+@pytest.mark.quick
 def test_a_halt_during_a_drain_ends_the_run(simulate):
     done = simulate("tests/gem5/scripts/draining.py", PROGRAM)
     assert done.returncode and "fatal" in done.stderr

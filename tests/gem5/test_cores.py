@@ -10,6 +10,7 @@ from cryptoguard.programs.catalog import bundled
 from trace_files import sample
 
 pytestmark = [
+    pytest.mark.quick,
     pytest.mark.usefixtures("gem5"),
     pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning"),
 ]

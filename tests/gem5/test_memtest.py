@@ -7,6 +7,8 @@ import pytest
 
 from cryptoguard.settings.declared import SCHEMES
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def memtest(simulate):

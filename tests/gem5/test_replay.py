@@ -6,6 +6,7 @@ import cryptoguard
 from trace_files import KINDS, sample
 
 pytestmark = [
+    pytest.mark.quick,
     pytest.mark.usefixtures("gem5"),
     pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning"),
 ]

@@ -63,6 +63,7 @@ def test_a_core_that_ends_badly_before_the_others_fails_the_run(tmp_path, first,
     assert "cpu0" in result.message
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "settings", [{"cpu": "o3", "mshrs": 8}, {"memory": "ddr4", "clock": "1GHz"}], ids=str
 )
@@ -88,6 +89,7 @@ def test_more_engines_relieve_a_slow_one(row, guest, gem5):
     assert two["engine_busy_cycles"] == pytest.approx(one["engine_busy_cycles"], rel=0.05)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["heap", "files"])
 @pytest.mark.parametrize(
     "settings",
@@ -219,6 +221,7 @@ def test_a_board_protects_only_the_ranges_of_its_settings(simulate, guest):
     assert done.stat("board.memory.guard.freeFills") > 0
 
 
+@pytest.mark.quick
 def test_a_board_takes_a_scheme_of_the_users_own(simulate, guest, tmp_path, monkeypatch):
     source = Path(__file__).parents[2] / "examples" / "early_gcm.cc"
     cryptoguard.build_scheme(source, tmp_path / "early.so")
@@ -234,6 +237,7 @@ def test_a_board_takes_a_scheme_of_the_users_own(simulate, guest, tmp_path, monk
     assert "build-scheme" in simulate("tests/gem5/scripts/defaults.py").stderr
 
 
+@pytest.mark.quick
 def test_every_released_parameter_and_statistic_is_still_there(simulate, guest):
     done = simulate("configs/run.py", guest("heap"))
     config = configparser.ConfigParser(interpolation=None, strict=False)

@@ -15,6 +15,7 @@ def scores(frame):
     )
 
 
+@pytest.mark.quick_in_gem5
 def test_gcm_catches_every_trial(cli, backend):
     trials = 1000 if backend == "builtin" else 20
     found = cli.json("attack", "quicksort", "--trials", trials, "--backend", backend)

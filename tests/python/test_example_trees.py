@@ -89,6 +89,7 @@ def test_the_other_policy_differs_but_is_the_same_with_one_way(run):
     assert srrip["protected_cycles"] == lru["protected_cycles"]
 
 
+@pytest.mark.quick_in_gem5
 def test_the_persistent_tree_recovers(cli, env, backend):
     words = ["attack", "patricia", "--kind=crash", "--set=guard.scheme=osiris", "--trials=40"]
     (found,) = cli.json(*words, "--set=measure=300k", f"--backend={backend}", env=env)

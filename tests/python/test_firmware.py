@@ -200,6 +200,7 @@ PLATFORMS = [
 ]  # fmt: skip
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("settings", PLATFORMS, ids=range(len(PLATFORMS)))
 def test_both_hosts_give_the_sensor_the_same_cycles(settings, gem5, row):
     ours, theirs = (row("rv32/sensor", MCU | settings, backend=b) for b in ("builtin", "gem5"))
@@ -210,6 +211,7 @@ def test_both_hosts_give_the_sensor_the_same_cycles(settings, gem5, row):
     assert ours[figures].to_dict() == theirs[figures].to_dict()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("on_chip", [False, True])
 def test_both_hosts_give_traps_and_interrupts_the_same_cycles(machine, on_chip, gem5, row):
     settings = VIRT | {"memories.spare.start": 0x9000_0000, "memories.spare.size": "4KiB"}

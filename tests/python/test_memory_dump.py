@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM
 import reference
 from reference import KEY
 
+pytestmark = pytest.mark.quick_in_gem5
+
 
 @pytest.fixture
 def dump(row, tmp_path, backend):

@@ -62,6 +62,7 @@ def test_each_language_and_library(word_counter, output, under_qemu, backend, tm
     assert output(word_counter, stdin=tmp_path / "in", backend=backend) == expected != ""
 
 
+@pytest.mark.quick_in_gem5
 @pytest.mark.parametrize("name", ["touchup", "poll", "calls"])
 def test_calls_that_runtimes_make(name, guest, output, under_qemu, backend):
     program = guest(name, "glibc")
@@ -145,6 +146,7 @@ def test_files_directories_and_locks(name, libc, guest, output, under_qemu, back
     assert output(guest(name, libc), backend=backend) == under_qemu(guest(name, libc))
 
 
+@pytest.mark.quick_in_gem5
 def test_descriptors_limits_and_signals(guest, output, under_qemu, backend):
     program = guest("linux_calls", "glibc", QUIET)
     assert output(program, backend=backend) == under_qemu(program)

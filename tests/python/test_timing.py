@@ -73,6 +73,7 @@ def test_each_fill_gains_exactly_its_formula(row, guest, backend, settings, cycl
     assert added(result) == cycles * result["guard_fills"]
 
 
+@pytest.mark.quick_in_gem5
 @pytest.mark.parametrize(
     "settings",
     [
