@@ -55,10 +55,10 @@ add_unit(conformance all src/conformance/*.cc)
 target_include_directories(conformance PUBLIC src)
 
 add_library(builtin OBJECT)
-add_unit(builtin frontend src/builtin/frontend/*.cc ${plugin}/guest/common_*.cc
-  ${plugin}/guest/signals.cc ${plugin}/guest/board.cc ${plugin}/guest/semihosting.cc)
-add_unit(builtin batched src/builtin/hierarchy/*.cc src/builtin/memory/*.cc src/builtin/trace/*.cc)
-add_unit(builtin events src/builtin/events/*.cc src/builtin/dram/*.cc ${plugin}/cpu/*.cc)
+add_unit(builtin programs src/builtin/common/*.cc src/builtin/riscv/*.cc src/builtin/process/*.cc
+  src/builtin/firmware/*.cc src/machine/devices/*.cc src/machine/linux/*.cc)
+add_unit(builtin batched src/builtin/batched/*.cc src/builtin/trace/*.cc)
+add_unit(builtin events src/builtin/events/*.cc src/builtin/dram/*.cc src/machine/cpu/*.cc)
 target_include_directories(builtin PUBLIC src)
 find_package(Threads REQUIRED)
 target_link_libraries(builtin PUBLIC Threads::Threads)

@@ -1,7 +1,7 @@
 #include <deque>
 
 #include "bench.hh"
-#include "builtin/memory/memories.hh"
+#include "builtin/batched/memories.hh"
 
 namespace cryptoguard::test
 {

@@ -2,9 +2,9 @@
 #include <fstream>
 #include <set>
 
+#include "builtin/batched/execution.hh"
 #include "builtin/events/simulation.hh"
-#include "builtin/frontend/execution.hh"
-#include "builtin/frontend/system_calls.hh"
+#include "builtin/process/system_calls.hh"
 #include "support.hh"
 
 namespace cryptoguard::test

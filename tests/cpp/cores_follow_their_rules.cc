@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "mem/crypto_guard/cpu/miss_stream.hh"
+#include "machine/cpu/miss_stream.hh"
 #include "support.hh"
 
 namespace cryptoguard::test
@@ -19,19 +19,19 @@ using Code = std::vector<Instruction>;
 constexpr uint64_t Latency = 300, Count = 2400;
 
 /** A core whose L1s keep all that they get, on a memory of one latency. */
-class Machine final : Core::Port, InstructionSource
+class Machine final : Cpu::Port, InstructionSource
 {
   public:
-    explicit Machine(Code given, CoreShape shape = outOfOrder(16))
+    explicit Machine(Code given, CpuShape shape = outOfOrder(16))
         : code(std::move(given)), shape(shape)
     {
         code.push_back(I::of(I::Serial, 0));
         code.push_back(I::of(I::Marker, uint64_t(Mark::Done)));
     }
 
-    static CoreShape outOfOrder(unsigned mshrs = 16)
+    static CpuShape outOfOrder(unsigned mshrs = 16)
     {
-        CoreShape shape;
+        CpuShape shape;
         shape.blocking = false;
         shape.mshrs = mshrs;
         return shape;
@@ -39,10 +39,10 @@ class Machine final : Core::Port, InstructionSource
 
     uint64_t cycles()
     {
-        const auto core = Core::make(shape, *this, *this);
+        const auto core = Cpu::make(shape, *this, *this);
         while (!end) {
             if (answers.empty() || core->next() < answers.begin()->first) {
-                if (core->next() == Core::Unknown)
+                if (core->next() == Cpu::Unknown)
                     throw std::logic_error("the core waits for nothing");
                 core->advance(now = core->next());
                 continue;
@@ -79,11 +79,11 @@ class Machine final : Core::Port, InstructionSource
         return {strays.data(), strays.data() + (again ? 0 : strays.size())};
     }
 
-    bool holds(Address line, Core::Need) override
+    bool holds(Address line, Cpu::Need) override
     {
         return shape.hasCaches && cached.count(line);
     }
-    void request(unsigned number, Address line, Core::Need, uint64_t,
+    void request(unsigned number, Address line, Cpu::Need, uint64_t,
                  uint64_t cycle) override
     {
         EXPECT_GE(cycle, now);
@@ -100,7 +100,7 @@ class Machine final : Core::Port, InstructionSource
     void reached(Mark, uint64_t cycle) override { end = cycle; }
 
     Code code;
-    const CoreShape shape;
+    const CpuShape shape;
     size_t at = 0;
     bool strayed = false;
     uint64_t now = 0, end = 0;
@@ -143,18 +143,18 @@ missesApart(uint64_t others, I::Kind kind = I::Load)
 }
 
 double
-inFlight(const Code &code, CoreShape shape)
+inFlight(const Code &code, CpuShape shape)
 {
     return double(Count * Latency) / Machine(code, shape).cycles();
 }
 
 } // anonymous namespace
 
-TEST(WindowCore, IsBoundByItsWidthAndItsUnits)
+TEST(OutOfOrderCpu, IsBoundByItsWidthAndItsUnits)
 {
     const Code additions(Count, make(I::Integer));
     for (auto [width, rate] : {std::pair(1, 1), {4, 4}, {8, 6}}) {
-        CoreShape shape = Machine::outOfOrder();
+        CpuShape shape = Machine::outOfOrder();
         shape.width = width;
         EXPECT_NEAR(Machine(additions, shape).cycles(), Count / rate, 16);
     }
@@ -163,7 +163,7 @@ TEST(WindowCore, IsBoundByItsWidthAndItsUnits)
                 32);
 }
 
-TEST(WindowCore, TakesTheLatencyOfEachLinkInAChain)
+TEST(OutOfOrderCpu, TakesTheLatencyOfEachLinkInAChain)
 {
     for (auto [kind, latency] :
          {std::pair(I::Integer, 1), {I::Multiply, 3}, {I::FloatFused, 5}})
@@ -178,7 +178,7 @@ TEST(WindowCore, TakesTheLatencyOfEachLinkInAChain)
     EXPECT_NEAR(misses.cycles(), Count * (Latency + 2), 16);
 }
 
-TEST(WindowCore, OverlapsAsManyMissesAsItsTightestLimitAllows)
+TEST(OutOfOrderCpu, OverlapsAsManyMissesAsItsTightestLimitAllows)
 {
     EXPECT_NEAR(inFlight(missesApart(0), Machine::outOfOrder(4)), 4, 0.1);
     // The load queue and the store queue have 32 entries.
@@ -186,7 +186,7 @@ TEST(WindowCore, OverlapsAsManyMissesAsItsTightestLimitAllows)
     EXPECT_NEAR(inFlight(missesApart(0, I::Store), Machine::outOfOrder(64)),
                 32, 1.5);
     for (unsigned window : {96, 192, 384}) {
-        CoreShape shape = Machine::outOfOrder(64);
+        CpuShape shape = Machine::outOfOrder(64);
         shape.window = window;
         EXPECT_NEAR(inFlight(missesApart(47), shape), window / 48,
                     window / 1000.);
@@ -200,7 +200,7 @@ TEST(WindowCore, OverlapsAsManyMissesAsItsTightestLimitAllows)
     EXPECT_NEAR(inFlight(dependent, Machine::outOfOrder(64)), 4, 0.2);
 }
 
-TEST(WindowCore, StopsOverlappingUpdatesOnlyIfTheyOftenAlias)
+TEST(OutOfOrderCpu, StopsOverlappingUpdatesOnlyIfTheyOftenAlias)
 {
     // The update that comes so often is of the line before it.
     auto updates = [](uint64_t period) {
@@ -210,14 +210,14 @@ TEST(WindowCore, StopsOverlappingUpdatesOnlyIfTheyOftenAlias)
                         make(I::Store, I::Unused, 1, address, 0x104)};
         });
     };
-    CoreShape filtered = Machine::outOfOrder(), stock = filtered;
+    CpuShape filtered = Machine::outOfOrder(), stock = filtered;
     stock.filtersAliases = false;
     EXPECT_GT(inFlight(updates(Count), filtered), 15);
     EXPECT_NEAR(inFlight(updates(Count), stock), 1, 0.05);
     EXPECT_LT(inFlight(updates(3), filtered), 2);
 }
 
-TEST(WindowCore, SendsTheWrongPathsMissesUntilItsBranchIsKnown)
+TEST(OutOfOrderCpu, SendsTheWrongPathsMissesUntilItsBranchIsKnown)
 {
     I branch = make(I::Integer, I::Unused, 1);
     branch.flags = I::Mispredicted;
@@ -231,7 +231,7 @@ TEST(WindowCore, SendsTheWrongPathsMissesUntilItsBranchIsKnown)
     EXPECT_EQ(prefetching.reads, 2);
 }
 
-TEST(WindowCore, EndsAnyCodeWithinItsLimits)
+TEST(OutOfOrderCpu, EndsAnyCodeWithinItsLimits)
 {
     std::mt19937_64 random(5);
     auto any = [&](uint64_t) {
@@ -245,7 +245,7 @@ TEST(WindowCore, EndsAnyCodeWithinItsLimits)
         return Code{in};
     };
     for (int round = 0; round < 60; round++) {
-        CoreShape shape = Machine::outOfOrder(1 + random() % 8);
+        CpuShape shape = Machine::outOfOrder(1 + random() % 8);
         shape.width = 1 + random() % 16;
         shape.window = 16 + random() % 300;
         const Code code = repeat(1500, any);
@@ -267,7 +267,7 @@ TEST(MissStream, SendsEachRecordOnceOnEitherCore)
 {
     std::mt19937_64 random(6);
     for (bool blocking : {true, false}) {
-        CoreShape shape = Machine::outOfOrder(blocking ? 1 : 8);
+        CpuShape shape = Machine::outOfOrder(blocking ? 1 : 8);
         shape.blocking = blocking;
         shape.hasCaches = false;
         Code code;

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "builtin/frontend/interpreter.hh"
-#include "builtin/frontend/soft_floats.hh"
+#include "builtin/riscv/interpreter.hh"
+#include "builtin/riscv/soft_floats.hh"
 #include "support.hh"
 #include "unicorn_floats.hh"
 
@@ -130,7 +130,7 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
     HostMemory memory{Bytes(DataBytes)};
     const MachineSpec spec{{1024, 1}, {1024, 1}, 64, 1, 2, 4, {}, ""};
     Tally tally;
-    TimingCore core({{spec, tally}}, memory, {memory});
+    TimingCpu core({{spec, tally}}, memory, {memory});
     Interpreter cpu(core, nullptr);
     const Data bytes = randomData(random, DataSize);
     core.space.load(CodeAt, "", PageSize);

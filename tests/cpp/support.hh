@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "builtin/memory/host_memory.hh"
+#include "builtin/common/host_memory.hh"
 #include "mem/crypto_guard/core/crypto/block.hh"
 #include "mem/crypto_guard/core/guard.hh"
 #include "mem/crypto_guard/core/registry.hh"

@@ -5,8 +5,8 @@
 
 #include <unordered_map>
 
-#include "builtin/frontend/floats.hh"
-#include "builtin/frontend/operation.hh"
+#include "builtin/riscv/floats.hh"
+#include "builtin/riscv/operation.hh"
 
 namespace cryptoguard::builtin
 {

@@ -87,7 +87,7 @@ def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
 
 def _window(platform: Mapping[str, Any], awaits: bool) -> Any:
     counts = {key: platform[key] for key in base.WINDOW_KEYS}
-    return native.Window(**counts, marked=platform["region"] == "marked", awaits_marker=awaits)
+    return native.RegionSpec(**counts, marked=platform["region"] == "marked", awaits_marker=awaits)
 
 
 def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> Any:

@@ -1,7 +1,7 @@
 #ifndef __BUILTIN_EVENTS_CHECKED_GUARD_HH__
 #define __BUILTIN_EVENTS_CHECKED_GUARD_HH__
 
-#include "builtin/memory/guard_hosting.hh"
+#include "builtin/common/guard_hosting.hh"
 
 namespace cryptoguard::builtin
 {

@@ -1,7 +1,7 @@
 #ifndef __BUILTIN_EVENTS_EVENT_SPEC_HH__
 #define __BUILTIN_EVENTS_EVENT_SPEC_HH__
 
-#include "builtin/specification.hh"
+#include "builtin/common/machine.hh"
 
 namespace cryptoguard::builtin
 {

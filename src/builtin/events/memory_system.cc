@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "builtin/memory/serial_host.hh"
+#include "builtin/common/serial_host.hh"
 
 namespace cryptoguard::builtin
 {

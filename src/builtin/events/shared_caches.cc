@@ -6,7 +6,7 @@ namespace cryptoguard::builtin
 namespace
 {
 
-using Need = Core::Need;
+using Need = Cpu::Need;
 
 /** The crossbar's tick costs the rest of a cycle; then the cache's own. */
 constexpr uint64_t Crossing = 1, Response = 1;

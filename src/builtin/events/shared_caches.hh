@@ -4,10 +4,10 @@
 #include <deque>
 #include <unordered_set>
 
+#include "builtin/common/cache.hh"
 #include "builtin/events/memory_system.hh"
 #include "builtin/events/stride_prefetcher.hh"
-#include "builtin/hierarchy/cache.hh"
-#include "mem/crypto_guard/cpu/core.hh"
+#include "machine/cpu/cpu.hh"
 
 namespace cryptoguard::builtin
 {
@@ -24,7 +24,7 @@ class SharedCaches
     struct Miss
     {
         Address line;
-        Core::Need need;
+        Cpu::Need need;
         uint64_t pc;
         uint16_t core;
         /** That of the MSHR which waits, in the core or the level above. */
@@ -58,10 +58,7 @@ class SharedCaches
     void writeDirect(Extent written, const Miss *awaited, uint64_t cycle);
 
     /** As read(), at once. Returns the state in which the line comes. */
-    uint64_t warm(Address line, Core::Need need)
-    {
-        return warm(0, line, need);
-    }
+    uint64_t warm(Address line, Cpu::Need need) { return warm(0, line, need); }
     /** Until then, evictions take no time either. */
     void startTiming() { timed = true; }
 
@@ -124,8 +121,8 @@ class SharedCaches
     void install(size_t depth, Address line, bool dirty, uint64_t cycle);
     /** Returns whether it hits, and sets `dirty` if the asker takes the duty.
      */
-    bool hit(size_t depth, Address line, Core::Need need, bool &dirty);
-    uint64_t warm(size_t depth, Address line, Core::Need need);
+    bool hit(size_t depth, Address line, Cpu::Need need, bool &dirty);
+    uint64_t warm(size_t depth, Address line, Cpu::Need need);
     /** Keep a line that has come from below. Returns the state to hand up. */
     uint64_t receive(size_t depth, const Miss &first, uint64_t state,
                      uint64_t cycle);

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "builtin/memory/tally.hh"
-#include "mem/crypto_guard/cpu/instruction.hh"
+#include "builtin/common/tally.hh"
+#include "machine/cpu/instruction.hh"
 
 namespace cryptoguard::builtin
 {

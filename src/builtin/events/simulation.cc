@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "builtin/common/metronome.hh"
 #include "builtin/events/shared_tally.hh"
 #include "builtin/events/tile.hh"
-#include "builtin/frontend/metronome.hh"
 
 namespace cryptoguard::builtin
 {
@@ -60,7 +60,7 @@ class Simulation final : private SharedCaches::Cores
                  bool has_others)
     {
         const Trace *const *trace = std::get_if<const Trace *>(&work);
-        CoreShape shape;
+        CpuShape shape;
         // An in-order core waits for each miss of a program, whatever its L1s.
         shape.blocking = !spec.out_of_order && (!trace || spec.mshrs == 1);
         shape.mshrs = spec.mshrs;
@@ -76,7 +76,7 @@ class Simulation final : private SharedCaches::Cores
                                [this, core](Mark mark, uint64_t cycle) {
                                    on(core, mark, cycle);
                                });
-        const Surroundings around{
+        const FeedContext around{
             memory,
             frames,
             shape,
@@ -119,8 +119,8 @@ class Simulation final : private SharedCaches::Cores
     /** In one tick the caches go first, then the cores, and then memory. */
     void step()
     {
-        Core *first = nullptr;
-        uint64_t cycle = Core::Unknown;
+        Cpu *first = nullptr;
+        uint64_t cycle = Cpu::Unknown;
         for (Tile &tile : tiles) {
             if (tile.core->next() < cycle)
                 cycle = (first = tile.core.get())->next();

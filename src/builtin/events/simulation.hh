@@ -3,8 +3,8 @@
 
 #include <variant>
 
+#include "builtin/batched/session.hh"
 #include "builtin/events/event_spec.hh"
-#include "builtin/session.hh"
 #include "builtin/trace/trace_walk.hh"
 
 namespace cryptoguard::builtin

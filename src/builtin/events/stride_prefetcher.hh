@@ -6,7 +6,7 @@
 #include <deque>
 #include <vector>
 
-#include "builtin/frontend/address_space.hh"
+#include "builtin/common/address_space.hh"
 
 namespace cryptoguard::builtin
 {

@@ -3,9 +3,9 @@
 namespace cryptoguard::builtin
 {
 
-using Need = Core::Need;
+using Need = Cpu::Need;
 
-Tile::Tile(const EventSpec &spec, const CoreShape &shape, unsigned number,
+Tile::Tile(const EventSpec &spec, const CpuShape &shape, unsigned number,
            SharedCaches &shared, OnMark on_mark)
     : shape(shape), number(number), shared(shared), onMark(std::move(on_mark))
 {
@@ -81,7 +81,7 @@ Tile::warm(const Instruction &in)
         return writeBack(-1, {Address(in.address), Bytes(in.pc)}, 0);
     if (in.kind != I::Fetch && in.kind != I::Load && in.kind != I::Store)
         return;
-    const Need need = Core::needOf(in.kind);
+    const Need need = Cpu::needOf(in.kind);
     if (!shape.hasCaches)
         shared.memory.warm(
             {line, false, need == Need::Code, MemorySystem::Posted});
@@ -116,7 +116,7 @@ Tile::reached(Mark mark, uint64_t cycle)
 Figures
 Tile::figuresOfCaches() const
 {
-    const Core::Misses &misses = core->misses;
+    const Cpu::Misses &misses = core->misses;
     Figures figures{{"icacheMisses", misses.fetches},
                     {"dcacheReadMisses", misses.loads},
                     {"dcacheWriteMisses", misses.stores},

@@ -1,11 +1,11 @@
 // cryptoguard._builtin: the simulator. _core has the part that gem5 has too.
 
+#include "builtin/batched/execution.hh"
 #include "builtin/events/simulation.hh"
-#include "builtin/frontend/execution.hh"
 #include "builtin/python/dram_binding.hh"
 #include "builtin/python/trace_binding.hh"
+#include "machine/devices/bind_firmware.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
-#include "mem/crypto_guard/guest/bind_firmware.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
@@ -55,7 +55,7 @@ PYBIND11_MODULE(_builtin, module)
         .def(py::init<uint64_t, std::string, uint64_t>(), "address"_a,
              "bytes"_a, "size"_a);
 
-    py::class_<Window>(module, "Window")
+    py::class_<RegionSpec>(module, "RegionSpec")
         .def(py::init<uint64_t, uint64_t, uint64_t, bool, bool, uint64_t,
                       bool>(),
              "skip"_a, "warmup"_a, "measure"_a, "marked"_a, "awaits_marker"_a,
@@ -66,8 +66,8 @@ PYBIND11_MODULE(_builtin, module)
     py::class_<Guest>(module, "Guest")
         .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
                       uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, Window, uint64_t, bool, uint64_t, int,
-                      Text, Text>(),
+                      Text, uint64_t, RegionSpec, uint64_t, bool, uint64_t,
+                      int, Text, Text>(),
              "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
              "header_count"_a, "arguments"_a, "directory"_a,
              "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,

@@ -1,6 +1,6 @@
 // cryptoguard._core: the cryptography, the engines and the guard's data side.
 
-#include "builtin/memory/host_memory.hh"
+#include "builtin/common/host_memory.hh"
 #include "conformance/conformance.hh"
 #include "mem/crypto_guard/bind_model.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"

@@ -3,8 +3,8 @@
 #ifndef __BUILTIN_PYTHON_TRACE_BINDING_HH__
 #define __BUILTIN_PYTHON_TRACE_BINDING_HH__
 
+#include "builtin/batched/replay.hh"
 #include "builtin/trace/recognition.hh"
-#include "builtin/trace/replay.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
@@ -47,7 +47,7 @@ bindTraces(pybind11::module_ &module)
         .def(py::init<Addresses, bool>(), "addresses"_a, "staggered"_a);
 
     py::class_<Trace>(module, "Trace")
-        .def(py::init<Reading, Input::Source, uint64_t, Window, uint64_t,
+        .def(py::init<Reading, Input::Source, uint64_t, RegionSpec, uint64_t,
                       uint64_t, std::function<void()>, unsigned, unsigned,
                       PageMap::Rule, unsigned>(),
              "reading"_a, "source"_a, "memory_bytes"_a, "window"_a,

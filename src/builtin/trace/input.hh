@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "builtin/failure.hh"
+#include "builtin/common/failure.hh"
 
 namespace cryptoguard::builtin
 {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "builtin/frontend/address_space.hh"
+#include "builtin/common/address_space.hh"
 
 namespace cryptoguard::builtin
 {

@@ -6,7 +6,7 @@
 
 #include "builtin/trace/formats.hh"
 #include "builtin/trace/timeline.hh"
-#include "mem/crypto_guard/trace/miss.hh"
+#include "machine/cpu/miss.hh"
 
 namespace cryptoguard::builtin
 {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
+#include "machine/cpu/miss.hh"
 #include "mem/crypto_guard/core/units.hh"
-#include "mem/crypto_guard/trace/miss.hh"
 
 namespace cryptoguard::builtin
 {

@@ -1,8 +1,8 @@
 #ifndef __BUILTIN_TRACE_TRACE_WALK_HH__
 #define __BUILTIN_TRACE_TRACE_WALK_HH__
 
-#include "builtin/frontend/counting.hh"
-#include "builtin/specification.hh"
+#include "builtin/common/counting.hh"
+#include "builtin/common/machine.hh"
 #include "builtin/trace/page_map.hh"
 #include "builtin/trace/reader.hh"
 
@@ -14,7 +14,7 @@ struct Trace
     Reading reading;
     Input::Source source;
     uint64_t memory_bytes;
-    Window window = {};
+    RegionSpec window = {};
     /** Zero means no limit. */
     uint64_t max_instructions = 0;
     uint64_t layout = 0;

@@ -5,7 +5,7 @@
 #include "base/cast.hh"
 #include "base/chunk_generator.hh"
 #include "base/logging.hh"
-#include "mem/crypto_guard/serial_memory.hh"
+#include "gem5/serial_memory/serial_memory.hh"
 #include "mem/mem_interface.hh"
 #include "mem/simple_mem.hh"
 #include "sim/cur_tick.hh"

@@ -1,7 +1,7 @@
 #include "cpu/base.hh"
 #include "cpu/thread_context.hh"
+#include "machine/devices/bind_firmware.hh"
 #include "mem/crypto_guard/bind_model.hh"
-#include "mem/crypto_guard/guest/bind_firmware.hh"
 #include "sim/init.hh"
 
 namespace gem5

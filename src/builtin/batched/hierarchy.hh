@@ -1,0 +1,75 @@
+#ifndef __BUILTIN_BATCHED_HIERARCHY_HH__
+#define __BUILTIN_BATCHED_HIERARCHY_HH__
+
+#include <deque>
+#include <vector>
+
+#include "builtin/batched/cache_bank.hh"
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * The caches of every machine at once, and what a front end talks to. An
+ * address is physical. A cycle is the one that the core would have reached
+ * with no miss at all.
+ */
+class Hierarchy
+{
+  public:
+    Hierarchy(const std::vector<Machine> &machines, const Shared &shared);
+
+    /** Of an aligned word. */
+    void fetch(uint64_t cycle, Address address)
+    {
+        for (Platform *platform : noIcache)
+            platform->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
+        for (CacheBank &bank : banks)
+            bank.fetch(cycle, address);
+    }
+
+    /** The two addresses are those of the first and the last byte. */
+    void access(uint64_t cycle, Address first, Address last, unsigned size,
+                bool write)
+    {
+        for (Platform *platform : noDcache)
+            platform->uncachedAccess(cycle, first, last, size, write);
+        for (CacheBank &bank : banks)
+            bank.access(cycle, first, last, size, write);
+    }
+
+    // A front end need not report what changes nothing.
+
+    /** A fetch, if the last was from the same block of so many bytes. */
+    Bytes fetchGrain() const;
+    /** What these absorb, if it lies in one block of 16 bytes. */
+    Filter fetchFilter() const;
+    Filter dataFilter() const;
+
+    void functionalWrite(Extent extent);
+
+    /** Drop the machines for which so many pages are too many. */
+    void shed(uint64_t pages);
+
+    void startCounting(uint64_t cycle);
+    /** What a front end has counted since then. */
+    struct Work
+    {
+        uint64_t instructions, fetches, loads, stores;
+    };
+    /** Add that, and what became of it, to each machine's result. */
+    void keepCounts(uint64_t cycle, Work work, const Figures &more = {});
+    void finish();
+
+    /** How much longer a guarded machine has waited than its baseline. */
+    int64_t lag() { return platforms.front().memories.lag(); }
+
+  private:
+    std::deque<Platform> platforms;
+    std::vector<CacheBank> banks;
+    std::vector<Platform *> noIcache, noDcache;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_BATCHED_HIERARCHY_HH__

@@ -1,0 +1,96 @@
+#include "builtin/batched/memories.hh"
+
+#include <map>
+
+namespace cryptoguard::builtin
+{
+
+Memories::Memories(const std::vector<Machine> &machines, const Shared &shared)
+    : recorder(shared.recorder)
+{
+    std::map<std::string, std::vector<Machine>> alike;
+    auto start = [&](const std::vector<Machine> &group) {
+        runs.push_back(std::make_unique<GuardRun>(group, shared.guest,
+                                                  shared.mostEpisodes));
+    };
+    for (const Machine &machine : machines) {
+        if (!machine.spec.guard) {
+            baselines.emplace_back(machine);
+            continue;
+        }
+        const std::string bytes = bytesIdentity(checked(*machine.spec.guard));
+        if (bytes.empty())
+            start({machine});
+        else
+            alike[bytes].push_back(machine);
+    }
+    for (const auto &entry : alike)
+        start(entry.second);
+}
+
+void
+Memories::refresh()
+{
+    for (; !stale.empty(); stale.pop_back()) {
+        for (auto &run : runs)
+            run->functionalWrite(stale.back());
+    }
+}
+
+void
+Memories::functionalWrite(Extent extent)
+{
+    stale.insert(stale.begin(), extent);
+    refresh();
+    if (recorder)
+        recorder->loaded(extent);
+}
+
+int64_t
+Memories::lag()
+{
+    return runs.back()->stalled() - baselines.front().stalled();
+}
+
+void
+Memories::shed(uint64_t pages)
+{
+    for (Baseline &baseline : baselines)
+        baseline.shed(pages);
+    for (auto &run : runs)
+        run->shed(pages);
+}
+
+void
+Memories::startCounting(uint64_t cycle)
+{
+    refresh();
+    for (Baseline &baseline : baselines)
+        baseline.startCounting(cycle);
+    for (auto &run : runs)
+        run->startCounting(cycle);
+    if (recorder)
+        recorder->mark(cycle, Miss::Begin);
+}
+
+void
+Memories::keepCounts(uint64_t cycle, const Figures &common)
+{
+    refresh();
+    for (Baseline &baseline : baselines)
+        baseline.keepCounts(cycle, common);
+    for (auto &run : runs)
+        run->keepCounts(cycle, common);
+    if (recorder)
+        recorder->mark(cycle, Miss::End);
+}
+
+void
+Memories::finish()
+{
+    refresh();
+    for (auto &run : runs)
+        run->dump();
+}
+
+} // namespace cryptoguard::builtin

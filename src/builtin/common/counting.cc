@@ -1,0 +1,128 @@
+#include "builtin/common/counting.hh"
+
+#include <utility>
+
+namespace cryptoguard::builtin
+{
+
+Counting::Counting(const RegionSpec &window, Counted &core)
+    : window(window), core(core),
+      region(!window.warmFrom(), window.awaits_marker), skipping(window.skip),
+      timed(!window.timedFrom()), warm(!window.warmFrom())
+{
+    if (window.skip)
+        core.setSkipping(true);
+    if (region.counting())
+        core.startCounting();
+}
+
+void
+Counting::on(Region::Event event, uint64_t instructions)
+{
+    // Beside other cores, one that is full runs on.
+    if (full())
+        return;
+    const Region::Effect effect = region.on(event);
+    if (effect == Region::Effect::Restart) {
+        from = instructions;
+        core.startCounting();
+    } else if (effect == Region::Effect::Keep) {
+        kept += instructions - from;
+        core.keepCounts(instructions - from);
+    }
+}
+
+uint64_t
+Counting::nextDue() const
+{
+    if (skipping)
+        return window.skip;
+    if (!timed)
+        return window.timedFrom();
+    if (!warm)
+        return window.warmFrom();
+    return window.measure && region.counting() ? from + window.measure - kept
+                                               : ~uint64_t(0);
+}
+
+void
+Counting::advanceTo(uint64_t instructions)
+{
+    while (instructions == nextDue()) {
+        if (std::exchange(skipping, false))
+            core.setSkipping(false);
+        else if (!std::exchange(timed, true))
+            core.startTiming();
+        else if (!std::exchange(warm, true))
+            on(Region::Event::Warm, instructions);
+        else
+            on(Region::Event::Full, instructions);
+    }
+}
+
+void
+Counting::mark(Region::Event event, uint64_t instructions)
+{
+    if (!window.marked)
+        return;
+    hasMarked = true;
+    on(event, instructions);
+}
+
+bool
+Counting::mark(unsigned function, uint64_t instructions)
+{
+    static const std::map<unsigned, Region::Event> events = {
+        {0x40, Region::Event::Reset},
+        {0x41, Region::Event::Dump},
+        {0x42, Region::Event::DumpAndReset},
+        {0x5a, Region::Event::WorkBegin},
+        {0x5b, Region::Event::WorkEnd}};
+    const auto found = events.find(function);
+    if (found != events.end())
+        mark(found->second, instructions);
+    return found != events.end();
+}
+
+bool
+Counting::loops(uint64_t instructions)
+{
+    if (!window.loop)
+        return false;
+    // Each lap is counted as the first is, so its start-up stays out.
+    if (hasMarked && (window.awaits_marker || !region.counting())) {
+        on(Region::Event::Exit, instructions);
+        region = Region(false, window.awaits_marker);
+        if (warm)
+            on(Region::Event::Warm, instructions);
+    }
+    const uint64_t counted =
+        kept + (region.counting() ? instructions - from : 0);
+    const bool in_vain = counted == std::exchange(countedBefore, counted) &&
+                         lapStart >= window.warmFrom() && !full();
+    if (instructions == std::exchange(lapStart, instructions) || in_vain)
+        throw tooShort(instructions);
+    return true;
+}
+
+void
+Counting::finish(uint64_t instructions)
+{
+    on(Region::Event::Exit, instructions);
+    if (!kept)
+        throw tooShort(instructions);
+}
+
+Failure
+Counting::tooShort(uint64_t instructions) const
+{
+    const std::string ended = "the program ended after " +
+                              std::to_string(instructions) + " instructions";
+    return Failure("too-short",
+                   instructions <= window.warmFrom()
+                       ? ended + ", within its warmup"
+                       : ended + ", and none that could be counted lay "
+                                 "between its markers; try region=all");
+}
+
+} // namespace cryptoguard::builtin

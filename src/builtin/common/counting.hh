@@ -1,0 +1,79 @@
+#ifndef __BUILTIN_COMMON_COUNTING_HH__
+#define __BUILTIN_COMMON_COUNTING_HH__
+
+#include "builtin/process/guest.hh"
+#include "mem/crypto_guard/core/region.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** @throws Failure if that is more than a limit, where zero is none. */
+inline void
+checkLength(uint64_t instructions, uint64_t limit)
+{
+    if (limit && instructions > limit) {
+        throw Failure("instruction-limit",
+                      "the program was still running after " +
+                          std::to_string(limit) + " instructions");
+    }
+}
+
+/** A front end, as far as counting goes. */
+class Counted
+{
+  public:
+    virtual ~Counted() = default;
+    /** While it skips, no cycle passes and no cache changes. */
+    virtual void setSkipping(bool skipping) = 0;
+    /** Skipping and fast-forwarding are over. Not if there were none. */
+    virtual void startTiming() {}
+    virtual void startCounting() = 0;
+    /** Add what was counted since then to the result. */
+    virtual void keepCounts(uint64_t instructions) = 0;
+};
+
+/** Starts and stops a core's counters, as markers and settings ask. */
+class Counting
+{
+  public:
+    Counting(const RegionSpec &window, Counted &core);
+
+    /** @param instructions How many the guest has executed. */
+    void advanceTo(uint64_t instructions);
+    /** The count at which advanceTo() has something to do. */
+    uint64_t nextDue() const;
+    /** As for a marker of gem5's, which `region=all` ignores. */
+    void mark(Region::Event event, uint64_t instructions);
+    /** Returns false if gem5's function of that number is no marker. */
+    bool mark(unsigned function, uint64_t instructions);
+
+    /** Whether a marker has been obeyed. */
+    bool marked() const { return hasMarked; }
+    /** Whether as many instructions are counted as were asked for. */
+    bool full() const { return window.measure && kept >= window.measure; }
+    /**
+     * Whether a program or a trace that has ended is to start again.
+     *
+     * @throws Failure if it would never reach `measure`.
+     */
+    bool loops(uint64_t instructions);
+    /** @throws Failure if nothing was counted. */
+    void finish(uint64_t instructions);
+
+  private:
+    void on(Region::Event event, uint64_t instructions);
+    Failure tooShort(uint64_t instructions) const;
+
+    const RegionSpec window;
+    Counted &core;
+    Region region;
+    bool skipping, timed, warm, hasMarked = false;
+    /** Instructions: where the counters started, and in the result so far. */
+    uint64_t from = 0, kept = 0;
+    /** When the last lap ended: the instructions, and those counted. */
+    uint64_t lapStart = 0, countedBefore = 0;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_COMMON_COUNTING_HH__

@@ -1,0 +1,86 @@
+#ifndef __BUILTIN_COMMON_TALLY_HH__
+#define __BUILTIN_COMMON_TALLY_HH__
+
+#include <optional>
+
+#include "builtin/common/failure.hh"
+#include "builtin/common/machine.hh"
+#include "mem/crypto_guard/core/counters.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** What is known of one machine: its figures so far, or why it has none. */
+class Tally
+{
+  public:
+    void add(const Figures &figures)
+    {
+        for (const auto &[name, value] : figures) {
+            double &sum = kept[name];
+            sum = isMaximum(name) ? std::max(sum, value) : sum + value;
+        }
+    }
+
+    /** The first failure stands. */
+    void fail(const Failure &why)
+    {
+        if (!failure)
+            failure = why;
+    }
+    bool failed() const { return failure.has_value(); }
+
+    Measurement measurement() const
+    {
+        if (failure)
+            return {failure->status, failure->what(), 0, {}};
+        return {"ok", "", 0, kept};
+    }
+
+  private:
+    Figures kept;
+    std::optional<Failure> failure;
+};
+
+/** A configuration, and where its result goes. Both outlive this. */
+struct Machine
+{
+    const MachineSpec &spec;
+    Tally &tally;
+    /** Its place among those of its execution. */
+    size_t number = 0;
+};
+
+inline Failure
+deferral()
+{
+    return {"deferred", "its batch had no memory left for it"};
+}
+
+/**
+ * The exception that is being handled, as a machine's failure. Any that is
+ * not a machine's own is thrown on.
+ */
+inline Failure
+currentFailure()
+{
+    try {
+        throw;
+    } catch (const Violation &error) {
+        return {"integrity-violation", error.what()};
+    } catch (const Overflow &error) {
+        return {"timestamp-overflow", error.what()};
+    } catch (const Halt &error) {
+        return {"halted", error.what()};
+    } catch (const OutOfTime &error) {
+        return {"time-overflow", error.what()};
+    } catch (const std::logic_error &error) {
+        return {"error", error.what()};
+    } catch (const Failure &error) {
+        return error;
+    }
+}
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_COMMON_TALLY_HH__

@@ -1,0 +1,232 @@
+#include "builtin/firmware/bare_metal.hh"
+
+namespace cryptoguard::builtin
+{
+
+namespace
+{
+
+enum Csr : unsigned
+{
+    Fflags = 1,
+    Fcsr = 3,
+    Mstatus = 0x300,
+    Misa,
+    Mie = 0x304,
+    Mtvec,
+    Mstatush = 0x310,
+    Mscratch = 0x340,
+    Mepc,
+    Mcause,
+    Mtval,
+    Mip
+};
+
+constexpr uint32_t Ecall = 0x73, ShortEbreak = 0x9002;
+/** In mstatus: the mode before a trap, and the place of the FS field. */
+constexpr uint64_t FromMachineMode = 3 << 11, FloatStateAt = 13;
+constexpr uint64_t ExternalInterrupt = 1 << 11;
+
+constexpr uint64_t
+extensions(std::string_view letters)
+{
+    uint64_t bits = 0;
+    for (char letter : letters)
+        bits |= 1 << (letter - 'A');
+    return bits;
+}
+
+} // anonymous namespace
+
+BareMetal::BareMetal(const Guest &guest, TimingCpu &core, Interpreter &cpu,
+                     Counting &counting)
+    : Program(guest, core.space, cpu, counting), firmware(*guest.firmware),
+      core(core), board(firmware, *this)
+{
+    for (const Firmware::Memory &memory : firmware.memories)
+        space.mapDirectly(memory.extent);
+    for (const auto &[address, bytes] : firmware.image)
+        space.write(address, bytes);
+    cpu.runOn(board);
+    cpu.pc = firmware.entry;
+}
+
+Failure
+BareMetal::segfault(const BadAddress &bad) const
+{
+    const FirmwareFault fault = board.cannotFetch(bad.address, cpu.lastPc);
+    return {fault.status, fault.what()};
+}
+
+void
+BareMetal::enterHandler(uint64_t cause, uint64_t pc, uint64_t value)
+{
+    mepc = pc;
+    mcause = cause;
+    mtval = value;
+    mstatus = mstatus & Enabled ? WasEnabled : 0;
+    const bool vectored = mtvec & 1 && cause & topBit();
+    cpu.pc = firmware.narrowed((mtvec & ~3) + (vectored ? 4 * cause : 0));
+    cpu.reserved.reset();
+}
+
+uint64_t
+BareMetal::nextStop()
+{
+    uint64_t stop = Program::nextStop();
+    if (takesInterrupts()) {
+        if (const uint64_t due = board.clint.pending() & mie)
+            enterHandler(topBit() | log2Of(due), cpu.pc, 0);
+        else if (mie & TimerInterrupt)
+            stop = std::min(stop, board.clint.due());
+    }
+    if (cpu.instructions >= board.watchFrom())
+        board.watch(cpu.pc);
+    return std::min(stop, std::max(board.watchFrom(), cpu.instructions + 1));
+}
+
+std::optional<uint64_t>
+BareMetal::readCsr(unsigned number) const
+{
+    switch (number) {
+    case Mstatus:
+        return mstatus | FromMachineMode | cpu.floatState << FloatStateAt |
+               (cpu.floatState == Interpreter::FloatsDirty ? topBit() : 0);
+    case Misa:
+        return topBit() >> (firmware.bits == 32) | extensions("IMAFDC");
+    case Mie:
+        return mie;
+    case Mtvec:
+        return mtvec;
+    case Mscratch:
+        return mscratch;
+    case Mepc:
+        return mepc;
+    case Mcause:
+        return mcause;
+    case Mtval:
+        return mtval;
+    case Mip:
+        return board.clint.pending();
+    default:
+        if (number == Mstatush && firmware.bits == 32)
+            return 0;
+        return std::nullopt;
+    }
+}
+
+void
+BareMetal::writeCsr(unsigned number, uint64_t value)
+{
+    switch (number) {
+    case Mstatus:
+        mstatus = value & (Enabled | WasEnabled);
+        cpu.floatState = value >> FloatStateAt & 3;
+        break;
+    case Mie:
+        mie = value & (SoftwareInterrupt | TimerInterrupt | ExternalInterrupt);
+        break;
+    case Mtvec:
+        mtvec = value & 2 ? mtvec : value;
+        break;
+    case Mscratch:
+        mscratch = value;
+        break;
+    case Mepc:
+        mepc = value & ~1;
+        break;
+    case Mcause:
+        mcause = value;
+        break;
+    case Mtval:
+        mtval = value;
+    }
+}
+
+bool
+BareMetal::executeCsr(const Operation &op)
+{
+    const unsigned number = op.word >> 20, function = bitsOf(op.word, 13, 12);
+    const bool writes = function == 1 || bitsOf(op.word, 19, 15);
+    if (number >= Fflags && number <= Fcsr) {
+        if (cpu.floatState == Interpreter::FloatsOff)
+            return false;
+        cpu.floatState = writes ? Interpreter::FloatsDirty : cpu.floatState;
+        return cpu.executeCsr(op);
+    }
+    const std::optional<uint64_t> old = readCsr(number);
+    if (!old)
+        return false;
+    const uint64_t given =
+        firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
+    if (writes)
+        writeCsr(number, function == 1   ? given
+                         : function == 2 ? *old | given
+                                         : *old & ~given);
+    cpu.registers[op.rd] = firmware.widened(*old);
+    return true;
+}
+
+void
+BareMetal::accessDevice(const Operation &op, uint64_t pc)
+{
+    const uint64_t address =
+        firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
+    const unsigned size = op.accessSize(), unused = 64 - 8 * size;
+    core.cycle++;
+    if (op.kind >= Operation::Sb) {
+        board.access(pc, address, size, cpu.registers[op.rs2]);
+        return;
+    }
+    const uint64_t top = board.access(pc, address, size, std::nullopt)
+                         << unused;
+    cpu.registers[op.rd] = op.kind < Operation::Lbu    ? int64_t(top) >> unused
+                           : op.kind == Operation::Flw ? top >> unused | NanBox
+                                                       : top >> unused;
+}
+
+bool
+BareMetal::execute(const Operation &op, uint64_t pc)
+{
+    if (board.execute(pc, op.word))
+        return true;
+    if (op.usesFloats() && cpu.floatState == Interpreter::FloatsOff)
+        return false;
+    if (op.kind == Operation::Csr)
+        return executeCsr(op);
+    if (op.isLoadOrStore()) {
+        accessDevice(op, pc);
+    } else if (op.kind == Operation::Jal) {
+        board.idle(pc);
+        cpu.pc = pc + op.immediate;
+    } else if (op.word == Board::Mret) {
+        mstatus = WasEnabled | (mstatus & WasEnabled ? Enabled : 0);
+        cpu.pc = mepc;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void
+BareMetal::trap(uint32_t word)
+{
+    if (executePseudoInstruction(word, board.exitStatus))
+        return;
+    // It has not retired until it is done, and never does if it traps.
+    cpu.instructions--;
+    const uint64_t pc = cpu.lastPc;
+    if (execute(firmware.bits == 32 ? decodeRv32(word) : decode(word), pc)) {
+        cpu.instructions++;
+        return;
+    }
+    if (word == Ecall)
+        enterHandler(Board::Ecall, pc, 0);
+    else if (word == Board::Ebreak || word == ShortEbreak)
+        enterHandler(Board::Breakpoint, pc, pc);
+    else
+        enterHandler(Board::Illegal, pc, word);
+    board.trapped(mcause, pc, cpu.pc);
+}
+
+} // namespace cryptoguard::builtin

@@ -1,0 +1,60 @@
+#include "builtin/process/guest.hh"
+
+#include <random>
+
+namespace cryptoguard::builtin
+{
+
+uint64_t
+startProcess(const Guest &guest, AddressSpace &space)
+{
+    const Placement placement(guest.layout, guest.memory_bytes / PageSize);
+    if (guest.random_frames)
+        space.placeAtRandom({guest.layout, guest.core});
+    else
+        space.scatter(placement);
+    for (const Segment &segment : guest.segments)
+        space.load(segment.address, segment.bytes, segment.size);
+    space.brk(space.brk(0) + placement.heapSkip);
+
+    // From the top: 16 random bytes, then each argument below the last.
+    std::vector<uint64_t> table{guest.arguments.size()};
+    const uint64_t random_at =
+        AddressSpace::StackBase - placement.stackDrop - 16;
+    uint64_t top = random_at;
+    for (const std::string &argument : guest.arguments)
+        table.push_back(top -= argument.size() + 1);
+    top &= ~uint64_t(7);
+
+    enum : uint64_t
+    {
+        Null,
+        Phdr = 3,
+        Phent,
+        Phnum,
+        Pagesz,
+        Entry = 9,
+        Secure = 23,
+        Random = 25
+    };
+    // The arguments end, the environment is empty, and the auxiliary vector
+    // follows.
+    table.insert(table.end(),
+                 {0, 0, Entry, guest.entry, Phnum, guest.header_count, Phent,
+                  guest.header_size, Phdr, guest.header_table, Pagesz,
+                  PageSize, Secure, 0, Random, top, Null, 0});
+    const uint64_t sp = (top - 8 * table.size()) & ~uint64_t(15);
+    space.setStackTop(sp);
+
+    std::mt19937_64 random;
+    std::string random_bytes;
+    while (random_bytes.size() < 16)
+        random_bytes += char(random());
+    space.write(random_at, random_bytes);
+    for (size_t i = 0; i < guest.arguments.size(); i++)
+        space.write(table[1 + i], guest.arguments[i] + '\0');
+    space.write(sp, words(table));
+    return sp;
+}
+
+} // namespace cryptoguard::builtin

@@ -1,0 +1,142 @@
+#include "builtin/common/feed.hh"
+#include "builtin/process/process.hh"
+#include "builtin/riscv/stepper.hh"
+
+namespace cryptoguard::builtin
+{
+
+namespace
+{
+
+/** Instructions that are skipped at once, before the host looks up. */
+constexpr uint64_t SkippedAtOnce = 1 << 20;
+
+class ProgramFeed final : public Feed, private Counted
+{
+  public:
+    ProgramFeed(const Guest &guest, FeedContext around)
+        : Feed(guest.window, std::move(around)), guest(guest),
+          counting(guest.window, *this)
+    {
+        lap = std::make_unique<Lap>(*this, 0);
+    }
+
+    uint64_t position() const override { return lap->cpu.instructions; }
+
+    bool awaitsMarker() const override
+    {
+        return guest.has_markers && !counting.marked();
+    }
+
+    Run wrongPath(bool corrected) override
+    {
+        buffer.clear();
+        lap->stepper.runWrongPath(corrected);
+        return {buffer.data(), buffer.data() + buffer.size()};
+    }
+
+  private:
+    /** One run of the program, from its start to its end. */
+    struct Lap final : GuestMemory
+    {
+        Lap(ProgramFeed &feed, uint64_t instructions)
+            : GuestMemory(feed.around.memory, feed.around.frames), feed(feed),
+              cpu(*this), process(feed.guest, space, cpu, feed.counting),
+              stepper(cpu, feed.predictor, feed.around.core, feed.buffer,
+                      feed.accesses)
+        {
+            cpu.instructions = instructions;
+            skip(feed.skipping);
+        }
+
+        void written(Extent extent) override { feed.around.written(extent); }
+        /** Cores that skip take turns at new frames, as they do in gem5. */
+        void grown(uint64_t) override { cpu.limit = 0; }
+
+        ProgramFeed &feed;
+        Interpreter cpu;
+        Process process;
+        Stepper stepper;
+    };
+
+    bool produce() override
+    {
+        Interpreter &cpu = lap->cpu;
+        lap->stepper.finishFault();
+        if (const std::optional<int> status = lap->process.exitStatus())
+            return endLap(*status);
+        counting.advanceTo(cpu.instructions);
+        if (counting.full()) {
+            done(counting);
+            if (!around.runsOn)
+                return false;
+        }
+        try {
+            const uint64_t stop = lap->process.nextStop();
+            cpu.limit = std::min(stop, cpu.instructions + SkippedAtOnce);
+            if (const std::optional<uint32_t> trap =
+                    skipping ? cpu.run() : lap->stepper.run(stop))
+                lap->process.trap(*trap);
+        } catch (const BadAddress &bad) {
+            throw lap->process.segfault(bad);
+        }
+        return true;
+    }
+
+    bool endLap(int status)
+    {
+        const uint64_t instructions = position();
+        if (status != guest.expected_exit || !counting.loops(instructions)) {
+            exitStatus = status;
+            counting.finish(instructions);
+            done(counting);
+            return false;
+        }
+        if (skipping)
+            lap->skip(false);
+        lap->space.release();
+        lap.reset();
+        lap = std::make_unique<Lap>(*this, instructions);
+        return true;
+    }
+
+    void setSkipping(bool skips) override
+    {
+        skipping = skips;
+        if (lap)
+            lap->skip(skips);
+    }
+    void startTiming() override
+    {
+        // As in gem5, fast-forwarding warms only what lies outside the core.
+        predictor = {};
+        endUntimed();
+    }
+    void startCounting() override
+    {
+        accesses = {};
+        mark(Mark::Begin);
+    }
+    void keepCounts(uint64_t instructions) override
+    {
+        endRegion(accesses.addedTo({}), instructions);
+    }
+
+    const Guest &guest;
+    bool skipping = false;
+    Accesses accesses;
+    BranchPredictor predictor;
+    std::unique_ptr<Lap> lap;
+    /** Last, since it calls back as it is made. */
+    Counting counting;
+};
+
+} // anonymous namespace
+
+std::unique_ptr<Feed>
+makeFeed(const Guest &guest, FeedContext around)
+{
+    return std::make_unique<ProgramFeed>(guest, std::move(around));
+}
+
+} // namespace cryptoguard::builtin

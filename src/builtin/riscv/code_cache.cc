@@ -1,0 +1,159 @@
+#include "builtin/riscv/code_cache.hh"
+
+#include <algorithm>
+
+namespace cryptoguard::builtin
+{
+
+void
+CodeCache::restart(Bytes fetch_grain)
+{
+    grain = fetch_grain;
+    stale = false;
+    blocks.clear();
+    recent.fill(nullptr);
+    frames.clear();
+}
+
+const Operation *
+CodeCache::find(uint64_t pc)
+{
+    auto found = blocks.find(pc);
+    if (found == blocks.end()) {
+        std::vector<Operation> block;
+        build(block, pc, MostInstructions);
+        found = blocks.emplace(pc, std::move(block)).first;
+    }
+    return found->second.data();
+}
+
+const Operation *
+CodeCache::instructionAt(uint64_t pc)
+{
+    single.clear();
+    build(single, pc, 1);
+    return single.data();
+}
+
+uint32_t
+CodeCache::read(uint64_t address, Address &physical)
+{
+    unsigned faults = 0;
+    physical = space.translate(address, faults);
+    Frame &frame = frames
+                       .try_emplace(pageOf(physical.value),
+                                    Frame{pageOf(address), physical, physical})
+                       .first->second;
+    frame.first = std::min(frame.first, physical);
+    frame.end = std::max(frame.end, physical + Bytes(2));
+    const uint8_t *bytes = space.memory.at(physical);
+    return bytes[0] | bytes[1] << 8;
+}
+
+/** Firmware's CSRs and its idle loops are left to the interpreter's caller. */
+Operation
+CodeCache::decodeAt(uint64_t pc, uint32_t word) const
+{
+    if (!board)
+        return decode(word);
+    Operation op =
+        board->firmware.bits == 32 ? decodeRv32(word) : decode(word);
+    if (op.kind == Operation::Csr || board->isIdleJump(pc, op.word))
+        op.kind = Operation::Trap;
+    return op;
+}
+
+void
+CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
+{
+    const Firmware::Memory *const memory =
+        board ? board->firmware.memoryAt(pc) : nullptr;
+    if (board && !memory)
+        throw BadAddress{pc};
+    const bool on_chip = memory && memory->isOnChip();
+    uint8_t instructions = 0, fetches = 0;
+    uint16_t cycles = 0;
+    auto add = [&](Operation op) {
+        op.pc = pc;
+        op.instructions = instructions;
+        op.cachedFetches = fetches;
+        op.cycles = cycles;
+        block.push_back(op);
+    };
+    Address last_fetch;
+    auto fetch = [&](Address word) {
+        if (block.empty() ||
+            (grain.count && !on_chip &&
+             (word.value ^ last_fetch.value) >= grain.count)) {
+            Operation op;
+            op.kind = Operation::Fetch;
+            op.immediate = on_chip;
+            op.physical = word.value;
+            add(op);
+        }
+        last_fetch = word;
+        cycles += on_chip ? memory->readCycles : 1;
+        fetches += !on_chip;
+    };
+    // Any change to mstatus ends a block, so one check of each kind will do.
+    int checked = -1;
+    auto check_floats = [&](const Operation &user) {
+        if (!user.usesFloats() || checked >= user.changesFloats())
+            return;
+        Operation op;
+        op.kind = Operation::UseFloats;
+        op.immediate = checked = user.changesFloats();
+        op.word = user.word;
+        add(op);
+    };
+
+    // Frames go in the order of first touch, so no other page is read ahead.
+    const uint64_t page_end = pageOf(pc) + PageSize;
+    do {
+        Address first, rest;
+        uint32_t word = read(pc, first);
+        const bool is_long = (word & 3) == 3;
+        if (is_long && instructions && pc + 2 == page_end)
+            break;
+        if (is_long && board && board->firmware.memoryAt(pc + 2) != memory)
+            throw BadAddress{pc + 2};
+        if (is_long)
+            word |= read(pc + 2, rest) << 16;
+        fetch(first);
+        if (is_long && pc & 2)
+            fetch(rest);
+
+        const Operation op = decodeAt(pc, word);
+        instructions++;
+        if (board)
+            check_floats(op);
+        add(op);
+        if (op.endsBlock())
+            return;
+        cycles += op.isLoadOrStore();
+        pc += op.length();
+    } while (instructions < most && pc < page_end);
+
+    Operation next;
+    next.kind = Operation::Next;
+    add(next);
+}
+
+void
+CodeCache::written(Extent extent)
+{
+    const auto found = frames.find(pageOf(extent.address.value));
+    if (found != frames.end()) {
+        const Frame &frame = found->second;
+        stale |= extent.overlaps({frame.first, frame.end - frame.first});
+    }
+}
+
+void
+CodeCache::checkMappings()
+{
+    for (const auto &[address, frame] : frames)
+        stale |= !space.maps(frame.page, Address(address));
+}
+
+} // namespace cryptoguard::builtin

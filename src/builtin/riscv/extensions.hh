@@ -1,0 +1,42 @@
+#ifndef __BUILTIN_RISCV_EXTENSIONS_HH__
+#define __BUILTIN_RISCV_EXTENSIONS_HH__
+
+#include <cstdint>
+#include <string>
+
+#include "builtin/riscv/memory_operand.hh"
+
+namespace cryptoguard::builtin
+{
+
+// Compilers emit Zba, Zbb, Zbs, Zicond and Zcb for RVA22 and RVA23.
+
+/** Register numbers. */
+struct Operands
+{
+    unsigned destination, first, second;
+};
+
+using BitResult = uint64_t(uint64_t a, uint64_t b);
+
+struct BitInstruction
+{
+    uint32_t mask, bits;
+    BitResult *result;
+    /** Whether b is the instruction's shift amount. */
+    bool immediate = false;
+};
+
+/** Null if it is none of their arithmetic. */
+const BitInstruction *findBitInstruction(uint32_t word);
+/** Null unless RV32 has it, and needs more than the low half of RV64's result.
+ */
+const BitInstruction *findRv32Instruction(uint32_t word);
+Operands operandsOf(uint32_t word);
+
+/** The extension that an unknown instruction belongs to, if that is plain. */
+std::string extensionOf(uint32_t word);
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_RISCV_EXTENSIONS_HH__

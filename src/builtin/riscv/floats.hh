@@ -1,0 +1,77 @@
+#ifndef __BUILTIN_RISCV_FLOATS_HH__
+#define __BUILTIN_RISCV_FLOATS_HH__
+
+#include <cstdint>
+#include <optional>
+
+namespace cryptoguard::builtin
+{
+
+// Of an instruction of OP-FP.
+
+constexpr bool
+writesInteger(uint32_t word)
+{
+    return word >> 27 == 0x14 || word >> 27 == 0x18 || word >> 27 == 0x1c;
+}
+
+constexpr bool
+readsInteger(uint32_t word)
+{
+    return word >> 27 == 0x1a || word >> 27 == 0x1e;
+}
+
+constexpr bool
+hasSecondOperand(uint32_t word)
+{
+    return word >> 27 < 0x08 || word >> 27 == 0x14;
+}
+
+/** As they lie in registers. */
+struct FloatOperands
+{
+    uint64_t a, b, c;
+};
+
+/** The flags of fcsr. */
+constexpr uint32_t Inexact = 1, Underflow = 2, Overflows = 4,
+                   DividesByZero = 8, Invalid = 16;
+
+enum RoundingMode
+{
+    NearestEven,
+    TowardZero,
+    Down,
+    Up,
+    NearestAway,
+    Dynamic = 7
+};
+
+/**
+ * The arithmetic of F and D. The host's own does the usual cases, in which
+ * IEEE 754 leaves no choice. NaNs, overflow, underflow and the other rounding
+ * modes are done in software.
+ */
+class Floats
+{
+  public:
+    /** Returns false if it is no instruction, or has no rounding mode. */
+    bool execute(uint32_t word, FloatOperands operands, uint64_t &result);
+
+    /** The flags, and the rounding mode above them. */
+    uint32_t fcsr = 0;
+
+  private:
+    using Result = std::optional<uint64_t>;
+
+    template <typename T>
+    Result onHost(uint32_t word, FloatOperands operands);
+    template <typename T, typename Calculation>
+    Result nearest(bool zero_is_exact, Calculation calculate);
+    template <typename T>
+    Result toInteger(T value, unsigned format, unsigned mode);
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_RISCV_FLOATS_HH__

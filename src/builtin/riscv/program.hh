@@ -1,0 +1,74 @@
+#ifndef __BUILTIN_RISCV_PROGRAM_HH__
+#define __BUILTIN_RISCV_PROGRAM_HH__
+
+#include "builtin/common/counting.hh"
+#include "builtin/riscv/interpreter.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** Whatever happens between a guest's instructions. */
+class Program
+{
+  public:
+    virtual ~Program() = default;
+
+    /**
+     * The count of instructions at which something is next due.
+     *
+     * @throws Failure if the program has run for too long.
+     */
+    virtual uint64_t nextStop()
+    {
+        if (!guest.max_instructions || counting.full())
+            return counting.nextDue();
+        checkLength(cpu.instructions, guest.max_instructions);
+        return std::min(counting.nextDue(), guest.max_instructions + 1);
+    }
+    /**
+     * Do what the interpreter has left to its caller.
+     *
+     * @throws BadAddress, Failure
+     */
+    virtual void trap(uint32_t word) = 0;
+    virtual Failure segfault(const BadAddress &bad) const = 0;
+    /** It will run no further. */
+    virtual void finish() {}
+
+    virtual std::optional<int> exitStatus() const = 0;
+
+  protected:
+    /** All four outlive this. */
+    Program(const Guest &guest, AddressSpace &space, Interpreter &cpu,
+            Counting &counting)
+        : guest(guest), space(space), cpu(cpu), counting(counting)
+    {}
+
+    /** Returns false for any other, and for those that only gem5 can do. */
+    bool executePseudoInstruction(uint32_t word, std::optional<int> &exit)
+    {
+        constexpr unsigned Nanoseconds = 0x07, Exit = 0x21, Fail = 0x22,
+                           Checkpoint = 0x43, SwitchCpu = 0x52;
+        const unsigned function = word >> 25;
+        if ((word & 0x7f) != 0x7b)
+            return false;
+        if (function == Exit || function == Fail)
+            exit = function == Fail ? cpu.registers[Hart::A1] : 0;
+        else if (!counting.mark(function, cpu.instructions) &&
+                 function != Nanoseconds && function != Checkpoint &&
+                 function != SwitchCpu)
+            return false;
+        cpu.registers[Hart::A0] =
+            function == Nanoseconds ? 10 * cpu.instructions : 0;
+        return true;
+    }
+
+    const Guest &guest;
+    AddressSpace &space;
+    Interpreter &cpu;
+    Counting &counting;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_RISCV_PROGRAM_HH__
