@@ -18,10 +18,20 @@ from typing import Any
 os.environ.pop("CRYPTOGUARD_SCHEMES", None)
 
 from cryptoguard.cli.parser import _parser
-from cryptoguard.hardware.engines import _FACTS, _TIMING, preset_engines
 from cryptoguard.reports.drawing import MAX_SERIES
 from cryptoguard.results import columns
 from cryptoguard.settings import declared, keys, resolve
+from cryptoguard.settings.definitions import (
+    DRAMS,
+    KEYS,
+    OWN,
+    PARTS,
+    SERIAL_MEMORIES,
+    UNCOUNTED,
+    Key,
+    presets,
+)
+from cryptoguard.settings.engines import _FACTS, _TIMING, preset_engines
 from cryptoguard.support.files import read_toml
 from cryptoguard.support.native import core
 from cryptoguard.support.paths import WORKLOADS
@@ -84,7 +94,7 @@ def assigned(settings: Mapping[str, Any]) -> str:
     return code(*(f"{key}={keys.show(key, value)}" for key, value in settings.items()))
 
 
-def setting(name: str, key: keys.Key) -> list[str]:
+def setting(name: str, key: Key) -> list[str]:
     default = key.if_unset or code(keys.show(name, key.default))
     return [code(name), default, key.takes, key.help]
 
@@ -92,21 +102,21 @@ def setting(name: str, key: keys.Key) -> list[str]:
 def settings_page() -> Blocks:
     heads = "Key, Default, Values, Meaning"
     of_schemes = {f"guard.{declared.PARAMETERS[n].setting}": s for n, s in declared.USERS.items()}
-    counting = ("region", *keys.UNCOUNTED, "measure", "loop", "layout")
-    guard = [name for name in keys.KEYS if name.startswith("guard.") and name not in of_schemes]
-    platform = [name for name in keys.KEYS if name not in (*counting, *guard, *of_schemes)]
+    counting = ("region", *UNCOUNTED, "measure", "loop", "layout")
+    guard = [name for name in KEYS if name.startswith("guard.") and name not in of_schemes]
+    platform = [name for name in KEYS if name not in (*counting, *guard, *of_schemes)]
 
     def listing(names: Iterable[str]) -> str:
-        return table(heads, (setting(name, keys.KEYS[name]) for name in names))
+        return table(heads, (setting(name, KEYS[name]) for name in names))
 
     yield "# Every setting"
     yield "[Settings](../settings.md) explains how to give these keys to a run."
     yield from ("## Platform", listing(platform), "## Kinds of memory")
     yield "The timing of the two serial memories is assumed."
-    serial = keys.SERIAL_MEMORIES.items()
+    serial = SERIAL_MEMORIES.items()
     yield table("`memory`, Sets", ((code(name), assigned(each)) for name, each in serial))
     yield "Each [DRAM](../dram.md) has its own timing. With `hbm2`, a line has at most 64 bytes."
-    drams = ((code(name), *DRAM_PARTS[name]) for name in keys.DRAMS)
+    drams = ((code(name), *DRAM_PARTS[name]) for name in DRAMS)
     yield table("`memory`, One channel is gem5's, Peak in GB/s", drams)
     yield "## What is counted"
     yield "See [regions](../regions.md) and [layouts](../choosing.md) for examples."
@@ -117,13 +127,13 @@ def settings_page() -> Blocks:
         "Each scheme declares its own settings and ignores the others, so that one sweep can cover "
         "several. `cryptoguard schemes` also lists those of [your own](../own-scheme.md)."
     )
-    rows = ([*setting(name, keys.KEYS[name]), code(*users)] for name, users in of_schemes.items())
+    rows = ([*setting(name, KEYS[name]), code(*users)] for name, users in of_schemes.items())
     yield table(f"{heads}, Schemes", rows)
     yield (
         "The prototype of Zhang et al. has 8-bit timestamps. A default of `own` follows the "
         "scheme, and results record the value that it stood for:"
     )
-    own = [name for name in of_schemes if keys.KEYS[name].default == keys.OWN]
+    own = [name for name in of_schemes if KEYS[name].default == OWN]
     yield table(
         f"Scheme, {code(*own)}",
         ([code(name), *(own_value(name, key) for key in own)] for name in of_schemes[own[0]]),
@@ -133,11 +143,11 @@ def settings_page() -> Blocks:
         "These describe a [chip for firmware](../firmware.md), in place of the one memory above. "
         "A memory starts and ends at a multiple of 4 KiB."
     )
-    for family, fields in keys.PARTS.items():
+    for family, fields in PARTS.items():
         yield table(heads, (setting(f"{family}.NAME.{name}", key) for name, key in fields.items()))
     yield "## Platform presets"
     yield "[Their file](../../configs/platforms.toml) says what is published and what is assumed."
-    for name, given in keys.presets()["platform"].items():
+    for name, given in presets()["platform"].items():
         yield from (f"### `{name}`", PLATFORMS[name])
         if given:
             values = keys.parse_settings(given).items()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cryptoguard.support import moved
 from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning, InputError, RunError
 from cryptoguard.support.version import __version__ as __version__
 
@@ -23,7 +22,7 @@ _COMMANDS = (
     "sweep",
     "trace",
 )
-_MODULES = ("crypto", "settings")
+_MODULES = ("crypto", "datapath", "settings")
 _HOMES = {
     "intervals": "results.summary",
     "load_results": "results.files",
@@ -32,7 +31,6 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from cryptoguard import settings as settings
     from cryptoguard.commands.attack import attack
     from cryptoguard.commands.compare import compare
     from cryptoguard.commands.doctor import doctor
@@ -45,7 +43,6 @@ if TYPE_CHECKING:
     from cryptoguard.commands.study import study
     from cryptoguard.commands.sweep import sweep
     from cryptoguard.commands.trace import trace
-    from cryptoguard.hardware import crypto as crypto
     from cryptoguard.results.files import load_results
     from cryptoguard.results.summary import intervals
 
@@ -78,12 +75,9 @@ def __getattr__(name: str) -> Any:
         return getattr(import_module(f"cryptoguard.{_HOMES[name]}"), name)
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
-    return moved.submodule(__name__, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
     """What a notebook offers to complete."""
     return sorted([*__all__, *_MODULES, *(name for name in globals() if name.startswith("__"))])
-
-
-moved.install()

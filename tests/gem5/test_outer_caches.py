@@ -2,7 +2,7 @@
 
 import pytest
 
-from cryptoguard.results.rows import CAUSES
+from cryptoguard.results.columns import CAUSES
 
 pytestmark = pytest.mark.usefixtures("gem5")
 

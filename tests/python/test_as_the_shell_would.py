@@ -67,8 +67,8 @@ def test_a_missing_input_is_named(guest):
         cryptoguard.run(guest("count"), stdin="absent")
 
 
-def test_the_released_abbreviations_still_work(cli, tmp_path):
-    done = cli("run", "ecc", "--std", "said", "--m", "1G", "--dump", "1", cwd=tmp_path)
+def test_compares_option_is_not_taken_in_silence(cli, tmp_path):
+    done = cli("run", "ecc", "--stdout", "said", "--dump", "1", cwd=tmp_path)
     assert done.returncode == 0
     assert (tmp_path / "said").read_text().endswith("ok\n")
     assert "warning: --dump-memory writes a file named 1" in done.stderr

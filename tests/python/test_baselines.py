@@ -6,7 +6,7 @@ import random
 import pytest
 
 import cryptoguard
-from cryptoguard.results.rows import CAUSES, LEVELS, PARITY, TRAFFIC
+from cryptoguard.results.columns import CAUSES, LEVELS, PARITY, TRAFFIC
 from cryptoguard.settings import resolve
 from cryptoguard.studies.baselines.formats import writes_to_overflow
 from cryptoguard.support.native import core

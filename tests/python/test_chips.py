@@ -6,8 +6,8 @@ import re
 import pytest
 
 import cryptoguard
+from cryptoguard.results.columns import CAUSES
 from cryptoguard.results.designs import designs
-from cryptoguard.results.rows import CAUSES
 from cryptoguard.settings import resolve
 from firmware_files import FLASH, MCU, PSRAM, SRAM, assemble
 

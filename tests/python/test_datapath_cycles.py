@@ -6,7 +6,7 @@ import pytest
 
 from cryptoguard import crypto
 from cryptoguard.backends.engine_model import hash_cycles
-from cryptoguard.hardware.datapath import (
+from cryptoguard.datapath import (
     FixedOperandArray,
     HybridMultiplier,
     Karatsuba,
@@ -17,7 +17,7 @@ from cryptoguard.hardware.datapath import (
     sequential,
     zhang_eq_8,
 )
-from cryptoguard.hardware.datapath.field import multiply_quadratic
+from cryptoguard.datapath.field import multiply_quadratic
 
 LANES = [1, 2, 4, 8, 16]
 LENGTHS = range(1, 41)

@@ -6,17 +6,17 @@ import random
 import pytest
 
 from cryptoguard import crypto
-from cryptoguard.hardware.datapath import (
+from cryptoguard.datapath import (
     Karatsuba,
     composite_field,
     composite_sbox,
     karatsuba,
     squarer,
 )
-from cryptoguard.hardware.datapath.field import from_block, multiply_quadratic, to_block
-from cryptoguard.hardware.datapath.fixed_operand import FixedOperandMultiplier
-from cryptoguard.hardware.datapath.gf2 import apply_matrix, carryless_multiply, remainder
-from cryptoguard.hardware.datapath.xor_network import XorNetwork
+from cryptoguard.datapath.field import from_block, multiply_quadratic, to_block
+from cryptoguard.datapath.fixed_operand import FixedOperandMultiplier
+from cryptoguard.datapath.gf2 import apply_matrix, carryless_multiply, remainder
+from cryptoguard.datapath.xor_network import XorNetwork
 
 ABDELLATIF_TABLE_4_ROUND_KEYS = [
     "000102030405060708090a0b0c0d0e0f",

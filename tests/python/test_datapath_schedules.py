@@ -5,7 +5,7 @@ import random
 import pytest
 
 from cryptoguard import crypto
-from cryptoguard.hardware.datapath import (
+from cryptoguard.datapath import (
     FixedOperandArray,
     HybridMultiplier,
     LaneArray,
@@ -15,7 +15,7 @@ from cryptoguard.hardware.datapath import (
     sequential,
     zhang_eq_8,
 )
-from cryptoguard.hardware.datapath.schedules import Select
+from cryptoguard.datapath.schedules import Select
 
 H = random.Random(0).randbytes(16)
 

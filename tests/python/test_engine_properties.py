@@ -9,7 +9,7 @@ from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner, checked, limits_from
 from cryptoguard.execution.points import measure_points
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.results.rows import CAUSES
+from cryptoguard.results.columns import CAUSES
 from cryptoguard.settings import declared, resolve
 from trace_files import sample
 
@@ -28,7 +28,7 @@ SLOWER = {
 def measured(workload, settings, directory):
     host, points = choose_backend("builtin"), [resolve(each) for each in settings]
     ready = checked(host, [find_workload(workload)], points)
-    return measure_points(Planner(host, limits_from(0, 0)), Threads(1), ready, points, directory)
+    return measure_points(Planner(host, limits_from(0, 0)), Threads(1), ready, points, directory)[0]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

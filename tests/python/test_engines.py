@@ -5,8 +5,8 @@ import pytest
 import cryptoguard
 from cryptoguard.backends.engine_model import hash_cycles, message_cycles
 from cryptoguard.execution.software_cost import measure_software
-from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.settings import resolve
+from cryptoguard.settings.engines import preset_engines
 from cryptoguard.studies.zhang2021 import published
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*insecure")

@@ -9,7 +9,7 @@ from cryptoguard.backends.base import Limits
 from cryptoguard.execution.backlog import Backlog
 from cryptoguard.execution.planning import Planner
 from cryptoguard.programs.catalog import bundled
-from cryptoguard.results.rows import CAUSES
+from cryptoguard.results.columns import CAUSES
 from cryptoguard.settings import assignments, resolve
 from trace_files import KINDS, sample
 

@@ -17,8 +17,8 @@ from cryptoguard.reports import drawing
 from cryptoguard.reports.budget import budget_section
 from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.costs import cost_sections
-from cryptoguard.reports.drawing import Plot
-from cryptoguard.reports.overhead import MAX_SERIES, overhead_plot, series_left_out
+from cryptoguard.reports.drawing import MAX_SERIES, Plot
+from cryptoguard.reports.overhead import overhead_plot, series_left_out
 from cryptoguard.results.designs import MARGIN, OVERHEAD, designs
 from cryptoguard.results.intervals import Estimate
 

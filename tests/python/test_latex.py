@@ -11,7 +11,8 @@ import pytest
 
 import cryptoguard
 from cryptoguard.reports.engine_table import engine_tables
-from cryptoguard.reports.tables import Table, latex_text
+from cryptoguard.reports.latex_text import latex_text
+from cryptoguard.reports.tables import Table
 
 STORED = Path(__file__).parents[1] / "data" / "format-1"
 PAPER = r"""\documentclass[twocolumn]{article}

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from cryptoguard.results.columns import COLUMNS, MEANINGS, STATUSES
-from cryptoguard.settings.keys import KEYS, PARTS
+from cryptoguard.settings.definitions import KEYS, PARTS
 
 REPOSITORY = Path(__file__).parents[2]
 

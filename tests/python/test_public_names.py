@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -21,7 +23,7 @@ FUNCTIONS = [each for each in PUBLIC if inspect.isfunction(each)]
 
 def test_every_name_completes_and_exists():
     offered = [name for name in dir(cryptoguard) if not name.startswith("_")]
-    assert set(offered) == {*cryptoguard.__all__, "crypto", "settings"}
+    assert set(offered) == {*cryptoguard.__all__, "crypto", "datapath", "settings"}
     assert all(getattr(cryptoguard, name) for name in offered)
 
 
@@ -32,3 +34,15 @@ def test_a_function_describes_each_of_its_arguments(function):
     assert summary
     described = re.findall(r"(?m)^    (\w+): \S", rest.split("\n\n")[0])
     assert described == list(inspect.signature(function).parameters)
+
+
+def test_what_gem5_imports_needs_only_the_standard_library():
+    code = """
+import sys
+before = set(sys.modules)
+from cryptoguard.settings import guard_parameters
+import cryptoguard.programs.catalog, cryptoguard.programs.staging
+guard_parameters({"guard.scheme": "tree"})
+print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "cryptoguard\n"

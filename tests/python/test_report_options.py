@@ -126,7 +126,3 @@ def test_another_folder_leaves_the_sweeps_own_report(tmp_path, undrawn):
     assert table.iloc[:, 1:].notna().all(axis=None)
     assert str(source / "results.csv") in table.attrs["page"].read_text()
     assert sorted(source.rglob("*")) == before
-
-
-def test_a_released_abbreviation_still_means_the_budget():
-    assert parse(["report", "out", "--b", "5"]).budget == "5"

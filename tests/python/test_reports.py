@@ -10,7 +10,7 @@ import pytest
 import cryptoguard
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.results import summary
-from cryptoguard.studies.zhang2021.engine_figures import pareto_front
+from cryptoguard.results.designs import pareto_front
 
 STORED = Path(__file__).parents[1] / "data" / "format-1"
 NAMES = ["<b>=1+1_%", "=SUM(A1)", "_$\\alpha$ & {x}|", "'quoted", "NA", "007"]

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import cryptoguard
+from cryptoguard.results.columns import COLUMNS
 from cryptoguard.results.first_release import FIRST_COLUMNS
-from cryptoguard.results.rows import COLUMNS
-from cryptoguard.settings.keys import KEYS, Key
+from cryptoguard.settings.definitions import KEYS, Key
 from cryptoguard.settings.point import core_config, resolve
 from cryptoguard.support import values
 from cryptoguard.support.native import core

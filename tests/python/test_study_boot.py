@@ -5,10 +5,10 @@ import random
 import pandas as pd
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM
-from cryptoguard.datapath import run
 
 import cryptoguard
 from cryptoguard.backends.engine_model import message_cycles
+from cryptoguard.datapath import run
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.studies.boot.engines import ENGINES
 from cryptoguard.studies.boot.image import HEADER, MAGIC, seal

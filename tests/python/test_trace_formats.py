@@ -15,8 +15,8 @@ import cryptoguard
 from cryptoguard import CryptoGuardWarning, InputError
 from cryptoguard.programs.recognition import recognise
 from cryptoguard.programs.traces import DRAM_CLOCKS
-from cryptoguard.results.rows import CAUSES
-from cryptoguard.settings.keys import DRAMS
+from cryptoguard.results.columns import CAUSES
+from cryptoguard.settings.definitions import DRAMS
 from trace_files import FORMS, accesses, sample, written
 
 pytestmark = pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")

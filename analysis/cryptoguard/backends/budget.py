@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from cryptoguard.backends.base import Machine
-from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import values
 from cryptoguard.support.files import about

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cryptoguard.hardware.engines import find_engine
+from cryptoguard.settings.engines import find_engine
 from cryptoguard.settings.point import core_config, resolve
 from cryptoguard.support.native import core
 

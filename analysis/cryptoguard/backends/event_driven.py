@@ -14,7 +14,7 @@ from cryptoguard.programs.markers import has_markers
 from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point
-from cryptoguard.settings.keys import DRAMS
+from cryptoguard.settings.definitions import DRAMS
 from cryptoguard.support.errors import InputError
 
 

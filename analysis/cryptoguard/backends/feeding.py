@@ -18,7 +18,7 @@ from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
 from cryptoguard.results.measurement import Measurement, Profile
 from cryptoguard.settings import Point
-from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.point import core_config, end_of_memory, off_chip
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError, RunError

@@ -16,7 +16,6 @@ from contextlib import suppress
 from cryptoguard.cli.parser import parse
 from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning
 
-INTERRUPTED = 130
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -85,4 +84,4 @@ def main(words: Sequence[str] | None = None) -> int:
         # After a hang-up, there may be no terminal to tell.
         with suppress(OSError):
             _say("interrupted" + ("; run the same command to go on" if resumable else ""))
-        return 128 + int(stop.args[0]) if isinstance(stop, _Stopped) else INTERRUPTED
+        return 128 + int(stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)

@@ -212,15 +212,6 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--out", metavar="LIBRARY.so", required=True)
 
     command("doctor", "check the installation, and gem5 if one is named", "--gem5", "--json")
-
-    # Abbreviations that later options would otherwise have made ambiguous.
-    run.add_argument("--st", "--std", dest="stdout", help=argparse.SUPPRESS)
-    run.add_argument("--m", dest="max_instructions", help=argparse.SUPPRESS)
-    report.add_argument("--b", dest="budget", help=argparse.SUPPRESS)
-    sweep.add_argument("--w", dest="workload", action="append", help=argparse.SUPPRESS)
-    attack.add_argument("--tr", dest="trials", help=argparse.SUPPRESS)
-    for each in (run, sweep, trace):
-        each.add_argument("--t", dest="timeout", help=argparse.SUPPRESS)
     return parser
 
 

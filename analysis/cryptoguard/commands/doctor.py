@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from cryptoguard import crypto
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.gem5 import VARIABLE
 from cryptoguard.commands.run import run
-from cryptoguard.hardware import crypto
 from cryptoguard.studies.tools import TOOLS
 from cryptoguard.support.errors import CryptoGuardError
 from cryptoguard.support.files import PathLike

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.settings import Point, declared, parse_settings, resolve
-from cryptoguard.settings.keys import described, presets, show
+from cryptoguard.settings.definitions import presets
+from cryptoguard.settings.keys import described, show
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import scheme_libraries, values
 from cryptoguard.support.errors import InputError

@@ -14,7 +14,7 @@ from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Backend
 from cryptoguard.backends.gem5 import Gem5
 from cryptoguard.backends.gem5.board import Board
-from cryptoguard.execution import windows
+from cryptoguard.execution import weighting
 from cryptoguard.execution.campaigns import attacks_on_schemes
 from cryptoguard.execution.experiment import Experiment, make_experiment, schemes_lacking
 from cryptoguard.execution.planning import (
@@ -25,7 +25,7 @@ from cryptoguard.execution.planning import (
     recorded_settings,
     tolerance_from,
 )
-from cryptoguard.execution.points import choose_executor, measure_windows
+from cryptoguard.execution.points import choose_executor, measure_points
 from cryptoguard.execution.store import locked
 from cryptoguard.programs import traces
 from cryptoguard.programs.manifest import Workload
@@ -49,7 +49,7 @@ def _on_ours(plan: Experiment, gem5: PathLike | None) -> _Work:
     found = recognised(host, found, plan.options)
     if recorded := recorded_settings(found, plan.axes):
         points = plan.points(len(found), lambda given: resolve({**recorded, **given}))
-    windows.check(found, points)
+    weighting.check(found, points)
     return host, checked(host, found, points, weights=True), points
 
 
@@ -166,7 +166,7 @@ def sweep(
         folder = Folder(directory)
         folder.require_free([RESULTS, PAGE, *([ATTACKS] if plan.attacks else [])])
         folder.require_free([SIMPOINTS] * any(each.simpoints for each in found))
-        results, intervals = measure_windows(
+        results, intervals = measure_points(
             Planner(host, limits), executor, found, points, directory, unequal_work=tolerance
         )
         folder.write_rows(SIMPOINTS, intervals)

@@ -19,7 +19,7 @@ from cryptoguard.programs import firmware
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, resolve
-from cryptoguard.settings.keys import UNCOUNTED
+from cryptoguard.settings.definitions import UNCOUNTED
 from cryptoguard.settings.point import core_config
 from cryptoguard.support.errors import InputError, RunError, warn
 from cryptoguard.support.files import is_toml

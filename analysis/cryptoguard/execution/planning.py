@@ -203,13 +203,3 @@ class Planner:
     def batch(self, runs: Sequence[Run]) -> Batch:
         machines = [run.machine for run in runs]
         return Batch(self.backend, runs[0].workload, machines, self.limits, self.simulator)
-
-    def batches(self, runs: Iterable[Run]) -> list[tuple[Batch, list[Run]]]:
-        """The fewest batches that hold the runs."""
-        size = self.backend.batch_size
-        parts = [
-            group[start : start + size]
-            for group in self.groups(runs)
-            for start in range(0, len(group), size)
-        ]
-        return [(self.batch(part), part) for part in parts]

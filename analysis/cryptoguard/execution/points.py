@@ -12,12 +12,13 @@ import pandas as pd
 from cryptoguard.execution.local import Executor, Threads, measure_all
 from cryptoguard.execution.planning import Planner, Run
 from cryptoguard.execution.store import Store
-from cryptoguard.execution.windows import (
+from cryptoguard.execution.weighting import (
     Measured,
+    Stretch,
     by_what_ran,
     interval_frame,
+    stretches,
     weighted_row,
-    windows,
 )
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement
@@ -49,7 +50,7 @@ def _row(
     return row
 
 
-def measure_windows(
+def measure_points(
     planner: Planner,
     executor: Executor,
     workloads: Sequence[Workload],
@@ -63,8 +64,16 @@ def measure_windows(
     The caller holds the directory's lock.
     """
     store = Store(directory)
+
+    def runs_of(workload: Workload, point: Point) -> list[tuple[Stretch, tuple[Run, Run]]]:
+        return [(each, planner.pair(workload, each.point)) for each in stretches(workload, point)]
+
     cells = [
-        (workload, point, [(w, planner.pair(workload, w.point)) for w in windows(workload, point)])
+        (
+            workload,
+            point,
+            runs_of(workload, point),
+        )
         for workload in workloads
         for point in points
     ]
@@ -82,30 +91,18 @@ def measure_windows(
 
     rows, intervals = [], []
     for workload, point, parts in cells:
-        own = [_row(planner, store, w.point, pair, results, unequal_work) for w, pair in parts]
+        own = [_row(planner, store, s.point, pair, results, unequal_work) for s, pair in parts]
         if not workload.simpoints:
             rows += own
             continue
         measured = [
-            Measured(window, row, results[base.key], results[guarded.key])
-            for (window, (base, guarded)), row in zip(parts, own, strict=True)
+            Measured(stretch, row, results[base.key], results[guarded.key])
+            for (stretch, (base, guarded)), row in zip(parts, own, strict=True)
         ]
         measured = by_what_ran(measured, workload.simpoints.interval)
         rows.append(weighted_row(planner.backend, workload, point, measured))
         intervals += measured
     return make_frame(rows), interval_frame(intervals) if intervals else None
-
-
-def measure_points(
-    planner: Planner,
-    executor: Executor,
-    workloads: Sequence[Workload],
-    points: Sequence[Point],
-    directory: Path,
-    label: str = "sweep",
-    unequal_work: float | None = None,
-) -> pd.DataFrame:
-    return measure_windows(planner, executor, workloads, points, directory, label, unequal_work)[0]
 
 
 def choose_executor(jobs: int | None, scheduler: str | None, slurm: Mapping[str, Any]) -> Executor:

@@ -10,9 +10,9 @@ from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Limits, Machine
 from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner
-from cryptoguard.hardware.engines import find_engine
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.settings import resolve
+from cryptoguard.settings.engines import find_engine
 from cryptoguard.support.files import PathLike
 
 #: Equally long as text, so that both runs have the same stack.

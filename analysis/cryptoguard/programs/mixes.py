@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.settings import Point
-from cryptoguard.settings.point import MAX_CORES
+from cryptoguard.settings.definitions import MAX_CORES
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import path_from
 

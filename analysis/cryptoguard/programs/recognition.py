@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.programs.traces import OWN, OWN_VERSION, RECORD_BYTES, TraceKind, start_of
-from cryptoguard.settings.keys import OUTER_CACHES, parse_value
+from cryptoguard.settings.definitions import OUTER_CACHES
+from cryptoguard.settings.keys import parse_value
 from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import match
 

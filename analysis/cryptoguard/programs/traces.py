@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
@@ -157,12 +156,6 @@ def _unpacked(path: Path) -> Iterator[IO[bytes]]:
         named = "zst" if file.peek(4).startswith(b"\x50\x2a\x4d\x18") else None
         with xopen(file, "rb", threads=0, format=named) as stream:
             yield stream
-
-
-def recognise(path: Path) -> TraceKind:
-    """The released name of `recognition.recognise`."""
-    kind: TraceKind = import_module("cryptoguard.programs.recognition").recognise(path)
-    return kind
 
 
 def start_of(path: Path, size: int) -> bytes:

@@ -15,7 +15,7 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.reports.traffic import bytes_per_instruction
 from cryptoguard.results import summary
 from cryptoguard.results.cause_names import cause_names
-from cryptoguard.results.rows import CAUSES, TRAFFIC
+from cryptoguard.results.columns import CAUSES, TRAFFIC
 from cryptoguard.settings import chip
 
 #: Rows of results under each label.

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.backends.engine_model import message_cycles
-from cryptoguard.hardware.engines import find_engine, preset_engines
 from cryptoguard.reports.tables import Table
+from cryptoguard.settings.engines import find_engine, preset_engines
 from cryptoguard.support.files import PathLike
 
 #: Long enough that start-up vanishes, and whole batches for every preset.

@@ -8,7 +8,7 @@ from cryptoguard.reports.breakdown import means, stacked
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
-from cryptoguard.results.rows import LEVELS, METADATA, PARITY, own_traffic_among
+from cryptoguard.results.columns import LEVELS, METADATA, PARITY, own_traffic_among
 
 _KINDS = {
     "tag_traffic_bytes": "tags",

@@ -8,12 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import MAX_SERIES, Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import GAP, LAYOUT, Estimate, estimates, has_layouts
 
-MAX_SERIES = drawing.MAX_SERIES
 _MAX_NAMED = 50
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary, timing
-from cryptoguard.results.rows import settings_among
+from cryptoguard.results.columns import settings_among
 from cryptoguard.settings import show
 from cryptoguard.support.version import signature
 

@@ -9,11 +9,8 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.reports import formats
-from cryptoguard.reports.formats import markdown_text as markdown_text
 from cryptoguard.reports.latex_table import latex_table
-from cryptoguard.reports.latex_text import latex_text as latex_text
-from cryptoguard.support.cells import format_value
-from cryptoguard.support.cells import one_line as one_line
+from cryptoguard.support.cells import format_value, one_line
 
 #: A longer table would swamp the page.
 MAX_LINES = 2000

@@ -12,8 +12,8 @@ from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.panels import NAMED_BARS, Panels
 from cryptoguard.reports.tables import MAX_LINES, Table
+from cryptoguard.results.columns import PARITY, TRAFFIC, own_traffic_among
 from cryptoguard.results.grid import Grid
-from cryptoguard.results.rows import PARITY, TRAFFIC, own_traffic_among
 from cryptoguard.results.summary import ARITHMETIC
 
 _NAMES = dict(

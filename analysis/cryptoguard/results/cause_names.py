@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from cryptoguard.results.rows import CAUSE_NAMES
+from cryptoguard.results.columns import CAUSE_NAMES
 from cryptoguard.settings import declared
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts
-from cryptoguard.results.row_cautions import BUSY_SHARE as BUSY_SHARE
 from cryptoguard.results.row_cautions import is_read, row_cautions, where
 from cryptoguard.results.timing import ESTIMATE
 from cryptoguard.settings import declared, show

@@ -9,7 +9,7 @@ from typing import Any
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import CACHE_INSTRUCTIONS
 from cryptoguard.settings import Point
-from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.definitions import OUTER_CACHES
 
 Figures = Mapping[str, float]
 

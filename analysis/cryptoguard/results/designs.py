@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.results.row_cautions import engine_count, is_for_reading
 from cryptoguard.settings import chip, declared
+from cryptoguard.settings.engines import preset_engines
 from cryptoguard.settings.point import is_as_published
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"

@@ -13,17 +13,13 @@ from typing import Any
 
 import pandas as pd
 
+from cryptoguard.results.columns import COLUMNS, FORMAT_VERSION, kinds_among, settings_among
 from cryptoguard.results.first_release import FIRST_COLUMNS
-from cryptoguard.results.rows import (
-    COLUMNS,
-    FORMAT_VERSION,
-    kinds_among,
-    make_frame,
-    settings_among,
-)
+from cryptoguard.results.rows import make_frame
 from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import declared
-from cryptoguard.settings.keys import KEYS, SERIAL_MEMORIES, parse_value, part_of
+from cryptoguard.settings.definitions import KEYS, SERIAL_MEMORIES
+from cryptoguard.settings.keys import parse_value, part_of
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike, about, read_text, write_atomically
 

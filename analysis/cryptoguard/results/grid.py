@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from cryptoguard.results import summary
+from cryptoguard.results.columns import settings_among
 from cryptoguard.results.intervals import LAYOUT, margins
-from cryptoguard.results.rows import settings_among
 from cryptoguard.results.summary import SCHEME
 
 Figures = NDArray[np.float64]

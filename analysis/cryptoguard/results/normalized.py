@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.results import summary
+from cryptoguard.results.columns import settings_among
 from cryptoguard.results.intervals import LAYOUT
-from cryptoguard.results.rows import settings_among
 from cryptoguard.results.summary import SCHEME
 from cryptoguard.settings import KEYS, declared, parse_settings, show
-from cryptoguard.settings.keys import OWN
+from cryptoguard.settings.definitions import OWN
+from cryptoguard.settings.engines import preset_engines
 from cryptoguard.settings.point import FROM_ENGINE
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError

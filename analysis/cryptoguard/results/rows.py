@@ -7,27 +7,20 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.mixes import fitted
-from cryptoguard.results.columns import CAUSE_NAMES as CAUSE_NAMES
-from cryptoguard.results.columns import CAUSES as CAUSES
-from cryptoguard.results.columns import COLUMNS as COLUMNS
-from cryptoguard.results.columns import COUNTS, OF_A_MEMORY, STORAGE
-from cryptoguard.results.columns import FORMAT_VERSION as FORMAT_VERSION
-from cryptoguard.results.columns import LEVELS as LEVELS
-from cryptoguard.results.columns import METADATA as METADATA
-from cryptoguard.results.columns import PARITY as PARITY
-from cryptoguard.results.columns import TRAFFIC as TRAFFIC
-from cryptoguard.results.columns import kinds_among as kinds_among
-from cryptoguard.results.columns import own_traffic_among as own_traffic_among
-from cryptoguard.results.columns import settings_among as settings_among
-from cryptoguard.results.cores import is_core_column as is_core_column
+from cryptoguard.results.columns import (
+    CAUSES,
+    COUNTS,
+    FORMAT_VERSION,
+    METADATA,
+    OF_A_MEMORY,
+    kinds_among,
+    settings_among,
+)
 from cryptoguard.results.cores import performance
 from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.results.timing import timing_of
-from cryptoguard.settings import KEYS as KEYS
 from cryptoguard.settings import Point
-from cryptoguard.settings import declared as declared
-from cryptoguard.settings.keys import OUTER_CACHES, UNCOUNTED
-from cryptoguard.settings.keys import part_of as part_of
+from cryptoguard.settings.definitions import OUTER_CACHES, UNCOUNTED
 from cryptoguard.support.scheme_libraries import scheme_sha256
 
 if TYPE_CHECKING:
@@ -37,8 +30,6 @@ if TYPE_CHECKING:
 WORK_TOLERANCE = 0.001
 #: Printing another time takes a few instructions more or fewer, however short the program.
 _PRINTING_SLACK = 500
-
-_COUNTS, _OF_A_MEMORY, _STORAGE = COUNTS, OF_A_MEMORY, tuple(STORAGE)
 
 
 class Simulator(Protocol):
@@ -164,10 +155,10 @@ def _figures(
         **_of_the_caches(run),
         "metadata_hit_pct": _hit_pct(run["metadataMisses"], lookups),
         "engine_energy_nj": _energy_nj(point, run["engineBusyCycles"]),
-        **{column: round(run[name]) for column, name in _COUNTS.items() if name in run},
+        **{column: round(run[name]) for column, name in COUNTS.items() if name in run},
         **{total: round(sum(run[n] for n in parts.values())) for total, parts in METADATA.items()},
         **_causes(point, base, run),
-        **{name: round(count) for name, count in base.items() if name.startswith(_OF_A_MEMORY)},
+        **{name: round(count) for name, count in base.items() if name.startswith(OF_A_MEMORY)},
     }
 
 

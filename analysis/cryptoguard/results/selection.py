@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.results import summary
-from cryptoguard.results.rows import COLUMNS, make_frame, settings_among
+from cryptoguard.results.columns import COLUMNS, settings_among
+from cryptoguard.results.rows import make_frame
 from cryptoguard.settings.keys import key_of, parse_value, show
 from cryptoguard.support.cells import one_line
 from cryptoguard.support.errors import InputError, unknown

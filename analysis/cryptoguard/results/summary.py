@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cryptoguard.results.columns import settings_among
 from cryptoguard.results.intervals import LAYOUT, estimate, has_layouts, layout_means, margins
-from cryptoguard.results.rows import settings_among
 from cryptoguard.settings import show
 from cryptoguard.support.errors import warn
 

@@ -7,7 +7,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from cryptoguard.settings.keys import DRAMS, KEYS, PARTS, part_of, show
+from cryptoguard.settings.definitions import DRAMS, KEYS, PARTS
+from cryptoguard.settings.keys import part_of, show
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, unknown
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from cryptoguard.support import scheme_libraries, values
+from cryptoguard.support.errors import InputError
 from cryptoguard.support.native import core
-from cryptoguard.support.parameters import parser_of as parser_of
 
 scheme_libraries.libraries()
 
@@ -61,6 +62,29 @@ def is_used(key: str, scheme: str) -> bool:
 def own_settings(scheme: str) -> dict[str, Any]:
     """A scheme's value for each setting whose default follows the scheme."""
     return {f"guard.{PARAMETERS[n].setting}": v for n, v in core.own_values(scheme).items()}
+
+
+def parser_of(parameter: Any) -> Callable[[Any], Any]:
+    """What reads a value of a parameter, and checks it against the declaration."""
+    kind = type(parameter.default)
+    if kind is bool:
+        return values.boolean
+    if kind is str:
+        return values.choice(*parameter.choices) if parameter.choices else values.text
+    if kind is int:
+        return values.bounded(
+            values.size if parameter.is_size else values.count,
+            parameter.low,
+            parameter.high,
+            power_of_two=parameter.only_powers_of_two,
+        )
+
+    def real(value: object) -> float:
+        if not parameter.low <= values.number(value) <= parameter.high:
+            raise InputError(f"'{value}' is not from {parameter.low} to {parameter.high}")
+        return values.number(value)
+
+    return real
 
 
 def range_of(parameter: Any) -> str:

@@ -8,20 +8,14 @@ from functools import cache
 from typing import Any
 
 from cryptoguard.settings import declared
-from cryptoguard.settings.definitions import DRAMS as DRAMS
-from cryptoguard.settings.definitions import GIB as GIB
-from cryptoguard.settings.definitions import KEYS as KEYS
-from cryptoguard.settings.definitions import KIB as KIB
-from cryptoguard.settings.definitions import MAX_CORES as MAX_CORES
-from cryptoguard.settings.definitions import MIB as MIB
-from cryptoguard.settings.definitions import OUTER_CACHES as OUTER_CACHES
-from cryptoguard.settings.definitions import OWN as OWN
-from cryptoguard.settings.definitions import PART_NAME, START
-from cryptoguard.settings.definitions import PARTS as PARTS
-from cryptoguard.settings.definitions import SERIAL_MEMORIES as SERIAL_MEMORIES
-from cryptoguard.settings.definitions import UNCOUNTED as UNCOUNTED
-from cryptoguard.settings.definitions import Key as Key
-from cryptoguard.settings.definitions import presets as presets
+from cryptoguard.settings.definitions import (
+    KEYS,
+    OWN,
+    PART_NAME,
+    PARTS,
+    START,
+    Key,
+)
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, match, squeeze

@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.settings.keys import DRAMS, parse_settings, presets
+from cryptoguard.settings.definitions import DRAMS, presets
+from cryptoguard.settings.keys import parse_settings
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import about, check_format, is_toml, path_from, read_toml
 

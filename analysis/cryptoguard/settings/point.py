@@ -7,20 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
-from cryptoguard.hardware.engines import Engine, find_engine
 from cryptoguard.settings import chip, declared
-from cryptoguard.settings.keys import (
+from cryptoguard.settings.definitions import (
     DRAMS,
     KEYS,
     OUTER_CACHES,
     OWN,
     SERIAL_MEMORIES,
-    parse_settings,
-    part_of,
     presets,
-    show,
 )
-from cryptoguard.settings.keys import MAX_CORES as MAX_CORES
+from cryptoguard.settings.engines import Engine, find_engine
+from cryptoguard.settings.keys import parse_settings, part_of, show
 from cryptoguard.settings.platforms import over, platform_settings
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError

@@ -98,10 +98,6 @@ def _load(module: Any, library: Path) -> list[str]:
         raise InputError(str(error)) from None
 
 
-#: The schemes that need no library. It is a released name.
-BUNDLED = frozenset(core.schemes())
-
-
 @cache
 def own_schemes() -> dict[str, Path]:
     """The library of each of the user's schemes, built if need be, and loaded into the core."""

@@ -12,7 +12,7 @@ from cryptoguard.backends.base import UNMARKED, Limits, Machine, tail
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.backends.gem5.stats import Dump, read_dumps
 from cryptoguard.results.measurement import CACHE_INSTRUCTIONS, Measurement, combined, core_figures
-from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.support.errors import VIOLATION, InputError
 
 LOGS = ("gem5.log", "stats.txt", "config.ini")

@@ -14,7 +14,7 @@ from cryptoguard.programs import traces
 from cryptoguard.programs.manifest import Workload
 from cryptoguard.results.measurement import Measurement, combined, core_figures
 from cryptoguard.settings import Point
-from cryptoguard.settings.keys import OUTER_CACHES
+from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.scratch import scratch_folder
 

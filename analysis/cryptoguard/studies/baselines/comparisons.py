@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
+from cryptoguard.results.columns import PARITY, TRAFFIC
 from cryptoguard.results.intervals import Estimate
-from cryptoguard.results.rows import PARITY, TRAFFIC
 from cryptoguard.settings import resolve
 from cryptoguard.studies.baselines.published import ACCESSES, COMPARISONS, Comparison
 

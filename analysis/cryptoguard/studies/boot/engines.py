@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from cryptoguard.hardware import crypto
-from cryptoguard.hardware.datapath import HybridMultiplier, Outcome, run
+from cryptoguard import crypto
+from cryptoguard.datapath import HybridMultiplier, Outcome, run
 from cryptoguard.studies.boot.image import BLOCK
 from cryptoguard.studies.boot.narrow_aes import NarrowAes
 

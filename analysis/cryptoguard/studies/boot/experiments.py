@@ -14,10 +14,10 @@ import pandas as pd
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner, checked
-from cryptoguard.hardware.engines import find_engine
 from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import resolve
+from cryptoguard.settings.engines import find_engine
 from cryptoguard.studies.bench import Bench, Work
 from cryptoguard.studies.boot import report
 from cryptoguard.studies.boot.engines import ENGINES, Engine

@@ -7,7 +7,7 @@ import struct
 
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM
 
-from cryptoguard.hardware import crypto
+from cryptoguard import crypto
 
 #: The mode's magic, the bytes of ciphertext, and the nonce.
 HEADER = struct.Struct(">4sQ12s")

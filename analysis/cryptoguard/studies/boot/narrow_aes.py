@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cryptoguard.hardware import crypto
-from cryptoguard.hardware.datapath.composite_field import AES_TIMES_X
-from cryptoguard.hardware.datapath.field import from_block
+from cryptoguard import crypto
+from cryptoguard.datapath.composite_field import AES_TIMES_X
+from cryptoguard.datapath.field import from_block
 
 ROUNDS = 10
 _SBOX = crypto.sbox()

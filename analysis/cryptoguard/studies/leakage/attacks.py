@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cryptoguard.hardware import crypto
+from cryptoguard import crypto
 from cryptoguard.studies.leakage.chip import Chip
 from cryptoguard.studies.leakage.registers import SBOX, STATES, WEIGHT
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from cryptoguard.hardware import crypto
-from cryptoguard.hardware.datapath.composite_field import AES_TIMES_X
+from cryptoguard import crypto
+from cryptoguard.datapath.composite_field import AES_TIMES_X
 
 Bytes = NDArray[np.uint8]
 

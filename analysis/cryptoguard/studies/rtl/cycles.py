@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cryptoguard.backends.engine_model import message_cycles
-from cryptoguard.hardware.engines import find_engine
+from cryptoguard.settings.engines import find_engine
 from cryptoguard.studies.rtl.simulation import SLOT, Job, Simulator
 
 LOOK_UP: int = find_engine("zhang-4p").timing["timestamp_cycles"]

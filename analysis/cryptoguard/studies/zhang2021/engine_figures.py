@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from cryptoguard.backends.engine_model import message_cycles
-from cryptoguard.hardware.engines import preset_engines
 from cryptoguard.reports import drawing
 from cryptoguard.reports.drawing import Plot
 from cryptoguard.reports.tables import Table
-from cryptoguard.results.designs import pareto_front as pareto_front
+from cryptoguard.results.designs import pareto_front
 from cryptoguard.settings import resolve, show
+from cryptoguard.settings.engines import preset_engines
 from cryptoguard.studies.zhang2021.platform import compared_engines
 
 _AT_CORE_CLOCK = "overhead at the core's clock (%)"

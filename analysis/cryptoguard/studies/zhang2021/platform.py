@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cryptoguard.hardware.engines import Engine, preset_engines
 from cryptoguard.settings import Point, resolve
+from cryptoguard.settings.engines import Engine, preset_engines
 
 _MODES = ("gcm", "ccm", "amp-mp", "xts")
 

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cryptoguard.settings.declared import PARAMETERS, parser_of
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import (
     about,
@@ -18,13 +19,10 @@ from cryptoguard.support.files import (
     path_from,
     read_toml,
 )
-from cryptoguard.support.native import core
-from cryptoguard.support.parameters import parser_of
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import choice, count, number, text, texts
 
 Parser = Callable[[Any], Any]
-_DECLARED = {each.name: each for each in core.parameters()}
 _REQUIRED = ("lanes", "timestamp_cycles", "aes_cycles")
 _OPTIONAL = (
     *("aes_interval", "multiply_cycles", "ghash_schedule", "batch_blocks", "drain_cycles"),
@@ -33,9 +31,9 @@ _OPTIONAL = (
 
 #: The SimObject's engine parameters, with a default for those that may be left out.
 _TIMING: dict[str, tuple[Parser, Any]] = {
-    "mode": (choice(*filter(None, _DECLARED["engine_mode"].choices)), "gcm"),
-    **{name: (parser_of(_DECLARED[name]), None) for name in _REQUIRED},
-    **{name: (parser_of(_DECLARED[name]), _DECLARED[name].default) for name in _OPTIONAL},
+    "mode": (choice(*filter(None, PARAMETERS["engine_mode"].choices)), "gcm"),
+    **{name: (parser_of(PARAMETERS[name]), None) for name in _REQUIRED},
+    **{name: (parser_of(PARAMETERS[name]), PARAMETERS[name].default) for name in _OPTIONAL},
 }
 #: What else a file may say of an engine. docs/generate.py puts the meanings in the manual.
 _FACTS: dict[str, tuple[Parser, str]] = {
@@ -100,13 +98,9 @@ def preset_engines() -> dict[str, Engine]:
     return engines
 
 
-def is_engine_file(name: str) -> bool:
-    return is_toml(name)
-
-
 def find_engine(name: str) -> Engine:
     """A preset by its name, or a TOML file by its path."""
-    if not is_engine_file(name):
+    if not is_toml(name):
         return preset_engines()[match("engine", name, preset_engines())]
     path = path_from(Path(), name)
     with about(path):

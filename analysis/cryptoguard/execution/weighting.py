@@ -16,7 +16,9 @@ from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError
 
 
-class Window(NamedTuple):
+class Stretch(NamedTuple):
+    """What is counted of a workload: one SimPoint, or all that the point says."""
+
     point: Point
     weight: float = 1
     #: The number of its interval. It is None for a workload with no SimPoints.
@@ -32,13 +34,13 @@ def check(workloads: Sequence[Workload], points: Sequence[Point]) -> None:
         raise InputError("SimPoints stand for one program alone, so they need cores=1")
 
 
-def windows(workload: Workload, point: Point) -> list[Window]:
+def stretches(workload: Workload, point: Point) -> list[Stretch]:
     """The point's warmup and fast_forward come just before each, as far as there is room.
 
     With neither, all that comes before it is fast-forwarded, so that none starts cold.
     """
     if not workload.simpoints:
-        return [Window(point)]
+        return [Stretch(point)]
     found, length = [], workload.simpoints.interval
     for number, weight in workload.simpoints.chosen:
         warmup = min(point["warmup"], number * length)
@@ -54,12 +56,12 @@ def windows(workload: Workload, point: Point) -> list[Window]:
             "region": "all",
         }
         settings, platform = {**point.settings, **counts}, {**point.platform, **counts}
-        found.append(Window(replace(point, settings=settings, platform=platform), weight, number))
+        found.append(Stretch(replace(point, settings=settings, platform=platform), weight, number))
     return found
 
 
 class Measured(NamedTuple):
-    window: Window
+    stretch: Stretch
     row: dict[str, Any]
     base: Measurement
     guarded: Measurement
@@ -70,15 +72,15 @@ def by_what_ran(parts: Sequence[Measured], length: int) -> list[Measured]:
     if any(each.row["status"] != "ok" for each in parts):
         return list(parts)
     weights = []
-    for window, _, base, _ in parts:
-        assert window.interval is not None
+    for stretch, _, base, _ in parts:
+        assert stretch.interval is not None
         ran = min(1, base.figures["instructions"] / length)
         # A weight that is within the interval's share of the whole run counts instructions already.
-        is_by_length = window.weight <= 1.01 * ran / (window.interval + ran)
-        weights.append(window.weight * (1 if is_by_length else ran))
+        is_by_length = stretch.weight <= 1.01 * ran / (stretch.interval + ran)
+        weights.append(stretch.weight * (1 if is_by_length else ran))
     total = sum(weights)
     return [
-        each._replace(window=each.window._replace(weight=weight / total))
+        each._replace(stretch=each.stretch._replace(weight=weight / total))
         for each, weight in zip(parts, weights, strict=True)
     ]
 
@@ -99,10 +101,10 @@ def weighted_row(
     """The row of an average interval. It fails if any of them did."""
     assert workload.simpoints
     if failed := next((each for each in parts if each.row["status"] != "ok"), None):
-        message = f"at interval {failed.window.interval}, {failed.row['message']}"
+        message = f"at interval {failed.stretch.interval}, {failed.row['message']}"
         base = guarded = Measurement(failed.row["status"], message)
     else:
-        weights, length = [each.window.weight for each in parts], workload.simpoints.interval
+        weights, length = [each.stretch.weight for each in parts], workload.simpoints.interval
         base = _average([each.base for each in parts], weights, length)
         guarded = _average([each.guarded for each in parts], weights, length)
     # The work of each interval has been compared already.
@@ -112,6 +114,6 @@ def weighted_row(
 
 def interval_frame(parts: Sequence[Measured]) -> pd.DataFrame:
     frame = make_frame(each.row for each in parts)
-    frame.insert(1, "simpoint", [each.window.interval for each in parts])
-    frame.insert(2, "simpoint_weight", [each.window.weight for each in parts])
+    frame.insert(1, "simpoint", [each.stretch.interval for each in parts])
+    frame.insert(2, "simpoint_weight", [each.stretch.weight for each in parts])
     return frame

@@ -1,1 +1,0 @@
-"""The engines: their presets, their ciphers and their stepped datapaths."""
