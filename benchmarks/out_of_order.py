@@ -22,10 +22,11 @@ import pandas as pd
 import cryptoguard
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Limits
+from cryptoguard.execution.checks import checked
 from cryptoguard.execution.local import measure_or_raise
-from cryptoguard.execution.planning import Planner, checked
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import PROGRAM_NAME
+from cryptoguard.programs.workload import PROGRAM_NAME
 from cryptoguard.reports.tables import Table
 from cryptoguard.settings import assignments, resolve
 

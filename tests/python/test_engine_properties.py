@@ -5,8 +5,9 @@ import random
 import pytest
 
 from cryptoguard.backends import choose_backend
+from cryptoguard.execution.checks import checked, limits_from
 from cryptoguard.execution.local import Threads
-from cryptoguard.execution.planning import Planner, checked, limits_from
+from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import measure_points
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.results.columns import CAUSES

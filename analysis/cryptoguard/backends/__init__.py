@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from cryptoguard.backends.base import Backend
-from cryptoguard.support.files import PathLike, match
+from cryptoguard.support.files import PathLike
+from cryptoguard.support.names import match
 
 
 def choose_backend(name: str | None, gem5: PathLike | None = None) -> Backend:

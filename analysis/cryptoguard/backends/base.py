@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.programs.elf import RV64
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import MAX_PRINTED_BYTES, Stage
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement, log_name
 from cryptoguard.settings import KEYS, Point
 from cryptoguard.settings.point import core_config

@@ -9,7 +9,7 @@ from cryptoguard.backends.base import Machine
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import values
-from cryptoguard.support.files import about
+from cryptoguard.support.errors import about
 from cryptoguard.support.native import core
 
 VARIABLE = "CRYPTOGUARD_BATCH_MEMORY"

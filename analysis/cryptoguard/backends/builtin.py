@@ -11,7 +11,7 @@ from typing import Any
 from cryptoguard.backends import base, budget, event_driven, feeding, isolation
 from cryptoguard.backends.base import Backend, Batch, Machine
 from cryptoguard.programs.elf import is_rv64
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError

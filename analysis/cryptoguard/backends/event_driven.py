@@ -9,9 +9,9 @@ from typing import Any
 from cryptoguard.backends import base, feeding
 from cryptoguard.backends.base import Batch, Machine
 from cryptoguard.backends.feeding import native
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.markers import has_markers
 from cryptoguard.programs.staging import Stage, staged
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point
 from cryptoguard.settings.definitions import DRAMS

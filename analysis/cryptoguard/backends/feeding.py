@@ -13,16 +13,16 @@ from cryptoguard.backends.base import Batch, Limits, Machine
 from cryptoguard.backends.budget import NO_LIMIT
 from cryptoguard.programs import firmware, traces
 from cryptoguard.programs.elf import read_image
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage, staged
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement, Profile
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.point import core_config, end_of_memory, off_chip
 from cryptoguard.support import scheme_libraries
-from cryptoguard.support.errors import InputError, RunError
-from cryptoguard.support.files import about, sha256
+from cryptoguard.support.errors import InputError, RunError, about
+from cryptoguard.support.files import sha256
 
 native: Any = import_module("cryptoguard._builtin")
 scheme_libraries.load_into(native)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.campaigns import KINDS, Target, campaign, inject
+from cryptoguard.execution.checks import checked, limits_from, on_its_chip, recognised
 from cryptoguard.execution.crashes import CRASH, crashes
-from cryptoguard.execution.planning import Planner, checked, limits_from, on_its_chip, recognised
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.mixes import fitted
@@ -18,8 +19,9 @@ from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.definitions import UNCOUNTED
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import PathLike, about, match
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import PathLike
+from cryptoguard.support.names import match
 
 _SPELLINGS = {"spoofing": "spoof", "relocation": "relocate", "splice": "relocate"}
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
+from cryptoguard.execution.checks import checked, limits_from, on_its_chip
 from cryptoguard.execution.local import measure_or_raise
-from cryptoguard.execution.planning import Planner, checked, limits_from, on_its_chip
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.standard_input import with_stdin

@@ -18,8 +18,8 @@ from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.results.selection import Pairs, checked_frame
 from cryptoguard.studies.zhang2021.report import is_reproduction, write_reproduction_report
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import PathLike, about
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import PathLike
 
 _BESIDE_A_STUDY = "as-a-sweep"
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
-from cryptoguard.execution.local import Threads, measure_all
-from cryptoguard.execution.planning import (
-    Planner,
+from cryptoguard.execution.checks import (
     checked,
     limits_from,
     recognised,
     recorded_settings,
     tolerance_from,
 )
+from cryptoguard.execution.local import Threads, measure_all
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.standard_input import with_stdin
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.row_cautions import row_cautions
 from cryptoguard.results.rows import make_frame, make_record, make_row
 from cryptoguard.settings import parse_settings, resolve

@@ -13,8 +13,8 @@ from cryptoguard.settings.definitions import presets
 from cryptoguard.settings.keys import described, show
 from cryptoguard.settings.point import core_config
 from cryptoguard.support import scheme_libraries, values
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import PathLike, about
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import PathLike
 from cryptoguard.support.native import core
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.backends import choose_backend
+from cryptoguard.execution.checks import limits_from
 from cryptoguard.execution.local import Threads
-from cryptoguard.execution.planning import Planner, limits_from
+from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.store import locked
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
@@ -23,7 +24,8 @@ from cryptoguard.studies.leakage.experiments import leakage
 from cryptoguard.studies.offload.experiments import offload
 from cryptoguard.studies.rtl.experiments import rtl
 from cryptoguard.studies.silicon.experiments import silicon
-from cryptoguard.support.files import PathLike, match
+from cryptoguard.support.files import PathLike
+from cryptoguard.support.names import match
 
 STUDIES = {each.__name__: each for each in (baselines, silicon, rtl, leakage, boot, offload)}
 

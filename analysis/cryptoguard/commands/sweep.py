@@ -16,27 +16,28 @@ from cryptoguard.backends.gem5 import Gem5
 from cryptoguard.backends.gem5.board import Board
 from cryptoguard.execution import weighting
 from cryptoguard.execution.campaigns import attacks_on_schemes
-from cryptoguard.execution.experiment import Experiment, make_experiment, schemes_lacking
-from cryptoguard.execution.planning import (
-    Planner,
+from cryptoguard.execution.checks import (
     checked,
     limits_from,
     recognised,
     recorded_settings,
     tolerance_from,
 )
+from cryptoguard.execution.experiment import Experiment, make_experiment, schemes_lacking
+from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import choose_executor, measure_points
 from cryptoguard.execution.store import locked
 from cryptoguard.programs import traces
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.simpoints import simpoints_among
 from cryptoguard.programs.standard_input import sharing_stdin
+from cryptoguard.programs.workload import Workload
 from cryptoguard.reports.sweep_page import write_report
 from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import Point, resolve
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import PathLike, match
+from cryptoguard.support.files import PathLike
+from cryptoguard.support.names import match
 from cryptoguard.support.other_schemes import call_with_schemes
 
 _Work = tuple[Backend, list[Workload], list[Point]]

@@ -13,11 +13,12 @@ from xopen import xopen
 from cryptoguard.backends import base, choose_backend, feeding
 from cryptoguard.backends.base import Machine
 from cryptoguard.commands.run import destination
-from cryptoguard.execution.planning import Planner, checked, limits_from, recognised
+from cryptoguard.execution.checks import checked, limits_from, recognised
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.standard_input import with_stdin
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.results.rows import failure_of
 from cryptoguard.settings import Point, parse_settings, resolve
 from cryptoguard.support.errors import InputError, RunError, warn

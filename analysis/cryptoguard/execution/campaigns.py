@@ -16,7 +16,7 @@ from cryptoguard.backends.base import Backend, Limits, Machine
 from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner
 from cryptoguard.programs import firmware
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point, resolve
 from cryptoguard.settings.definitions import UNCOUNTED

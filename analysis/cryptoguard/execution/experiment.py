@@ -12,21 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.programs import catalog, simpoints, traces
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.simpoints import SimPoints, simpoints_among
+from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.keys import flattened, once_each, parse_value
 from cryptoguard.support import scheme_libraries, values
-from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import (
-    PathLike,
-    about,
-    check_format,
-    fields,
-    is_toml,
-    path_from,
-    read_toml,
-)
+from cryptoguard.support.errors import InputError, about, warn
+from cryptoguard.support.files import PathLike, check_format, is_toml, path_from, read_toml
+from cryptoguard.support.names import fields
 from cryptoguard.support.paths import CONFIGS
 
 MAX_POINTS = 100_000

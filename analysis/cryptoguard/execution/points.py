@@ -20,7 +20,7 @@ from cryptoguard.execution.weighting import (
     stretches,
     weighted_row,
 )
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.results.rows import failure_of, make_frame, make_row
 from cryptoguard.settings import Point

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement, combined
 from cryptoguard.results.rows import Simulator, make_frame, make_row
 from cryptoguard.settings import Point

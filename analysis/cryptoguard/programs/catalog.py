@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.programs import mixes
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload, read_manifest
+from cryptoguard.programs.manifest import read_manifest
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError, unknown, warn
-from cryptoguard.support.files import PathLike, about, path_from
+from cryptoguard.support.errors import InputError, about, unknown, warn
+from cryptoguard.support.files import PathLike, path_from
 from cryptoguard.support.paths import WORKLOADS, compiled_kernels
 
 #: The ten algorithms of Zhang et al., in the order of their Table 1.

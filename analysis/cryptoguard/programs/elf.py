@@ -11,9 +11,8 @@ from typing import Any
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from cryptoguard.programs.manifest import ELF_MAGIC
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about
+from cryptoguard.programs.workload import ELF_MAGIC
+from cryptoguard.support.errors import InputError, about
 
 _ADDRESS_LIMIT = 2**62
 RV64 = "RV64"

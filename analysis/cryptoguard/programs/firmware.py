@@ -12,9 +12,9 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from cryptoguard.programs.elf import DAMAGE
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.markers import instructions_in
 from cryptoguard.programs.staging import Stage
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.chip import described, span_of
 from cryptoguard.support.errors import InputError, warn

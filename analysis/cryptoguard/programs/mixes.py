@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import MAX_CORES
 from cryptoguard.support.errors import InputError

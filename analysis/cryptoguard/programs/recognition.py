@@ -16,7 +16,7 @@ from cryptoguard.programs.traces import OWN, OWN_VERSION, RECORD_BYTES, TraceKin
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.keys import parse_value
 from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import match
+from cryptoguard.support.names import match
 
 #: The first record must lie within so many bytes.
 _FARTHEST = 1 << 20

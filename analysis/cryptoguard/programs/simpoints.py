@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import about, path_from, read_text
+from cryptoguard.support.errors import InputError, about, warn
+from cryptoguard.support.files import path_from, read_text
 
 #: As options, as arguments, and in manifests and experiments.
 OPTIONS = ("simpoints", "weights", "interval")

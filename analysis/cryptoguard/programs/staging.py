@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.support.errors import RunError
 from cryptoguard.support.files import sha256
 from cryptoguard.support.scratch import scratch_folder

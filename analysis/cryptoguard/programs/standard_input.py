@@ -12,7 +12,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import BinaryIO
 
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.scratch import scratch_folder

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError, RunError
-from cryptoguard.support.files import about
+from cryptoguard.support.errors import InputError, RunError, about
 
 OWN, CHAMPSIM, CLOUDSUITE = "cryptoguard", "champsim", "cloudsuite"
 #: The bytes in a record of each format that is not text.

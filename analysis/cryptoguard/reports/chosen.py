@@ -13,8 +13,8 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import GAP, LAYOUT, estimates, has_layouts
 from cryptoguard.results.selection import WORKLOAD, key_among
-from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import about, match
+from cryptoguard.support.errors import InputError, about, warn
+from cryptoguard.support.names import match
 
 
 def _key(results: pd.DataFrame, option: str, given: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import CACHE_INSTRUCTIONS
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES

@@ -20,8 +20,8 @@ from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import declared
 from cryptoguard.settings.definitions import KEYS, SERIAL_MEMORIES
 from cryptoguard.settings.keys import parse_value, part_of
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import PathLike, about, read_text, write_atomically
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import PathLike, read_text, write_atomically
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"

@@ -21,7 +21,7 @@ from cryptoguard.settings.engines import preset_engines
 from cryptoguard.settings.point import FROM_ENGINE
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import squeeze
+from cryptoguard.support.names import squeeze
 
 UNPROTECTED = "none"
 _ENGINE, _CLOCK, _OVERFLOW = "guard.engine", "guard.clock", "guard.on_overflow"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
 from cryptoguard.programs.mixes import fitted
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.results.columns import (
     CAUSES,
     COUNTS,

@@ -13,8 +13,8 @@ from cryptoguard.results.columns import COLUMNS, settings_among
 from cryptoguard.results.rows import make_frame
 from cryptoguard.settings.keys import key_of, parse_value, show
 from cryptoguard.support.cells import one_line
-from cryptoguard.support.errors import InputError, unknown
-from cryptoguard.support.files import about, match, squeeze
+from cryptoguard.support.errors import InputError, about, unknown
+from cryptoguard.support.names import match, squeeze
 
 #: A mapping, or words such as KEY=VALUE.
 Pairs = Mapping[Any, Any] | str | Iterable[str]

@@ -15,7 +15,8 @@ from typing import Any
 from cryptoguard.settings import declared
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import is_toml, read_toml, squeeze
+from cryptoguard.support.files import is_toml, read_toml
+from cryptoguard.support.names import squeeze
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import boolean, bounded, choice, count
 

@@ -9,16 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from cryptoguard.settings.declared import PARAMETERS, parser_of
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import (
-    about,
-    check_format,
-    fields,
-    is_toml,
-    match,
-    path_from,
-    read_toml,
-)
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import check_format, is_toml, path_from, read_toml
+from cryptoguard.support.names import fields, match
 from cryptoguard.support.paths import CONFIGS
 from cryptoguard.support.values import choice, count, number, text, texts
 

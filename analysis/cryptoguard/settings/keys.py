@@ -17,8 +17,8 @@ from cryptoguard.settings.definitions import (
     Key,
 )
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, match, squeeze
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.names import match, squeeze
 from cryptoguard.support.values import boolean
 
 #: TOML cannot hold both memory and memory.size unquoted, so the first has another name.

@@ -7,8 +7,8 @@ from typing import Any
 
 from cryptoguard.settings.definitions import DRAMS, presets
 from cryptoguard.settings.keys import parse_settings
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, check_format, is_toml, path_from, read_toml
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import check_format, is_toml, path_from, read_toml
 
 
 def platform_settings(name: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import measure_points
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import Folder

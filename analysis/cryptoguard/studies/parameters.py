@@ -10,8 +10,8 @@ import pandas as pd
 
 from cryptoguard.reports.tables import Table
 from cryptoguard.settings.keys import once_each
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, match
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.names import match
 
 
 class Parameter(NamedTuple):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 VIOLATION = "integrity-violation"
 
@@ -51,3 +52,14 @@ def unknown(kind: str, given: object, known: Iterable[str]) -> InputError:
     nearest = nearest or difflib.get_close_matches(word, names, n=1, cutoff=0.6)
     advice = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
     return InputError(f"unknown {kind} '{given}'; {advice}")
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Say which file or key an input error is about."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(subject)):
+            raise
+        raise InputError(f"{subject}: {error}") from None

@@ -8,16 +8,15 @@ import hashlib
 import io
 import json
 import os
-import re
 import tomllib
 import uuid
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.support.errors import InputError, unknown
+from cryptoguard.support.errors import InputError
 from cryptoguard.support.scratch import own_prefix, remove_orphans
 
 PathLike = str | os.PathLike[str]
@@ -78,32 +77,6 @@ def is_toml(name: str) -> bool:
     return name.lower().endswith(".toml")
 
 
-def squeeze(name: str) -> str:
-    """A name with its case and its choice of separator taken away."""
-    return re.sub(r"[-_.\s]+", ".", name.strip().lower())
-
-
-def match(kind: str, given: str, known: Collection[str]) -> str:
-    """The known name that was meant."""
-    if given in known:
-        return given
-    for name in known:
-        if squeeze(name) == squeeze(given):
-            return name
-    raise unknown(kind, given, known)
-
-
-def fields(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
-    """A table with its keys spelled our way."""
-    found: dict[str, Any] = {}
-    for given, value in table.items():
-        name = match("key", given, known)
-        if name in found:
-            raise InputError(f"'{name}' is given twice")
-        found[name] = value
-    return found
-
-
 def check_format(table: Mapping[str, Any], newest: int) -> None:
     given = table.get("format", newest)
     if given not in range(1, newest + 1):
@@ -116,17 +89,6 @@ def path_from(base: Path, text: str) -> Path:
         raise InputError(f"{text!r} is not a path")
     path = base / os.path.expanduser(text)  # noqa: PTH111 - Path's raises for an unknown user.
     return path if "\\" not in text or path.exists() else base / text.replace("\\", "/")
-
-
-@contextmanager
-def about(subject: object) -> Iterator[None]:
-    """Say which file or key an input error is about."""
-    try:
-        yield
-    except InputError as error:
-        if str(error).startswith(str(subject)):
-            raise
-        raise InputError(f"{subject}: {error}") from None
 
 
 def sha256(path: Path) -> str:

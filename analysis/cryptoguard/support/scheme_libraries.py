@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import about, sha256, write_atomically
+from cryptoguard.support.errors import InputError, about
+from cryptoguard.support.files import sha256, write_atomically
 from cryptoguard.support.native import core
 from cryptoguard.support.paths import built
 from cryptoguard.support.scratch import scratch_folder

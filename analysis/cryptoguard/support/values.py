@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from fractions import Fraction
 
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import match
+from cryptoguard.support.names import match
 
 _NUMBER = re.compile(r"\+?(\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(e[+-]?\d{1,2})?([a-z]*)", re.ASCII)
 _PREFIXES = ("", "k", "m", "g", "t")

@@ -19,9 +19,9 @@ from cryptoguard.backends.gem5 import outcome, replay
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.programs import firmware
 from cryptoguard.programs.elf import architecture_of, drop_load_addresses, is_rv64
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.markers import marker_facts
 from cryptoguard.programs.staging import Stage, staged
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
 from cryptoguard.support import scheme_libraries

@@ -15,8 +15,8 @@ from cryptoguard.backends.base import Batch
 from cryptoguard.backends.gem5 import board_outcome, outcome
 from cryptoguard.backends.gem5.backend import Gem5
 from cryptoguard.programs.elf import drop_load_addresses
-from cryptoguard.programs.manifest import Workload
 from cryptoguard.programs.staging import Stage, staged
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.point import on_a_board

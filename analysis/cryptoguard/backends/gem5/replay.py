@@ -11,7 +11,7 @@ from cryptoguard.backends.base import Batch
 from cryptoguard.backends.gem5 import outcome
 from cryptoguard.backends.gem5.stats import read_dumps
 from cryptoguard.programs import traces
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement, combined, core_figures
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES

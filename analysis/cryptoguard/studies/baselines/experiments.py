@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cryptoguard.execution.campaigns import attacks_on_schemes
+from cryptoguard.execution.checks import checked
 from cryptoguard.execution.experiment import Experiment
-from cryptoguard.execution.planning import checked
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import Folder
 from cryptoguard.settings import Point, declared, resolve

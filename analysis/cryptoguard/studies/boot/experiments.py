@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.backends.base import Machine
+from cryptoguard.execution.checks import checked
 from cryptoguard.execution.local import measure_or_raise
-from cryptoguard.execution.planning import Planner, checked
-from cryptoguard.programs.manifest import PROGRAM_NAME, Workload
+from cryptoguard.execution.planning import Planner
+from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import resolve
 from cryptoguard.settings.engines import find_engine

@@ -10,9 +10,10 @@ import pandas as pd
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Limits
-from cryptoguard.execution.planning import Planner, checked
+from cryptoguard.execution.checks import checked
+from cryptoguard.execution.planning import Planner
 from cryptoguard.programs.catalog import bundled
-from cryptoguard.programs.manifest import PROGRAM_NAME
+from cryptoguard.programs.workload import PROGRAM_NAME
 from cryptoguard.results.timing import statement_of, timing_of
 from cryptoguard.settings import resolve, show
 from cryptoguard.studies import tools

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cryptoguard.backends.base import Machine
+from cryptoguard.execution.checks import checked
 from cryptoguard.execution.local import measure_or_raise
-from cryptoguard.execution.planning import checked
 from cryptoguard.settings import resolve
 from cryptoguard.studies import tools
 from cryptoguard.studies.bench import Bench, Work

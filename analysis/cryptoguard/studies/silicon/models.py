@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cryptoguard.programs.catalog import find_workload
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.studies.silicon.published import EPYC, XEON, Machine, Measured
 
 _LINE = 64

@@ -11,12 +11,13 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Limits, Machine
 from cryptoguard.execution.campaigns import attacks_on_schemes
+from cryptoguard.execution.checks import checked
 from cryptoguard.execution.local import Executor, measure_or_raise
-from cryptoguard.execution.planning import Planner, checked
+from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import measure_points
 from cryptoguard.execution.store import locked
 from cryptoguard.programs.catalog import KERNELS, RV32_PREFIX, find_workload
-from cryptoguard.programs.manifest import Workload
+from cryptoguard.programs.workload import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import Point
