@@ -44,10 +44,7 @@ def _shape_o3(core: Any, platform: Values) -> None:
         core.SSITSize, core.SSITAssoc = "2048", 2
         core.SSITIndexingPolicy = objects.AliasFilter()
     core.numPhysIntRegs = core.numPhysFloatRegs = platform["registers"]
-    if hasattr(objects, "IQUnit"):
-        core.instQueues = [objects.IQUnit(numEntries=platform["issue_queue"])]
-    else:
-        core.numIQEntries = platform["issue_queue"]
+    core.instQueues = [objects.IQUnit(numEntries=platform["issue_queue"])]
 
 
 def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) -> list[Any]:

@@ -1,8 +1,6 @@
 """The plugin in systems that the built-in back end does not cover."""
 
-import configparser
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -235,17 +233,6 @@ def test_a_board_takes_a_scheme_of_the_users_own(simulate, guest, tmp_path, monk
 
     monkeypatch.setenv("CRYPTOGUARD_SCHEMES", str(source))
     assert "build-scheme" in simulate("tests/gem5/scripts/defaults.py").stderr
-
-
-@pytest.mark.quick
-def test_every_released_parameter_and_statistic_is_still_there(simulate, guest):
-    done = simulate("configs/run.py", guest("heap"))
-    config = configparser.ConfigParser(interpolation=None, strict=False)
-    config.optionxform = str
-    config.read(done.outdir / "config.ini")
-    statistics = re.findall(r"(?m)^system\.guard\.(\w+)", (done.outdir / "stats.txt").read_text())
-    released = (Path(__file__).parents[1] / "data/format-1/simobject-names.txt").read_text().split()
-    assert set(released) - {*config["system.guard"], *statistics} == set()
 
 
 def test_a_masked_store_with_no_cache(simulate, guest):

@@ -27,7 +27,7 @@ NODES, TYPE = CORE / "tree/counter_tree.cc", CORE / "tree/tree_type.cc"
 WHOLE, SPLIT = CORE / "formats/whole.cc", CORE / "formats/split.cc"
 MORPHABLE, ARTIFACT = CORE / "formats/morphable.cc", CORE / "formats/artifact_morphable.cc"
 EXAMPLE, OSIRIS = ROOT / "examples/early_gcm.cc", ROOT / "examples/osiris.cc"
-STORE, RELEASED = CORE / "tree/metadata_store.cc", CORE / "tree/released_parts.cc"
+STORE = CORE / "tree/metadata_store.cc"
 TDX, SEV = CORE / "schemes/tdx.cc", CORE / "schemes/sev.cc"
 PADS, ASCON = CORE / "schemes/address_pads.hh", CORE / "schemes/ascon.cc"
 SCHEMES = [
@@ -412,7 +412,7 @@ static bool registerMutant(cryptoguard::SchemeType type)
 { type.name = "mutant-" + type.name; return cryptoguard::registerScheme(type); }
 """
     # The headers come first, so that their guards keep the real ones out.
-    parts = [XTS, NONCE, PADS, STAMPS, CIPHER, TREE, TYPE, HASHES, NODES, STORE, RELEASED]
+    parts = [XTS, NONCE, PADS, STAMPS, CIPHER, TREE, TYPE, HASHES, NODES, STORE]
     files = [*parts, WHOLE, SPLIT, MORPHABLE, ARTIFACT, *SCHEMES, EXAMPLE, OSIRIS]
     sources = "".join(map(source_of, files))
     (folder / "mutants.cc").write_text(PRELUDE + rename + sources + MORPHABLE_UNDER_HASHES)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import cryptoguard
 from cryptoguard.settings import resolve
 
 ROOT = Path(__file__).parents[2]
@@ -47,7 +46,6 @@ def test_every_combination_conforms_or_is_refused(with_schemes):
         ("mac128", "a MAC of data has 128 bits, but its slot in the MAC store"),
         ("node128", "a MAC of a block has 128 bits, but its slot in a counter tree"),
         ("formless", "the design lacks a format of counters"),
-        ("misshapen", "morphable counters are 128 to a block, but the geometry has 64"),
     ],
 )
 def test_parts_that_do_not_fit_are_named(cli, with_schemes, scheme, message):
@@ -65,25 +63,6 @@ def test_other_mixtures_conform(cli, with_schemes, words):
     env = with_schemes("tests/schemes/misfits.cc")
     checks = cli.json("check-scheme", *words.split(), "--set=guard.cache.size=1KiB", env=env)
     assert {"overflows", "replay"} <= {each["check"] for each in checks}
-
-
-@pytest.mark.parametrize("scheme", ["tree", "vault", "synergy", "tdx"])
-def test_a_released_schemes_file_gives_the_same_figures(cli, with_schemes, tmp_path, scheme):
-    env = with_schemes(f"tests/data/released-schemes/{scheme}.cc")
-    axes = {
-        "guard.scheme": f"{scheme},released-{scheme}",
-        "guard.verify": "blocking,speculative",
-        "guard.mac_place": "zone,ecc",
-        "guard.cache.size": "0,1KiB",
-        "dcache.size": "1KiB",
-    }
-    sets = [f"--set={key}={value}" for key, value in axes.items()]
-    assert cli("sweep", "-w", "quicksort", *sets, "--out", tmp_path, env=env).returncode == 0
-    rows = cryptoguard.load_results(tmp_path)
-    figures = ["protected_cycles", "tag_traffic_bytes", "metadata_writes", "page_reencryptions"]
-    ours, theirs = (rows[rows["scheme"] == s][figures] for s in (scheme, f"released-{scheme}"))
-    assert len(ours) == 8
-    assert ours.to_numpy().tolist() == theirs.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("scheme", [*TREES, "gcm", "ccm", "tdx"])

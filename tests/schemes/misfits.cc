@@ -1,8 +1,6 @@
-// Mixtures of parts in the released interface, some of which cannot work.
+// Mixtures of parts, some of which cannot work.
 
-#include "mem/crypto_guard/core/tree/counter_tree_scheme.hh"
-#include "mem/crypto_guard/core/tree/hash_tree.hh"
-#include "mem/crypto_guard/core/tree/morphable_counters.hh"
+#include "mem/crypto_guard/core/tree/tree_scheme.hh"
 
 namespace cryptoguard::tree
 {
@@ -33,49 +31,20 @@ const PackedSplitCounters of_1(1), of_4(4), of_48(48), of_512(512);
 bool
 add(const char *name, Design design)
 {
-    return registerScheme(CounterTreeScheme::type(
+    return registerScheme(TreeScheme::type(
         name, name, [design](const Config &) { return design; }));
 }
 
-bool
-addUnderHashes(const char *name, uint64_t groups_per_block)
-{
-    SchemeType type;
-    type.name = type.summary = name;
-    type.authenticates = true;
-    type.catches = {true, true, true};
-    type.parameters = {MetadataCacheBytes, MetadataCacheWays};
-    type.counters = {MetadataHits, MetadataMisses, PageReencryptions};
-    auto shape = [=](const Config &config) {
-        return Geometry(config, groups_per_block, 8, Bytes(8));
-    };
-    type.storage = [=](const Config &config) {
-        return shape(config).storage();
-    };
-    type.make = [=](const Scheme::Context &context) {
-        const Geometry geometry = shape(context.config);
-        auto macs = [&](MetadataStore &store) {
-            return cachedMacs(geometry, store);
-        };
-        return std::make_unique<TreeScheme>(
-            context,
-            Parts{geometry, morphableCounters(),
-                  std::make_unique<HashTree>(context.config, geometry),
-                  metadataCacheOf(context.config), macs});
-    };
-    return registerScheme(type);
-}
-
 /** It reads the next block of counters as a demand access would. */
-struct ReadsAhead : CounterTreeScheme
+struct ReadsAhead : TreeScheme
 {
     explicit ReadsAhead(const Context &context)
-        : CounterTreeScheme(context, Design{{&morphableCounters()}})
+        : TreeScheme(context, Design{{&morphableCounters()}})
     {}
 
     void load(Group group, uint8_t *plain, Plan *plan) override
     {
-        CounterTreeScheme::load(group, plain, plan);
+        TreeScheme::load(group, plain, plan);
         BlockId next = geometry.counterBlockOf(group);
         if (plan && ++next.index < geometry.blocksAt(0))
             metadata.read(next, plan);
@@ -92,12 +61,10 @@ const bool registered = [] {
     add("mac128", {{&wholeCounters()}, 128});
     add("node128", {{&wholeCounters()}, 64, 128});
     add("formless", {});
-    addUnderHashes("morph-bmt", 128);
-    addUnderHashes("misshapen", 64);
-    SchemeType type =
-        CounterTreeScheme::type("reads-ahead", "", [](const Config &) {
-            return Design{{&morphableCounters()}};
-        });
+    add("morph-bmt", {{&morphableCounters()}, 64, 64, 8});
+    SchemeType type = TreeScheme::type("reads-ahead", "", [](const Config &) {
+        return Design{{&morphableCounters()}};
+    });
     type.make = makeScheme<ReadsAhead>;
     return registerScheme(type);
 }();

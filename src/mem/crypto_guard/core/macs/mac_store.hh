@@ -140,8 +140,6 @@ class MacStore
     tree::MetadataCache cache;
 };
 
-using TagStore = MacStore;
-
 } // namespace cryptoguard
 
 #endif // __MEM_CRYPTO_GUARD_CORE_MACS_MAC_STORE_HH__

@@ -14,11 +14,6 @@ namespace cryptoguard::tree
 class Geometry
 {
   public:
-    Geometry(const Config &config, uint64_t groups_per_block, uint64_t arity,
-             Bytes mac_size)
-        : Geometry(config, {groups_per_block, arity}, mac_size)
-    {}
-
     /**
      * @param by_level The children of a block; the last is for all above.
      * @param spill What each block needs beyond its own bytes.
@@ -101,10 +96,6 @@ class Geometry
                                                id.index < blocksAt(id.level);
     }
 
-    Extent macOf(Group group) const
-    {
-        return {base + macSize * group.index, macSize};
-    }
     BlockId macBlockOf(Group group) const
     {
         return {BlockId::Macs, macSize * group.index / BlockSize};

@@ -23,14 +23,15 @@ sharesMetadataCache(const Config &config)
 }
 
 /** MACs that move in whole blocks through the metadata cache. */
-class SharedMacs
+class SharedMacStore : public MacStore
 {
   public:
-    SharedMacs(const Geometry &geometry, MetadataStore &store)
-        : geometry(geometry), store(store)
+    SharedMacStore(const Scheme::Context &context, const Geometry &geometry,
+                   MetadataStore &store)
+        : MacStore(context, geometry.macSize), geometry(geometry), store(store)
     {}
 
-    MacStore::Fetched read(Group group, Plan *plan)
+    Fetched read(Group group, Plan *plan, Traffic) override
     {
         const MetadataStore::Found found =
             store.read(geometry.macBlockOf(group), plan);
@@ -40,40 +41,21 @@ class SharedMacs
         return {mac, found.arrived};
     }
 
-    void write(Group group, const Block &mac, StepId sealed, Plan *plan)
+    void write(Group group, const Block &mac, StepId sealed, Plan *plan,
+               Traffic) override
     {
         store.write(geometry.macBlockOf(group), geometry.macOffsetOf(group),
                     {mac.data(), geometry.macSize.count}, plan, sealed);
     }
 
-    void evict(Group group) { store.evict(geometry.macBlockOf(group)); }
+    void evict(Group group) override
+    {
+        store.evict(geometry.macBlockOf(group));
+    }
 
   private:
     const Geometry geometry;
     MetadataStore &store;
-};
-
-class SharedMacStore : public MacStore
-{
-  public:
-    SharedMacStore(const Scheme::Context &context, const Geometry &geometry,
-                   MetadataStore &store)
-        : MacStore(context, geometry.macSize), macs(geometry, store)
-    {}
-
-    Fetched read(Group group, Plan *plan, Traffic) override
-    {
-        return macs.read(group, plan);
-    }
-    void write(Group group, const Block &mac, StepId sealed, Plan *plan,
-               Traffic) override
-    {
-        macs.write(group, mac, sealed, plan);
-    }
-    void evict(Group group) override { macs.evict(group); }
-
-  private:
-    SharedMacs macs;
 };
 
 } // namespace cryptoguard::tree

@@ -3,7 +3,6 @@
 
 // A scheme registers at start-up, so its file must define what type() uses.
 #include "mem/crypto_guard/core/tree/counter_tree.hh"
-#include "mem/crypto_guard/core/tree/released_parts.hh"
 #include "mem/crypto_guard/core/tree/shared_macs.hh"
 
 namespace cryptoguard::tree
@@ -35,7 +34,6 @@ class TreeScheme : public Scheme
 
     /** @throws ConfigError if the parts do not fit together. */
     TreeScheme(const Context &context, const Design &design);
-    TreeScheme(const Context &context, Parts parts);
 
     void load(Group group, uint8_t *plain, Plan *plan) override;
     void store(Group group, const uint8_t *plain, Plan *plan) override;
@@ -101,8 +99,6 @@ class TreeScheme : public Scheme
     const GroupCipher cipher;
     const bool speculative, staged;
 };
-
-using CounterTreeScheme = TreeScheme;
 
 } // namespace cryptoguard::tree
 
