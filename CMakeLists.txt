@@ -56,7 +56,7 @@ target_include_directories(conformance PUBLIC src)
 
 add_library(builtin OBJECT)
 add_unit(builtin programs src/builtin/common/*.cc src/builtin/riscv/*.cc src/builtin/process/*.cc
-  src/builtin/firmware/*.cc src/machine/devices/*.cc src/machine/linux/*.cc)
+  src/builtin/firmware/*.cc src/machine/devices/*.cc src/machine/linux/*.cc src/machine/regions/*.cc)
 add_unit(builtin batched src/builtin/batched/*.cc src/builtin/trace/*.cc)
 add_unit(builtin events src/builtin/events/*.cc src/builtin/dram/*.cc src/machine/cpu/*.cc)
 target_include_directories(builtin PUBLIC src)
@@ -72,7 +72,7 @@ add_subdirectory(workloads)
 
 find_package(pybind11 CONFIG REQUIRED)
 
-ask_python(fingerprint ${plugin}/fingerprint.py)
+ask_python(fingerprint ${PROJECT_SOURCE_DIR}/src/fingerprint.py)
 
 # That of all the sources, which every row of results names.
 set(folders analysis configs src workloads)
@@ -81,7 +81,7 @@ list(TRANSFORM folders APPEND /* OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE fingerprinted CONFIGURE_DEPENDS ${patterns})
 list(FILTER fingerprinted EXCLUDE REGEX __pycache__)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fingerprinted})
-ask_python(whole ${plugin}/fingerprint.py ${folders})
+ask_python(whole ${PROJECT_SOURCE_DIR}/src/fingerprint.py ${folders})
 string(SUBSTRING ${whole} 0 8 whole)
 file(WRITE ${PROJECT_BINARY_DIR}/fingerprint.txt ${whole})
 install(FILES ${PROJECT_BINARY_DIR}/fingerprint.txt DESTINATION cryptoguard/sdk)

@@ -1,4 +1,7 @@
-"""What is counted of one core. Threads share the first core's region."""
+"""Tell one core's Region what gem5 has done, and do what it answers.
+
+Threads share the first core's region.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from typing import Any
 import m5
 from _m5.crypto_guard import Region, activate, suspend
 
-from shared_statistics import Span
+from shared_statistics import SharedStatistics
 
 Event, Effect = Region.Event, Region.Effect
 
@@ -21,34 +24,38 @@ _MARKERS = {"numWorkItemsStarted": Event.WorkBegin, "numWorkItemsCompleted": Eve
 class CoreRegion:
     def __init__(
         self,
-        platform: Mapping[str, Any],
-        guest: Mapping[str, Any],
+        number: int,
+        job: Mapping[str, Any],
         cpus: list[Any],
+        shared: SharedStatistics,
         *,
         warm: bool,
         marked: bool,
         settles: bool,
     ) -> None:
         """`cpus` take turns here, and the last is measured. It is `marked` if markers may come."""
-        self._cpus, self._cpu = cpus, cpus[-1]
-        self._region = Region(warm, guest["awaits_marker"])
-        #: Whether a marker of its own is yet to open its region.
-        self.awaits_marker = marked and guest["has_markers"]
+        platform, guest = job["platform"], job["guests"][number]
+        self._number, self._cpus, self._cpu, self._shared = number, cpus, cpus[-1], shared
+        self.region = Region(warm, guest["awaits_marker"], platform["measure"] or 0)
+        self._marked, self._has_markers = marked, marked and guest["has_markers"]
         #: Whether it must stop before its first region, is there, and has been stopped.
         self._must_wait, self.waits, self.is_held = settles, False, False
-        self._cycle_ticks, self._left = platform["cycle_ticks"], platform["measure"]
-        self._marked = marked
+        self._cycle_ticks, self._measure = platform["cycle_ticks"], platform["measure"]
         #: What each statistic had counted when it was last reset, and the markers that are seen.
         self._before = dict.fromkeys((_INSTRUCTIONS, *_MARKERS), 0)
         self._seen = dict.fromkeys(_MARKERS, 0)
         self._warm_at: int | None = None
-        self.warm, self.full, self.ended = warm, False, False
+        self.ended = False
         self.regions = self.cycles = self.instructions = 0
-        self.span: Span | None = None
-        #: Where the span began. An O3's statistic counts no-ops, and its stops do not.
-        self._total_then = self._count_then = 0
-        if self._region.counting:
+        #: Where the region began. An O3's statistic counts no-ops, and its stops do not.
+        self._tick_then = self._total_then = 0
+        if self.region.counting:
             self._open(not marked)
+
+    @property
+    def awaits_marker(self) -> bool:
+        """Whether a marker of its own is yet to open its region."""
+        return self._has_markers and not self.region.has_seen_marker
 
     def _total(self, name: str) -> int:
         return self._before[name] + sum(int(cpu.resolveStat(name).value) for cpu in self._cpus)
@@ -68,31 +75,36 @@ class CoreRegion:
     def release(self) -> None:
         self.hold(False)
         self._must_wait = self.waits = False
-        self.span = Span(self._is_certain)
+        if self.region.counting:
+            self._begin()
         self.check_counts()
+
+    def _begin(self) -> None:
+        self._tick_then = m5.curTick()
+        self._shared.begin(self._number, self._is_certain)
 
     def _open(self, certain: bool) -> None:
         """If it waits, the few instructions that a drain lets through are still its region's."""
         self.waits, self._is_certain = self._must_wait and not self.awaits_marker, certain
-        self.span = None if self.waits else Span(certain)
-        self._total_then, self._count_then = self._total(_INSTRUCTIONS), self._count()
-        if self._left:
-            self._cpu.scheduleInstStop(0, self._left, REACHED)
+        if self.waits:
+            self._shared.end(self._number, keep=False)
+        else:
+            self._begin()
+        self._total_then = self._total(_INSTRUCTIONS)
+        if self._measure:
+            self._cpu.scheduleInstStop(0, self.region.full_at - self._count(), REACHED)
 
     def on(self, event: Any, tick: int | None = None) -> None:
-        if self.full or self.ended:
+        if self.ended:
             return
-        self.awaits_marker &= event in (Event.Warm, Event.Full, Event.Exit)
-        effect, span = self._region.on(event), self.span
+        effect = self.region.on(event, self._count())
         if effect == Effect.Restart:
             self._open(event == Event.WorkBegin or not self._marked)
-        elif effect == Effect.Keep and span:
-            span.kept, self.span = True, None
+        elif effect == Effect.Keep and not self.waits:
+            self._shared.end(self._number, keep=True)
             self.regions += 1
-            self.cycles += ((tick or m5.curTick()) - span.tick) // self._cycle_ticks
+            self.cycles += ((tick or m5.curTick()) - self._tick_then) // self._cycle_ticks
             self.instructions += self._total(_INSTRUCTIONS) - self._total_then
-            if self._left:
-                self._left = max(1, self._left - self._count() + self._count_then)
 
     def warm_after(self, instructions: int) -> None:
         self._warm_at = self._count() + instructions
@@ -106,15 +118,12 @@ class CoreRegion:
                 self.on(event)
 
     def check_counts(self) -> None:
-        if self.ended:
-            return
-        if not self.warm and self._warm_at is not None and self._count() >= self._warm_at:
-            self.warm = True
+        if not self.region.warm and self._warm_at is not None and self._count() >= self._warm_at:
             self.on(Event.Warm)
-        if self.span and self._left and self._count() >= self._count_then + self._left:
+        if not self.waits and self._count() >= self.region.full_at:
             self.on(Event.Full)
-            self.full = True
 
     def end(self, tick: int) -> None:
         self.on(Event.Exit, tick)
-        self.ended, self.span = True, None
+        self._shared.end(self._number, keep=False)
+        self.ended = True

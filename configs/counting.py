@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import _m5
 import m5
+from _m5.crypto_guard import waits_at_region
 from m5.objects import Root
 
 from core_region import REACHED, CoreRegion, Event
 from endings import Endings
-from shared_statistics import SharedStatistics, Span
+from shared_statistics import SharedStatistics
 
 FULL = "counted as many instructions as measure asks for"
 #: Others have waited for a program that ended before its first marker. The code is its core.
@@ -55,26 +56,24 @@ class Counting:
         channels = getattr(Root.getInstance().system, "channels", ())
         self._dram = channels[0].dram if channels else None
         # Threads share one region, and the others would run on while the first waited.
-        settles = platform["region_start"] == "settled" and len(guests) == len(turns[0])
-        settles &= len(guests) > 1 or self._dram is not None
+        settled = platform["region_start"] == "settled" and len(guests) == len(turns[0])
+        settles = waits_at_region(settled, len(guests) > 1, self._dram is not None)
         #: When the timing began, and when the cores that wait are to go on.
         self._timed_from = self._settled_at = 0
+        self._reset_statistics = m5.stats.reset
+        self._shared = shared = SharedStatistics(m5.stats.dump, self._reset)
         self.cores = [
-            CoreRegion(platform, guest, list(cpus), warm=warm, marked=marked, settles=settles)
-            for guest, *cpus in zip(guests, *turns)  # noqa: B905
+            CoreRegion(number, job, list(cpus), shared, warm=warm, marked=marked, settles=settles)
+            for number, *cpus in zip(range(len(guests)), *turns)  # noqa: B905
         ]
+        shared.follow()
         self._endings = Endings() if len(guests) > 1 and _m5.core.TRACING_ON else None
         self._asked: list[str] = []
         self._start = m5.curTick()
 
         # gem5 carries out a program's m5_reset_stats and m5_dump_stats by calling these.
-        self._reset_statistics = m5.stats.reset
-        self._shared = SharedStatistics(m5.stats.dump, self._reset, self._spans())
         m5.stats.dump = lambda: self._ask("dump")
         m5.stats.reset = lambda: self._ask("reset")
-
-    def _spans(self) -> set[Span]:
-        return {core.span for core in self.cores if core.span}
 
     def _reset(self) -> None:
         for core in self.cores:
@@ -106,7 +105,7 @@ class Counting:
             for core in self.cores:
                 if core.waits:
                     core.release()
-        self._shared.follow(self._spans())
+        self._shared.follow()
 
     def _all_wait(self) -> bool:
         return all(core.waits or core.ended for core in self.cores)
@@ -136,8 +135,8 @@ class Counting:
             self._settled_at = now + wait
 
     def _must_poll(self) -> bool:
-        spans = [core.span for core in self.cores if not core.ended]
-        return bool(self._endings) and not all(span and span.certain for span in spans)
+        certain = (core.ended or self._shared.is_certain(n) for n, core in enumerate(self.cores))
+        return bool(self._endings) and not all(certain)
 
     def run(
         self, until: Callable[[], bool] = lambda: False, last_tick: int = _LAST_TICK
@@ -162,7 +161,7 @@ class Counting:
             if not paused and cause not in _PASSED_OVER:
                 return Ending(cause, event.getCode())
             running = [core for core in self.cores if not core.ended]
-            if running and all(core.full for core in running):
+            if running and all(core.region.full for core in running):
                 return Ending(FULL)
             self._settle()
         return None
@@ -202,7 +201,7 @@ class Counting:
         for core in self.cores:
             core.warm_after(instructions)
         self._catch_up()
-        return self.run(lambda: all(core.warm or core.ended for core in self.cores))
+        return self.run(lambda: all(core.region.warm or core.ended for core in self.cores))
 
     def finish(self) -> None:
         for core in self.cores:

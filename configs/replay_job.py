@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import m5
+from _m5.crypto_guard import waits_at_region
 from m5.objects import Root, TracePlayer
 
 import job_support
 import system_builder
-from shared_statistics import SharedStatistics, Span
+from shared_statistics import SharedStatistics
 
 BEGIN, END, OVER = "trace begin", "trace end", "trace over"
 
 
-def build(job: Mapping[str, Any]) -> Any:
+def build(job: Mapping[str, Any], waits: bool) -> Any:
     """A `cached` player stands for a core with its L1s, and any other for all its caches."""
     system = system_builder.base_system(job["platform"], job["guard"])
     buses = {False: system.membus}
     if any(job["cached"]):
         buses[True] = system_builder.add_outer_caches(system, job["platform"])
     system.player = [
-        TracePlayer(**parameters, above_cache=cached, port=buses[cached].cpu_side_ports)
+        TracePlayer(
+            **parameters, above_cache=cached, waits=waits, port=buses[cached].cpu_side_ports
+        )
         for parameters, cached in zip(job["players"], job["cached"])  # noqa: B905
     ]
     return system
@@ -30,14 +34,17 @@ def build(job: Mapping[str, Any]) -> Any:
 
 def play(job: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves in stats.txt a dump for each stretch in which the same cores count."""
-    system = build(job)
+    platform, cores = job["platform"], len(job["players"])
+    waits = waits_at_region(platform["region_start"] == "settled", cores > 1, False)
+    system = build(job, waits)
     Root(full_system=False, system=system)
     m5.instantiate()
-    shared = SharedStatistics(m5.stats.dump, m5.stats.reset, set())
-    playing, cycles = set(range(len(job["players"]))), [0] * len(job["players"])
-    counting: dict[int, Span] = {}
-    owners: dict[Span, int] = {}
-    coming = {core for core in playing if job["players"][core]["waits"]}
+    shared = SharedStatistics(m5.stats.dump, m5.stats.reset)
+    playing, cycles = set(range(cores)), [0] * cores
+    coming = set(playing if waits else ())
+    #: The tick and the stretch in which each core's region began, and who counts in each stretch.
+    began: dict[int, tuple[int, int]] = {}
+    counted: dict[int, list[int]] = defaultdict(list)
     while playing:
         event = m5.simulate()
         cause, core = event.getCause(), event.getCode()
@@ -46,18 +53,21 @@ def play(job: Mapping[str, Any]) -> dict[str, Any]:
             for player in () if coming else system.player:
                 player.resume()
         elif cause == BEGIN:
-            counting[core] = Span()
+            shared.begin(core)
+            began[core] = m5.curTick(), shared.stretch + 1
         elif cause == END:
-            span = counting.pop(core)
-            span.kept, owners[span] = True, core
-            cycles[core] += (m5.curTick() - span.tick) // job["platform"]["cycle_ticks"]
+            shared.end(core, keep=True)
+            tick, first = began.pop(core)
+            cycles[core] += (m5.curTick() - tick) // platform["cycle_ticks"]
+            for stretch in range(first, shared.stretch + 1):
+                counted[stretch].append(core)
         elif cause == OVER:
             playing.discard(core)
-            counting.pop(core, None)
+            shared.end(core, keep=False)
         else:
             break
-        shared.follow(set(counting.values()))
-    dumps = [[owners[each] for each in spans if each.kept] for spans in shared.finish()]
+        shared.follow()
+    dumps = [counted[stretch] for stretch in shared.finish()]
     m5.stats.dump = lambda: None
     if job["dump"] and cause == OVER:
         system.guard.dumpMemory(job["dump"])

@@ -46,18 +46,17 @@ class ScriptStatistics:
     def finish(self) -> dict[str, Any]:
         """The places in stats.txt of the dumps that count, or else an error."""
         self._marked = True
-        region, kept = Region(True, False), []
+        region, kept = Region(True, False, 0), []
         dumps = [(e, tick) for e, tick in self._events if e != Event.Reset]
         for event, tick in self._events:
             # A dump at the last tick only closes the region, even if a reset follows it.
             at_the_end = tick == m5.curTick()
             if event == Event.Dump and not region.counting and not at_the_end:
                 return {"error": "it dumps statistics again with no reset between; try region=all"}
-            if region.on(Event.Dump if at_the_end and event != Event.Reset else event) == (
-                Region.Effect.Keep
-            ):
+            meant = Event.Dump if at_the_end and event != Event.Reset else event
+            if region.on(meant, 0) == Region.Effect.Keep:
                 kept.append(dumps.index((event, tick)))
-        if region.on(Event.Exit) == Region.Effect.Keep:
+        if region.on(Event.Exit, 0) == Region.Effect.Keep:
             self.dump()
             kept.append(-1)
         return {"dumps": kept}

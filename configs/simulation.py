@@ -152,7 +152,7 @@ def finish(
     cores = counting.cores
     return {
         **ending._asdict(),
-        "warmed_up": all(core.warm for core in cores),
+        "warmed_up": all(core.region.warm for core in cores),
         "regions": min(core.regions for core in cores),
         "cores": [[core.cycles, core.instructions] for core in cores if _m5.core.TRACING_ON],
     }

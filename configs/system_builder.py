@@ -105,7 +105,7 @@ def add_memory(system: Any, platform: Values, tag_bytes: int) -> list[Any]:
         system.memory = objects.SerialMemory(
             range=AddrRange(size),
             setup_cycles=platform["setup_cycles"],
-            bus_bytes=platform["bus_bytes"],
+            bus_bits=8 * platform["bus_bytes"],
         )
         if tag_bytes:
             # Outside the address map, so that the guest is never handed its pages.

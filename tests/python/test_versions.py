@@ -46,7 +46,7 @@ def test_a_row_from_gem5_names_both_programs(gem5, cli, row):
 
 
 def fingerprint_of(root):
-    script = ROOT / "src/mem/crypto_guard/fingerprint.py"
+    script = ROOT / "src/fingerprint.py"
     return subprocess.check_output([sys.executable, script, *SOURCES], cwd=root, text=True)[:8]
 
 

@@ -7,8 +7,8 @@ namespace cryptoguard::builtin
 
 Counting::Counting(const RegionSpec &window, Counted &core)
     : window(window), core(core),
-      region(!window.warmFrom(), window.awaits_marker), skipping(window.skip),
-      timed(!window.timedFrom()), warm(!window.warmFrom())
+      region(!window.warmFrom(), window.awaits_marker, window.measure),
+      skipping(window.skip), timed(!window.timedFrom())
 {
     if (window.skip)
         core.setSkipping(true);
@@ -19,17 +19,11 @@ Counting::Counting(const RegionSpec &window, Counted &core)
 void
 Counting::on(Region::Event event, uint64_t instructions)
 {
-    // Beside other cores, one that is full runs on.
-    if (full())
-        return;
-    const Region::Effect effect = region.on(event);
-    if (effect == Region::Effect::Restart) {
-        from = instructions;
+    const Region::Effect effect = region.on(event, instructions);
+    if (effect == Region::Effect::Restart)
         core.startCounting();
-    } else if (effect == Region::Effect::Keep) {
-        kept += instructions - from;
-        core.keepCounts(instructions - from);
-    }
+    else if (effect == Region::Effect::Keep)
+        core.keepCounts(instructions - region.openedAt());
 }
 
 uint64_t
@@ -39,10 +33,7 @@ Counting::nextDue() const
         return window.skip;
     if (!timed)
         return window.timedFrom();
-    if (!warm)
-        return window.warmFrom();
-    return window.measure && region.counting() ? from + window.measure - kept
-                                               : ~uint64_t(0);
+    return region.isWarm() ? region.fullAt() : window.warmFrom();
 }
 
 void
@@ -53,7 +44,7 @@ Counting::advanceTo(uint64_t instructions)
             core.setSkipping(false);
         else if (!std::exchange(timed, true))
             core.startTiming();
-        else if (!std::exchange(warm, true))
+        else if (!region.isWarm())
             on(Region::Event::Warm, instructions);
         else
             on(Region::Event::Full, instructions);
@@ -63,10 +54,8 @@ Counting::advanceTo(uint64_t instructions)
 void
 Counting::mark(Region::Event event, uint64_t instructions)
 {
-    if (!window.marked)
-        return;
-    hasMarked = true;
-    on(event, instructions);
+    if (window.marked)
+        on(event, instructions);
 }
 
 bool
@@ -90,14 +79,13 @@ Counting::loops(uint64_t instructions)
     if (!window.loop)
         return false;
     // Each lap is counted as the first is, so its start-up stays out.
-    if (hasMarked && (window.awaits_marker || !region.counting())) {
+    if (marked() && (window.awaits_marker || !region.counting())) {
         on(Region::Event::Exit, instructions);
-        region = Region(false, window.awaits_marker);
-        if (warm)
-            on(Region::Event::Warm, instructions);
+        on(Region::Event::Lap, instructions);
     }
     const uint64_t counted =
-        kept + (region.counting() ? instructions - from : 0);
+        region.kept() +
+        (region.counting() ? instructions - region.openedAt() : 0);
     const bool in_vain = counted == std::exchange(countedBefore, counted) &&
                          lapStart >= window.warmFrom() && !full();
     if (instructions == std::exchange(lapStart, instructions) || in_vain)
@@ -109,7 +97,7 @@ void
 Counting::finish(uint64_t instructions)
 {
     on(Region::Event::Exit, instructions);
-    if (!kept)
+    if (!region.kept())
         throw tooShort(instructions);
 }
 

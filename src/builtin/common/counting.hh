@@ -2,7 +2,7 @@
 #define __BUILTIN_COMMON_COUNTING_HH__
 
 #include "builtin/process/guest.hh"
-#include "mem/crypto_guard/core/region.hh"
+#include "machine/regions/region.hh"
 
 namespace cryptoguard::builtin
 {
@@ -48,9 +48,9 @@ class Counting
     bool mark(unsigned function, uint64_t instructions);
 
     /** Whether a marker has been obeyed. */
-    bool marked() const { return hasMarked; }
+    bool marked() const { return region.hasSeenMarker(); }
     /** Whether as many instructions are counted as were asked for. */
-    bool full() const { return window.measure && kept >= window.measure; }
+    bool full() const { return region.full(); }
     /**
      * Whether a program or a trace that has ended is to start again.
      *
@@ -67,9 +67,7 @@ class Counting
     const RegionSpec window;
     Counted &core;
     Region region;
-    bool skipping, timed, warm, hasMarked = false;
-    /** Instructions: where the counters started, and in the result so far. */
-    uint64_t from = 0, kept = 0;
+    bool skipping, timed;
     /** When the last lap ended: the instructions, and those counted. */
     uint64_t lapStart = 0, countedBefore = 0;
 };

@@ -14,6 +14,7 @@ namespace cryptoguard::builtin
 class Tally
 {
   public:
+    void add(const Tally &other) { add(other.kept); }
     void add(const Figures &figures)
     {
         for (const auto &[name, value] : figures) {

@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "builtin/common/metronome.hh"
-#include "builtin/events/shared_tally.hh"
 #include "builtin/events/tile.hh"
+#include "machine/regions/shared_regions.hh"
 
 namespace cryptoguard::builtin
 {
@@ -82,7 +82,8 @@ class Simulation final : private SharedCaches::Cores
             shape,
             !spec.out_of_order,
             has_others,
-            spec.settles && (has_others || (!trace && !spec.memory.empty())),
+            waitsAtRegion(spec.settles, has_others,
+                          !trace && !spec.memory.empty()),
             [this](Extent extent) {
                 if (guard())
                     guard()->functionalWrite(extent);
@@ -185,7 +186,11 @@ class Simulation final : private SharedCaches::Cores
             addCounters(stretch, counters, counters, period);
             counters.reset();
         }
-        shared.on(core, mark, stretch);
+        shared.add(stretch);
+        if (mark == Mark::Begin)
+            shared.begin(core);
+        else
+            shared.keep(core);
     }
 
     Measurement result()
@@ -228,7 +233,7 @@ class Simulation final : private SharedCaches::Cores
     SharedCaches caches;
     std::deque<Tile> tiles;
     size_t unfinished;
-    SharedTally shared;
+    SharedRegions<Tally> shared;
     Ticks now;
     /** At the last mark: the cycle, and the instructions of all feeds. */
     uint64_t lastMark = 0, lastExecuted = 0;
@@ -242,7 +247,7 @@ simulate(const std::vector<Work> &work, const EventSpec &spec,
          const Poll &should_stop)
 {
     try {
-        require(!work.empty() && work.size() <= SharedTally::MostCores,
+        require(!work.empty() && work.size() <= MostCores,
                 "a machine has from 1 to 64 cores");
         return std::make_unique<Simulation>(work, spec, should_stop)->run();
     } catch (...) {

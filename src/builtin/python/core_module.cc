@@ -2,7 +2,7 @@
 
 #include "builtin/common/host_memory.hh"
 #include "conformance/conformance.hh"
-#include "mem/crypto_guard/bind_model.hh"
+#include "machine/bind_model.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
 #include "mem/crypto_guard/core/crypto/ascon.hh"
 #include "mem/crypto_guard/core/crypto/ccm.hh"

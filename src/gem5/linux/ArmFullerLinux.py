@@ -10,7 +10,7 @@ class ArmFullerLinux(ArmEmuLinux):
 
     type = "ArmFullerLinux"
     cxx_header = "gem5/linux/arm_linux.hh"
-    cxx_class = "gem5::ArmFullerLinux"
+    cxx_class = "gem5::ArmLinuxCacheOps"
 
     @classmethod
     def _is_compatible_with(cls, obj: Any) -> bool:

@@ -11,7 +11,7 @@ class RiscvFullerLinux(RiscvEmuLinux):
 
     type = "RiscvFullerLinux"
     cxx_header = "gem5/linux/riscv_linux.hh"
-    cxx_class = "gem5::RiscvFullerLinux"
+    cxx_class = "gem5::RiscvLinuxCalls"
 
     layout = Param.UInt64(0, "A seed that moves the stack, the heap and the page frames")
 

@@ -11,10 +11,10 @@ namespace gem5
 {
 
 /** In gem5's own, DC CVAC and its kin trap to a kernel that is not there. */
-class ArmFullerLinux : public ArmISA::EmuLinux
+class ArmLinuxCacheOps : public ArmISA::EmuLinux
 {
   public:
-    explicit ArmFullerLinux(const ArmFullerLinuxParams &p) : EmuLinux(p) {}
+    explicit ArmLinuxCacheOps(const ArmFullerLinuxParams &p) : EmuLinux(p) {}
 
     void startup() override
     {

@@ -68,7 +68,7 @@ wipeWhatGoes(ThreadCaller &caller, Process &process, uint64_t number,
 
 } // anonymous namespace
 
-RiscvFullerLinux::RiscvFullerLinux(const RiscvFullerLinuxParams &p)
+RiscvLinuxCalls::RiscvLinuxCalls(const RiscvFullerLinuxParams &p)
     : EmuLinux(p),
       blockedRead(calls::Read, "read",
                   std::function<SyscallReturn(SyscallDesc *, ThreadContext *)>(
@@ -78,7 +78,7 @@ RiscvFullerLinux::RiscvFullerLinux(const RiscvFullerLinuxParams &p)
 {}
 
 void
-RiscvFullerLinux::regProbePoints()
+RiscvLinuxCalls::regProbePoints()
 {
     EmuLinux::regProbePoints();
     if (!params().layout)
@@ -101,7 +101,7 @@ RiscvFullerLinux::regProbePoints()
 }
 
 SyscallReturn
-RiscvFullerLinux::retryRead(ThreadContext *tc)
+RiscvLinuxCalls::retryRead(ThreadContext *tc)
 {
     auto [number, a] = callOf(tc);
     ThreadCaller caller(tc);
@@ -111,8 +111,7 @@ RiscvFullerLinux::retryRead(ThreadContext *tc)
 }
 
 void
-RiscvFullerLinux::passOn(ThreadContext *tc, uint64_t number,
-                         const Arguments &a)
+RiscvLinuxCalls::passOn(ThreadContext *tc, uint64_t number, const Arguments &a)
 {
     const Arguments given = callOf(tc).second;
     for (size_t i = 0; i < a.size(); i++) {
@@ -130,7 +129,7 @@ RiscvFullerLinux::passOn(ThreadContext *tc, uint64_t number,
 }
 
 void
-RiscvFullerLinux::syscall(ThreadContext *tc)
+RiscvLinuxCalls::syscall(ThreadContext *tc)
 {
     Process &process = *tc->getProcessPtr();
     process.Process::syscall(tc);
@@ -169,7 +168,7 @@ RiscvFullerLinux::syscall(ThreadContext *tc)
 }
 
 void
-RiscvFullerLinux::serialize(CheckpointOut &cp) const
+RiscvLinuxCalls::serialize(CheckpointOut &cp) const
 {
     std::vector<uint64_t> process_settings;
     for (const auto &[key, value] : common.kept.all)
@@ -188,7 +187,7 @@ RiscvFullerLinux::serialize(CheckpointOut &cp) const
 }
 
 void
-RiscvFullerLinux::unserialize(CheckpointIn &cp)
+RiscvLinuxCalls::unserialize(CheckpointIn &cp)
 {
     std::vector<uint64_t> process_settings;
     if (cp.entryExists(Serializable::currentSection(), "process_settings"))

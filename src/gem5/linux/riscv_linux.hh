@@ -10,11 +10,11 @@ namespace gem5
 {
 
 /** gem5's Linux for RV64, with the calls that it lacks or gets wrong. */
-class RiscvFullerLinux : public RiscvISA::EmuLinux
+class RiscvLinuxCalls : public RiscvISA::EmuLinux
 {
   public:
     PARAMS(RiscvFullerLinux);
-    explicit RiscvFullerLinux(const RiscvFullerLinuxParams &p);
+    explicit RiscvLinuxCalls(const RiscvFullerLinuxParams &p);
 
     /**
      * Apply the layout. This is the one step at which every core has its

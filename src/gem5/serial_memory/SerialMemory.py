@@ -12,9 +12,8 @@ class SerialMemory(AbstractMemory):
 
     port = ResponsePort("Takes reads and writes")
     setup_cycles = Param.Cycles(2, "Cycles that each transfer takes before its bytes")
-    bus_bytes = Param.Unsigned(4, "Bytes moved in each cycle after that")
     write_setup_cycles = Param.Cycles(Self.setup_cycles, "The same as setup_cycles, for a write")
-    bus_bits = Param.Unsigned(0, "In place of bus_bytes: the bits moved in each beat")
+    bus_bits = Param.Unsigned(32, "The bits moved in each beat of the bus after that")
     bus_beats = Param.UInt64(1, "The bus has so many beats in bus_cycles")
     bus_cycles = Param.UInt64(1, "The bus has bus_beats in so many cycles")
     queue_entries = Param.Unsigned(64, "Transfers waiting before the memory pushes back")

@@ -18,15 +18,12 @@ SerialMemory::BusStats::BusStats(statistics::Group *parent)
 SerialMemory::SerialMemory(const Params &p)
     : AbstractMemory(p), port(*this), responses(*this, port),
       bus(cg::Ticks(clockPeriod()),
-          {p.setup_cycles, p.write_setup_cycles,
-           p.bus_bits ? p.bus_bits : 8 * std::max(p.bus_bytes, 1u),
+          {p.setup_cycles, p.write_setup_cycles, std::max(p.bus_bits, 1u),
            p.bus_beats, p.bus_cycles}),
       retryEvent([this] { port.sendRetryReq(); }, name() + ".retry"),
       busStats(this)
 {
-    fatal_if(!cg::isPowerOfTwo(p.bus_bytes),
-             "%s: bus_bytes must be a power of two", name());
-    fatal_if(p.bus_bits & (p.bus_bits - 1),
+    fatal_if(!cg::isPowerOfTwo(p.bus_bits),
              "%s: bus_bits must be a power of two", name());
     fatal_if(!p.bus_beats || !p.bus_cycles,
              "%s: bus_beats and bus_cycles must be at least 1", name());

@@ -5,6 +5,7 @@
 
 #include "mem/abstract_mem.hh"
 #include "mem/crypto_guard/core/memory.hh"
+#include "mem/crypto_guard/memory_side.hh"
 #include "mem/tport.hh"
 #include "params/SerialMemory.hh"
 
@@ -13,7 +14,7 @@ namespace gem5::memory
 
 /** SimpleMemory takes the same time for any size, so a tag would cost a line.
  */
-class SerialMemory : public AbstractMemory
+class SerialMemory : public AbstractMemory, public SerialTiming
 {
   public:
     PARAMS(SerialMemory);
@@ -23,7 +24,13 @@ class SerialMemory : public AbstractMemory
                   PortID idx = InvalidPortID) override;
     void init() override;
 
-    Tick duration(uint64_t bytes, bool write) const
+    bool serves(Addr address) const override
+    {
+        const AbstractMemory *extension = params().extension;
+        return range.contains(address) ||
+               (extension && extension->getAddrRange().contains(address));
+    }
+    Tick duration(uint64_t bytes, bool write) const override
     {
         return bus.duration(cryptoguard::Bytes(bytes), write).count;
     }

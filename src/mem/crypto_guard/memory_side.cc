@@ -5,7 +5,6 @@
 #include "base/cast.hh"
 #include "base/chunk_generator.hh"
 #include "base/logging.hh"
-#include "gem5/serial_memory/serial_memory.hh"
 #include "mem/mem_interface.hh"
 #include "mem/simple_mem.hh"
 #include "sim/cur_tick.hh"
@@ -139,10 +138,9 @@ MemorySide::memoryAt(Addr at) const
 {
     const memory::AbstractMemory *found = nullptr;
     for (const memory::AbstractMemory *each : system.params().memories) {
-        const auto *serial = dynamic_cast<const memory::SerialMemory *>(each);
-        const auto *behind = serial ? serial->params().extension : nullptr;
-        if (behind && behind->getAddrRange().contains(at))
-            return serial;
+        const auto *serial = dynamic_cast<const SerialTiming *>(each);
+        if (serial && serial->serves(at))
+            return each;
         if (each->getAddrRange().contains(at))
             found = each;
     }
@@ -153,7 +151,7 @@ Tick
 MemorySide::turnOf(cg::Extent extent, bool write) const
 {
     const memory::AbstractMemory *found = memoryAt(extent.address.value);
-    if (const auto *serial = dynamic_cast<const memory::SerialMemory *>(found))
+    if (const auto *serial = dynamic_cast<const SerialTiming *>(found))
         return serial->duration(extent.size.count, write);
     if (!dynamic_cast<const memory::SimpleMemory *>(found))
         return 0;

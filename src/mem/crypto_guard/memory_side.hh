@@ -15,6 +15,16 @@
 namespace gem5
 {
 
+/** What a memory that serves one transfer at a time tells the guard. */
+class SerialTiming
+{
+  public:
+    virtual ~SerialTiming() = default;
+    /** Whether transfers at an address take its bus. */
+    virtual bool serves(Addr address) const = 0;
+    virtual Tick duration(uint64_t bytes, bool write) const = 0;
+};
+
 /**
  * The channels below the guard, as one memory.
  *

@@ -110,9 +110,8 @@ def replay(simulate: Simulate, batch: Batch, should_stop: Callable[[], bool]) ->
                 return result
             recorded.append(result)
             again = len(parts) > 1 and _plays_on(result, platform)
-            own_parameters = {"path": f"misses{core}", "core": core, "again": again}
-            own_parameters["waits"] = len(parts) > 1 and platform["region_start"] == "settled"
-            players.append(_player(platform) | own_parameters)
+            player = {"path": f"misses{core}", "core": core, "again": again}
+            players.append(_player(platform) | player)
         job = {
             "platform": machine.platform,
             "guard": machine.guard,

@@ -10,7 +10,7 @@ _SUFFIXES = (".cc", ".hh", ".py", ".c", ".h", ".ld", ".toml")
 
 def fingerprint(*folders: str) -> str:
     digest = hashlib.sha256()
-    for folder in folders or [Path(__file__).parents[2] / each for each in _PLUGIN]:
+    for folder in folders or [Path(__file__).parent / each for each in _PLUGIN]:
         for path in sorted(Path(folder).rglob("*")):
             if path.suffix in _SUFFIXES:
                 digest.update(path.read_bytes().replace(b"\r\n", b"\n"))

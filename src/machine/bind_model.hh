@@ -1,10 +1,9 @@
-#ifndef __MEM_CRYPTO_GUARD_BIND_MODEL_HH__
-#define __MEM_CRYPTO_GUARD_BIND_MODEL_HH__
+#ifndef __MACHINE_BIND_MODEL_HH__
+#define __MACHINE_BIND_MODEL_HH__
 
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
 
-#include "mem/crypto_guard/core/region.hh"
 #include "mem/crypto_guard/core/registry.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
 
@@ -71,28 +70,6 @@ bindDeclarations(pybind11::module_ &module)
     module.def("load_schemes", loadSchemeLibrary);
 }
 
-inline void
-bindRegion(pybind11::module_ &module)
-{
-    pybind11::class_<Region> region(module, "Region");
-    region.def(pybind11::init<bool, bool>())
-        .def("on", &Region::on)
-        .def_property_readonly("counting", &Region::counting);
-    pybind11::enum_<Region::Event>(region, "Event")
-        .value("WorkBegin", Region::Event::WorkBegin)
-        .value("WorkEnd", Region::Event::WorkEnd)
-        .value("Reset", Region::Event::Reset)
-        .value("Dump", Region::Event::Dump)
-        .value("DumpAndReset", Region::Event::DumpAndReset)
-        .value("Warm", Region::Event::Warm)
-        .value("Full", Region::Event::Full)
-        .value("Exit", Region::Event::Exit);
-    pybind11::enum_<Region::Effect>(region, "Effect")
-        .value("Nothing", Region::Effect::None)
-        .value("Restart", Region::Effect::Restart)
-        .value("Keep", Region::Effect::Keep);
-}
-
 /**
  * Show Python the rules of the model. Inside gem5 this is _m5.crypto_guard;
  * outside, part of cryptoguard._core.
@@ -106,7 +83,6 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
     module.attr("FINGERPRINT") = fingerprint;
     module.attr("BUSY_SHARE") = BusyShare;
     bindDeclarations(module);
-    bindRegion(module);
 
     py::class_<Config>(module, "Config")
         .def(py::init([](const Values &values, uint64_t line_bytes,
@@ -144,4 +120,4 @@ bindModel(pybind11::module_ &module, const char *fingerprint)
 
 } // namespace cryptoguard
 
-#endif // __MEM_CRYPTO_GUARD_BIND_MODEL_HH__
+#endif // __MACHINE_BIND_MODEL_HH__
