@@ -34,12 +34,6 @@ def test_it_passes_the_conformance_check(cli, own):
     assert "guard.early_release=false" in set(checks["variant"])
 
 
-def test_it_keeps_a_name_that_a_later_scheme_of_ours_took(cli, with_schemes, tmp_path):
-    (source := tmp_path / "own_ctr.cc").write_text(EXAMPLE.read_text().replace("early-gcm", "ctr"))
-    result = cli.json("run", "crc32", "--set=guard.scheme=ctr", env=with_schemes(source))
-    assert result["scheme.early_fills"] == result["guard_fills"]
-
-
 def test_it_runs_on_the_event_driven_host(cli, own):
     words = ["run", "fft+quicksort", "--set=cpu=o3", "--set=mshrs=4", "--set=measure=50k"]
     ours, plain = cli.json(*words, EARLY, env=own), cli.json(*words, env=own)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "mem/crypto_guard/core/errors.hh"
 
@@ -113,11 +112,6 @@ void
 adoptScheme(SchemeType type)
 {
     requireName(type.name, "-_", false);
-    // A user's scheme may have had one of these names before ours did.
-    static std::set<std::string> taken_later{"ascon", "ctr", "prince"};
-    const SchemeType *ours = findNamed(registry(), type.name);
-    if (ours && taken_later.erase(type.name))
-        registry().erase(registry().begin() + (ours - registry().data()));
     require(!findNamed(registry(), type.name),
             "there is already a scheme named " + type.name);
     require(bool(type.make), "the " + type.name + " scheme has no make");

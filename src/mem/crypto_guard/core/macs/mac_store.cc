@@ -27,18 +27,12 @@ cacheWays(const Config &config)
 } // anonymous namespace
 
 void
-MacStore::declare(SchemeType &type)
-{
-    type.parameters.insert(type.parameters.end(),
-                           {TagPlace, Verify, TagCacheBytes, TagCacheWays});
-    type.counters.insert(type.counters.end(), {TagCacheHits, TagCacheMisses});
-}
-
-void
 MacStore::declare(SchemeType &type, Bytes own_slot)
 {
-    declare(type);
-    type.parameters.push_back(DataMacBytes);
+    type.parameters.insert(
+        type.parameters.end(),
+        {TagPlace, Verify, TagCacheBytes, TagCacheWays, DataMacBytes});
+    type.counters.insert(type.counters.end(), {TagCacheHits, TagCacheMisses});
     type.own[DataMacBytes.name] = own_slot.count;
 }
 

@@ -79,9 +79,7 @@ class MacStore
         StepId arrived;
     };
 
-    /** Give a type the parameters above but the width, and the counters. */
-    static void declare(SchemeType &type);
-    /** The same with the width, of which the scheme's own is so many bytes. */
+    /** Give a type the parameters and the counters above. */
     static void declare(SchemeType &type, Bytes own_slot);
     /** @throws ConfigError */
     static void check(const Config &config);
