@@ -93,24 +93,24 @@ class Builtin : public testing::Test
     }
     ~Builtin() override { fs::remove_all(root); }
 
-    Guest guest(const std::vector<uint32_t> &code) const
+    LinuxGuest guest(const std::vector<uint32_t> &code) const
     {
         const std::string text(reinterpret_cast<const char *>(code.data()),
                                4 * code.size());
-        return {{{CodeAt, text, text.size()}, {DataAt, "data", 5 * 4096}},
-                CodeAt,
-                0,
-                56,
-                0,
-                {"./guest", "argument"},
-                root / "guest",
-                "/shown",
-                root / "stdin",
-                root / "stdout",
-                root / "stderr",
-                DataBytes,
-                {},
-                100000};
+        LinuxGuest made;
+        made.segments = {{CodeAt, text, text.size()},
+                         {DataAt, "data", 5 * 4096}};
+        made.entry = CodeAt;
+        made.header_size = 56;
+        made.arguments = {"./guest", "argument"};
+        made.directory = root / "guest";
+        made.shown_directory = "/shown";
+        made.stdin_path = root / "stdin";
+        made.stdout_path = root / "stdout";
+        made.stderr_path = root / "stderr";
+        made.memory_bytes = DataBytes;
+        made.max_instructions = 100000;
+        return made;
     }
 
     fs::path root;
@@ -152,7 +152,7 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
             specs.push_back(twin);
         }
     }
-    const Guest program = guest(randomAccesses(random));
+    const LinuxGuest program = guest(randomAccesses(random));
     const auto together = execute(program, {specs});
     for (size_t i = 0; i < specs.size(); i++) {
         ASSERT_EQ(together[i].status, "ok") << together[i].message;
@@ -164,14 +164,14 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
 
 TEST_F(Builtin, TheEventDrivenHostChecksEveryFill)
 {
-    const Guest program = guest(randomAccesses(random));
+    const LinuxGuest program = guest(randomAccesses(random));
     EXPECT_EQ(simulate({&program}, {machine(paperConfig("broken"))}).status,
               "data-mismatch");
 }
 
 TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)
 {
-    const Guest program = guest(randomAccesses(random));
+    const LinuxGuest program = guest(randomAccesses(random));
     for (const std::string &scheme : shippedSchemes()) {
         const MachineSpec spec = machine(paperConfig(scheme));
         const Figures batched = execute(program, {{spec}})[0].figures;
@@ -187,7 +187,7 @@ TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)
 
 TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
 {
-    Guest program = guest(randomAccesses(random));
+    LinuxGuest program = guest(randomAccesses(random));
     for (const std::string &scheme : shippedSchemes()) {
         EventSpec spec{machine({}, {1024, 2})};
         spec.machine.cycle_ticks = 333;
@@ -201,7 +201,7 @@ TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
         spec.prefetches = random() % 2;
         spec.guard_queue = 1 + random() % 16;
         program.window.fast_forward = random() % 2 * 3000;
-        const std::vector<Work> work(1 + random() % 4, &program);
+        const std::vector<const Work *> work(1 + random() % 4, &program);
         auto under = [&](const std::string &name) {
             EventSpec guarded = spec;
             Config &config = guarded.machine.guard.emplace(paperConfig(
@@ -247,7 +247,7 @@ TEST_F(Builtin, RandomCodeEndsWithAStatus)
         EXPECT_NE(result.status, "error") << trial << ": " << result.message;
         seen.insert(result.status);
 
-        const Guest program = guest(code);
+        const LinuxGuest program = guest(code);
         const Measurement stepped = simulate({&program}, {machine({})});
         EXPECT_EQ(stepped.status, result.status) << trial;
         EXPECT_EQ(stepped.message, result.message) << trial;
@@ -271,7 +271,7 @@ TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
     const uint64_t path_calls[] = {34, 35, 38, 56};
     int creations = 0;
     for (int round = 0; round < 20; round++) {
-        const Guest program = guest({Ecall});
+        const LinuxGuest program = guest({Ecall});
         HostMemory memory{Bytes(DataBytes)};
         AddressSpace space(memory, [](Extent) {});
         startProcess(program, space);

@@ -91,33 +91,28 @@ def _window(platform: Mapping[str, Any], awaits: bool) -> Any:
 
 
 def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> Any:
-    image = read_image(stage.program)
     platform = machine.platform
-    guest = native.Guest(
-        segments=[native.Segment(*segment) for segment in image.segments],
-        entry=image.entry,
-        header_table=image.header_table,
-        header_size=image.header_size,
-        header_count=image.header_count,
-        arguments=[os.fsencode(each) for each in stage.description()["arguments"]],
-        directory=str(stage.directory),
-        shown_directory="/" + "g" * (DIRECTORY_LENGTH - 1),
-        stdin_path=str(stage.stdin),
-        stdout_path=str(stage.stdout),
-        stderr_path=str(stage.stderr),
-        memory_bytes=end_of_memory(platform),
-        window=_window(platform, awaits_marker(stage.program, platform)),
-        max_instructions=limits.max_instructions,
-        profiled=machine.profiled,
-        layout=platform["layout"],
-        expected_exit=stage.workload.expected_exit,
-        temporary_directory=str(stage.temporary),
-        notices_path=str(stage.notices),
-    )
-    guest.random_frames, guest.core = platform["frames"] == "random", core
+    common = {
+        "memory_bytes": end_of_memory(platform),
+        "window": _window(platform, awaits_marker(stage.program, platform)),
+        "max_instructions": limits.max_instructions,
+        "profiled": machine.profiled,
+        "expected_exit": stage.workload.expected_exit,
+    }
     if "chip" in platform:
-        guest.firmware = native.Firmware(firmware.description(stage, platform))
-    return guest
+        described = native.Firmware(firmware.description(stage, platform))
+        return native.FirmwareGuest(**common, firmware=described)
+    paths = ("directory", "temporary", "stdin", "stdout", "stderr", "notices")
+    return native.LinuxGuest(
+        **common,
+        **vars(read_image(stage.program)),
+        **{name: str(getattr(stage, name)) for name in paths},
+        arguments=[os.fsencode(each) for each in stage.description()["arguments"]],
+        shown_directory="/" + "g" * (DIRECTORY_LENGTH - 1),
+        layout=platform["layout"],
+        random_frames=platform["frames"] == "random",
+        core=core,
+    )
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 #include "builtin/batched/execution.hh"
 
 #include "builtin/common/metronome.hh"
-#include "builtin/firmware/bare_metal.hh"
-#include "builtin/process/process.hh"
 
 namespace cryptoguard::builtin
 {
@@ -30,8 +28,8 @@ class Execution
             cpu.limit = 0;
         });
         if (guest.profiled)
-            startProfiling();
-        const std::unique_ptr<Program> program = load();
+            core.startProfiling(guest.imageEnd());
+        const std::unique_ptr<Program> program = guest.load(cpu, counting);
         try {
             while (!program->exitStatus() && advance(*program)) {
             }
@@ -49,21 +47,6 @@ class Execution
     }
 
   private:
-    std::unique_ptr<Program> load()
-    {
-        if (guest.firmware)
-            return std::make_unique<BareMetal>(guest, core, cpu, counting);
-        return std::make_unique<Process>(guest, core.space, cpu, counting);
-    }
-
-    void startProfiling()
-    {
-        uint64_t image_end = guest.firmware ? guest.memory_bytes : 0;
-        for (const Segment &segment : guest.segments)
-            image_end = std::max(image_end, segment.address + segment.size);
-        core.startProfiling(image_end);
-    }
-
     /**
      * Up to the next trap, or to the next time that something is due. Returns
      * false once all is counted.

@@ -2,7 +2,7 @@
 #define __BUILTIN_BATCHED_EXECUTION_HH__
 
 #include "builtin/batched/session.hh"
-#include "builtin/process/guest.hh"
+#include "builtin/riscv/program.hh"
 
 namespace cryptoguard::builtin
 {

@@ -1,11 +1,28 @@
 #ifndef __BUILTIN_COMMON_COUNTING_HH__
 #define __BUILTIN_COMMON_COUNTING_HH__
 
-#include "builtin/process/guest.hh"
+#include "builtin/common/failure.hh"
 #include "machine/regions/region.hh"
 
 namespace cryptoguard::builtin
 {
+
+/** What is counted of a run, in instructions. */
+struct RegionSpec
+{
+    uint64_t skip = 0, warmup = 0;
+    /** Zero means to the end. */
+    uint64_t measure = 0;
+    /** Whether gem5's markers are obeyed, and whether one must come first. */
+    bool marked = true, awaits_marker = false;
+    /** Between `skip` and `warmup`: through the caches, but with no time. */
+    uint64_t fast_forward = 0;
+    /** Whether a program or a trace that ends starts again. */
+    bool loop = false;
+
+    uint64_t timedFrom() const { return skip + fast_forward; }
+    uint64_t warmFrom() const { return timedFrom() + warmup; }
+};
 
 /** @throws Failure if that is more than a limit, where zero is none. */
 inline void

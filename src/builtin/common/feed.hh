@@ -7,9 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "builtin/common/frame_pool.hh"
+#include "builtin/common/host_memory.hh"
 #include "builtin/common/machine.hh"
-#include "builtin/process/guest.hh"
-#include "builtin/trace/trace_walk.hh"
+#include "builtin/common/work.hh"
 #include "machine/cpu/cpu.hh"
 
 namespace cryptoguard::builtin
@@ -160,9 +161,6 @@ class Feed : public InstructionSource
     std::vector<Instruction> heldBack;
     bool timed, beforeRegion, ended = false, handedOut = false, isDone = false;
 };
-
-std::unique_ptr<Feed> makeFeed(const Guest &guest, FeedContext around);
-std::unique_ptr<Feed> makeFeed(const Trace &trace, FeedContext around);
 
 } // namespace cryptoguard::builtin
 

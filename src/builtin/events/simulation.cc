@@ -12,31 +12,25 @@ namespace cryptoguard::builtin
 namespace
 {
 
-uint64_t
-memoryBytesOf(const Work &work)
-{
-    return std::visit([](auto *each) { return each->memory_bytes; }, work);
-}
-
 /** The cores of one machine, and the order of all that happens in it. */
 class Simulation final : private SharedCaches::Cores
 {
   public:
-    Simulation(const std::vector<Work> &work, const EventSpec &spec,
+    Simulation(const std::vector<const Work *> &work, const EventSpec &spec,
                const Poll &should_stop)
         : spec(spec), shouldStop(should_stop),
           period(spec.machine.cycle_ticks),
-          memory(Bytes(memoryBytesOf(work.front()))),
+          memory(Bytes(work.front()->memory_bytes)),
           caches(spec, work.size(), memory, *this), unfinished(work.size())
     {
         std::shared_ptr<FramePool> frames;
-        for (const Work &each : work) {
-            if (!frames && std::holds_alternative<const Guest *>(each))
+        for (const Work *each : work) {
+            if (!frames && each->kind() == Work::Kind::Code)
                 frames =
                     std::make_shared<FramePool>(memory.size.count / PageSize);
         }
-        for (const Work &each : work)
-            addTile(each, frames, work.size() > 1);
+        for (const Work *each : work)
+            addTile(*each, frames, work.size() > 1);
     }
 
     Measurement run()
@@ -59,14 +53,14 @@ class Simulation final : private SharedCaches::Cores
     void addTile(const Work &work, std::shared_ptr<FramePool> frames,
                  bool has_others)
     {
-        const Trace *const *trace = std::get_if<const Trace *>(&work);
+        const bool trace = work.kind() != Work::Kind::Code;
         CpuShape shape;
         // An in-order core waits for each miss of a program, whatever its L1s.
         shape.blocking = !spec.out_of_order && (!trace || spec.mshrs == 1);
         shape.mshrs = spec.mshrs;
         shape.window = spec.window;
         shape.filtersAliases = spec.filters_aliases;
-        shape.hasCaches = !trace || !(*trace)->reading.of_misses;
+        shape.hasCaches = work.kind() != Work::Kind::Misses;
         shape.width = spec.out_of_order || !shape.hasCaches ? spec.width : 1;
         shape.line = Bytes(spec.machine.line_bytes);
 
@@ -89,8 +83,7 @@ class Simulation final : private SharedCaches::Cores
                     guard()->functionalWrite(extent);
             },
             [&tile](const Instruction &in) { tile.warm(in); }};
-        tile.feed = std::visit(
-            [&](auto *each) { return makeFeed(*each, around); }, work);
+        tile.feed = work.makeFeed(around);
     }
 
     /** The cores skip and fast-forward abreast. */
@@ -243,7 +236,7 @@ class Simulation final : private SharedCaches::Cores
 } // anonymous namespace
 
 Measurement
-simulate(const std::vector<Work> &work, const EventSpec &spec,
+simulate(const std::vector<const Work *> &work, const EventSpec &spec,
          const Poll &should_stop)
 {
     try {

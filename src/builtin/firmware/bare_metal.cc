@@ -22,7 +22,7 @@ enum Csr : unsigned
     Mip
 };
 
-constexpr uint32_t Ecall = 0x73, ShortEbreak = 0x9002;
+constexpr uint32_t ShortEbreak = 0x9002;
 /** In mstatus: the mode before a trap, and the place of the FS field. */
 constexpr uint64_t FromMachineMode = 3 << 11, FloatStateAt = 13;
 constexpr uint64_t ExternalInterrupt = 1 << 11;
@@ -36,12 +36,64 @@ extensions(std::string_view letters)
     return bits;
 }
 
-} // anonymous namespace
+/** The CSRs, exceptions and interrupts. Any call may throw FirmwareFault. */
+class BareMetal final : public Program, private Hart
+{
+  public:
+    /** Flashes the guest's firmware. */
+    BareMetal(const FirmwareGuest &guest, Interpreter &cpu,
+              Counting &counting);
 
-BareMetal::BareMetal(const Guest &guest, TimingCpu &core, Interpreter &cpu,
+    /** An interrupt that is due is taken first. */
+    uint64_t nextStop() override;
+    void trap(uint32_t word) override;
+    Failure segfault(const BadAddress &bad) const override;
+    void finish() override { board.flush(); }
+    std::optional<int> exitStatus() const override { return board.exitStatus; }
+
+  private:
+    /** The bits of mstatus. */
+    static constexpr uint64_t Enabled = 1 << 3, WasEnabled = 1 << 7;
+
+    uint64_t reg(unsigned number) const override
+    {
+        return cpu.registers[number];
+    }
+    void setReg(unsigned number, uint64_t value) override
+    {
+        cpu.registers[number] = value;
+    }
+    std::string read(uint64_t address, uint64_t size) override
+    {
+        return space.read(address, size);
+    }
+    void write(uint64_t address, const std::string &bytes) override
+    {
+        space.write(address, bytes);
+    }
+    uint64_t retired() const override { return cpu.instructions; }
+    uint64_t enabledInterrupts() const override { return mie; }
+    bool takesInterrupts() const override { return mstatus & Enabled; }
+
+    /** These two return false if it is no instruction. */
+    bool execute(const Operation &op, uint64_t pc);
+    bool executeCsr(const Operation &op);
+    void accessDevice(const Operation &op, uint64_t pc);
+    std::optional<uint64_t> readCsr(unsigned number) const;
+    void writeCsr(unsigned number, uint64_t value);
+    void enterHandler(uint64_t cause, uint64_t pc, uint64_t value);
+    uint64_t topBit() const { return uint64_t(1) << (firmware.bits - 1); }
+
+    const Firmware &firmware;
+    Board board;
+    uint64_t mstatus = 0, mie = 0, mtvec = 0, mscratch = 0, mepc = 0,
+             mcause = 0, mtval = 0;
+};
+
+BareMetal::BareMetal(const FirmwareGuest &guest, Interpreter &cpu,
                      Counting &counting)
-    : Program(guest, core.space, cpu, counting), firmware(*guest.firmware),
-      core(core), board(firmware, *this)
+    : Program(guest, cpu, counting), firmware(guest.firmware),
+      board(firmware, *this)
 {
     for (const Firmware::Memory &memory : firmware.memories)
         space.mapDirectly(memory.extent);
@@ -173,7 +225,6 @@ BareMetal::accessDevice(const Operation &op, uint64_t pc)
     const uint64_t address =
         firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
     const unsigned size = op.accessSize(), unused = 64 - 8 * size;
-    core.cycle++;
     if (op.kind >= Operation::Sb) {
         board.access(pc, address, size, cpu.registers[op.rs2]);
         return;
@@ -227,6 +278,14 @@ BareMetal::trap(uint32_t word)
     else
         enterHandler(Board::Illegal, pc, word);
     board.trapped(mcause, pc, cpu.pc);
+}
+
+} // anonymous namespace
+
+std::unique_ptr<Program>
+FirmwareGuest::load(Interpreter &cpu, Counting &counting) const
+{
+    return std::make_unique<BareMetal>(*this, cpu, counting);
 }
 
 } // namespace cryptoguard::builtin

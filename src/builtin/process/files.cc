@@ -47,7 +47,7 @@ succeeded(int64_t result)
     return result;
 }
 
-Files::Files(const Guest &guest)
+Files::Files(const LinuxGuest &guest)
     : guest(guest), working(guest.shown_directory + "/")
 {
     for (const std::string *path :

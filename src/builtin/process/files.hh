@@ -29,7 +29,7 @@ class Files
   public:
     static constexpr int CurrentDirectory = CommonCalls::CurrentDirectory;
 
-    explicit Files(const Guest &guest);
+    explicit Files(const LinuxGuest &guest);
     Files(const Files &) = delete;
     Files &operator=(const Files &) = delete;
     ~Files();
@@ -97,7 +97,7 @@ class Files
     std::string guestStatus(const struct stat &host);
     int add(Entry added, int lowest);
 
-    const Guest &guest;
+    const LinuxGuest &guest;
     std::map<int, Entry> entries;
     std::string working;
     /** Numbered as they are met, since the host's differ from run to run. */

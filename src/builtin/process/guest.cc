@@ -6,7 +6,16 @@ namespace cryptoguard::builtin
 {
 
 uint64_t
-startProcess(const Guest &guest, AddressSpace &space)
+LinuxGuest::imageEnd() const
+{
+    uint64_t end = 0;
+    for (const Segment &segment : segments)
+        end = std::max(end, segment.address + segment.size);
+    return end;
+}
+
+uint64_t
+startProcess(const LinuxGuest &guest, AddressSpace &space)
 {
     const Placement placement(guest.layout, guest.memory_bytes / PageSize);
     if (guest.random_frames)

@@ -20,7 +20,7 @@ class SystemCalls : private Caller
     using Caller::Arguments;
     using Caller::Registers;
 
-    SystemCalls(const Guest &guest, AddressSpace &space)
+    SystemCalls(const LinuxGuest &guest, AddressSpace &space)
         : guest(guest), space(space), files(guest)
     {}
 
@@ -113,7 +113,7 @@ class SystemCalls : private Caller
     }
     void notice(const std::string &text) override;
 
-    const Guest &guest;
+    const LinuxGuest &guest;
     AddressSpace &space;
     Files files;
     CommonCalls common;

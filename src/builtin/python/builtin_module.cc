@@ -4,7 +4,6 @@
 #include "builtin/events/simulation.hh"
 #include "builtin/python/dram_binding.hh"
 #include "builtin/python/trace_binding.hh"
-#include "machine/devices/bind_firmware.hh"
 #include "mem/crypto_guard/core/scheme_library.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
@@ -51,35 +50,6 @@ PYBIND11_MODULE(_builtin, module)
              "memory"_a, "channels"_a, "prefetches"_a, "guard_queue"_a,
              "filters_aliases"_a, "settles"_a, "stock_memory"_a);
 
-    py::class_<Segment>(module, "Segment")
-        .def(py::init<uint64_t, std::string, uint64_t>(), "address"_a,
-             "bytes"_a, "size"_a);
-
-    py::class_<RegionSpec>(module, "RegionSpec")
-        .def(py::init<uint64_t, uint64_t, uint64_t, bool, bool, uint64_t,
-                      bool>(),
-             "skip"_a, "warmup"_a, "measure"_a, "marked"_a, "awaits_marker"_a,
-             "fast_forward"_a = 0, "loop"_a = false);
-
-    bindFirmware(module);
-    using Text = std::string;
-    py::class_<Guest>(module, "Guest")
-        .def(py::init<std::vector<Segment>, uint64_t, uint64_t, uint64_t,
-                      uint64_t, std::vector<Text>, Text, Text, Text, Text,
-                      Text, uint64_t, RegionSpec, uint64_t, bool, uint64_t,
-                      int, Text, Text>(),
-             "segments"_a, "entry"_a, "header_table"_a, "header_size"_a,
-             "header_count"_a, "arguments"_a, "directory"_a,
-             "shown_directory"_a, "stdin_path"_a, "stdout_path"_a,
-             "stderr_path"_a, "memory_bytes"_a, "window"_a,
-             "max_instructions"_a, "profiled"_a = false, "layout"_a = 0,
-             "expected_exit"_a = 0, "temporary_directory"_a = "",
-             "notices_path"_a = "")
-        .def_readwrite("random_frames", &Guest::random_frames)
-        .def_readwrite("has_markers", &Guest::has_markers)
-        .def_readwrite("core", &Guest::core)
-        .def_readwrite("firmware", &Guest::firmware);
-
     py::class_<Profile>(module, "Profile")
         .def_readonly("code", &Profile::code)
         .def_readonly("data", &Profile::data)
@@ -98,6 +68,7 @@ PYBIND11_MODULE(_builtin, module)
              "specs"_a, "should_stop"_a, "record"_a = nullptr);
 
     bindDram(module);
+    bindGuests(module);
     bindTraces(module);
     module.def("load_schemes", loadSchemeLibrary);
     module.def("simulate", simulate, "feeds"_a, "spec"_a, "should_stop"_a,

@@ -4,6 +4,7 @@
 #define __BUILTIN_PYTHON_TRACE_BINDING_HH__
 
 #include "builtin/batched/replay.hh"
+#include "builtin/python/guest_binding.hh"
 #include "builtin/trace/recognition.hh"
 #include "pybind11/functional.h"
 #include "pybind11/pybind11.h"
@@ -46,13 +47,20 @@ bindTraces(pybind11::module_ &module)
     py::class_<PageMap::Rule>(module, "PageRule")
         .def(py::init<Addresses, bool>(), "addresses"_a, "staggered"_a);
 
-    py::class_<Trace>(module, "Trace")
-        .def(py::init<Reading, Input::Source, uint64_t, RegionSpec, uint64_t,
-                      uint64_t, std::function<void()>, unsigned, unsigned,
-                      PageMap::Rule, unsigned>(),
-             "reading"_a, "source"_a, "memory_bytes"_a, "window"_a,
-             "max_instructions"_a, "layout"_a, "rewind"_a, "core"_a, "cores"_a,
-             "pages"_a, "false_starts"_a);
+    py::class_<Trace, Work>(module, "Trace")
+        .def(py::init([](const py::kwargs &given) {
+            Trace trace;
+            takeWork(given, trace);
+            take(given, "reading", trace.reading);
+            take(given, "source", trace.source);
+            take(given, "layout", trace.layout);
+            take(given, "rewind", trace.rewind);
+            take(given, "core", trace.core);
+            take(given, "cores", trace.cores);
+            take(given, "pages", trace.pages);
+            take(given, "false_starts", trace.false_starts);
+            return trace;
+        }));
 
     module.def("guess_formats", guessFormats);
     module.def("replay", replay, py::call_guard<py::gil_scoped_release>());

@@ -58,7 +58,8 @@ void
 Interpreter::runOn(Board &given)
 {
     board = code.board = &given;
-    core->runsFirmware = true;
+    if (core)
+        core->runsFirmware = true;
 }
 
 void
@@ -467,6 +468,8 @@ pause:
     return std::nullopt;
 Trap:
     leave(*op);
+    if constexpr (M != Mode::Skip)
+        core->cycle += op->isLoadOrStore();
     lastPc = op->pc;
     pc = op->pc + op->length();
     return op->word;

@@ -42,6 +42,7 @@ class Interpreter
     /** Returns false if it is none of the CSRs that a process has. */
     bool executeCsr(const Operation &op);
 
+    GuestMemory &guest;
     std::array<uint64_t, Operation::Registers> registers{};
     Floats floats;
     uint64_t pc = 0, instructions = 0;
@@ -91,7 +92,6 @@ class Interpreter
     /** Returns false if it is no instruction. */
     bool executeAtomic(const Operation &op);
 
-    GuestMemory &guest;
     TimingCpu *core = nullptr;
     Recorder *recorder = nullptr;
     const Board *board = nullptr;

@@ -1,11 +1,33 @@
 #ifndef __BUILTIN_RISCV_PROGRAM_HH__
 #define __BUILTIN_RISCV_PROGRAM_HH__
 
-#include "builtin/common/counting.hh"
+#include "builtin/common/work.hh"
 #include "builtin/riscv/interpreter.hh"
 
 namespace cryptoguard::builtin
 {
+
+class Program;
+
+/** A RISC-V program, for Linux or as firmware. */
+struct Guest : Work
+{
+    Kind kind() const final { return Kind::Code; }
+    std::unique_ptr<Feed> makeFeed(FeedContext around) const final;
+
+    /** Put it in the interpreter's memory. All three outlive the result. */
+    virtual std::unique_ptr<Program> load(Interpreter &cpu,
+                                          Counting &counting) const = 0;
+    /** No symbol of its file lies above this address. */
+    virtual uint64_t imageEnd() const { return memory_bytes; }
+
+    /** Whether to profile the last machine against the first. */
+    bool profiled = false;
+    /** It loops only after this status. */
+    int expected_exit = 0;
+    /** Whether its code holds a marker that will open a region. */
+    bool has_markers = false;
+};
 
 /** Whatever happens between a guest's instructions. */
 class Program
@@ -38,10 +60,10 @@ class Program
     virtual std::optional<int> exitStatus() const = 0;
 
   protected:
-    /** All four outlive this. */
-    Program(const Guest &guest, AddressSpace &space, Interpreter &cpu,
-            Counting &counting)
-        : guest(guest), space(space), cpu(cpu), counting(counting)
+    static constexpr uint32_t Ecall = 0x73;
+
+    Program(const Guest &guest, Interpreter &cpu, Counting &counting)
+        : guest(guest), space(cpu.guest.space), cpu(cpu), counting(counting)
     {}
 
     /** Returns false for any other, and for those that only gem5 can do. */

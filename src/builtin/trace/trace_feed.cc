@@ -1,5 +1,6 @@
 #include "builtin/common/branch_predictor.hh"
 #include "builtin/common/feed.hh"
+#include "builtin/trace/trace_walk.hh"
 #include "machine/cpu/miss_stream.hh"
 
 namespace cryptoguard::builtin
@@ -220,11 +221,11 @@ class ActionFeed final : public TraceFeed
 } // anonymous namespace
 
 std::unique_ptr<Feed>
-makeFeed(const Trace &trace, FeedContext around)
+Trace::makeFeed(FeedContext around) const
 {
-    if (trace.reading.of_misses)
-        return std::make_unique<MissFeed>(trace, std::move(around));
-    return std::make_unique<ActionFeed>(trace, std::move(around));
+    if (reading.of_misses)
+        return std::make_unique<MissFeed>(*this, std::move(around));
+    return std::make_unique<ActionFeed>(*this, std::move(around));
 }
 
 } // namespace cryptoguard::builtin

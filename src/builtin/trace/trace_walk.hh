@@ -1,22 +1,24 @@
 #ifndef __BUILTIN_TRACE_TRACE_WALK_HH__
 #define __BUILTIN_TRACE_TRACE_WALK_HH__
 
-#include "builtin/common/counting.hh"
 #include "builtin/common/machine.hh"
+#include "builtin/common/work.hh"
 #include "builtin/trace/page_map.hh"
 #include "builtin/trace/reader.hh"
 
 namespace cryptoguard::builtin
 {
 
-struct Trace
+struct Trace final : Work
 {
+    Kind kind() const override
+    {
+        return reading.of_misses ? Kind::Misses : Kind::Accesses;
+    }
+    std::unique_ptr<Feed> makeFeed(FeedContext around) const override;
+
     Reading reading;
     Input::Source source;
-    uint64_t memory_bytes;
-    RegionSpec window = {};
-    /** Zero means no limit. */
-    uint64_t max_instructions = 0;
     uint64_t layout = 0;
     /** After it, the source starts again. Only a trace that loops needs it. */
     std::function<void()> rewind = {};

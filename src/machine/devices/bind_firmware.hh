@@ -9,15 +9,19 @@
 namespace cryptoguard
 {
 
+template <typename Field>
+void
+take(pybind11::handle table, const char *key, Field &field)
+{
+    field = table[key].cast<Field>();
+}
+
 /** Both hosts make one from the same plain values. */
 inline void
 bindFirmware(pybind11::module_ &module)
 {
     namespace py = pybind11;
-    auto take = [](py::handle table, const char *key, auto &field) {
-        field = table[key].cast<std::decay_t<decltype(field)>>();
-    };
-    auto make = [take](const py::dict &given) {
+    auto make = [](const py::dict &given) {
         auto take_extent = [&](py::handle table, Extent &extent) {
             take(table, "start", extent.address.value);
             take(table, "size", extent.size.count);

@@ -1,5 +1,5 @@
 #include "builtin/common/feed.hh"
-#include "builtin/process/process.hh"
+#include "builtin/riscv/program.hh"
 #include "builtin/riscv/stepper.hh"
 
 namespace cryptoguard::builtin
@@ -41,7 +41,7 @@ class ProgramFeed final : public Feed, private Counted
     {
         Lap(ProgramFeed &feed, uint64_t instructions)
             : GuestMemory(feed.around.memory, feed.around.frames), feed(feed),
-              cpu(*this), process(feed.guest, space, cpu, feed.counting),
+              cpu(*this), program(feed.guest.load(cpu, feed.counting)),
               stepper(cpu, feed.predictor, feed.around.core, feed.buffer,
                       feed.accesses)
         {
@@ -55,7 +55,7 @@ class ProgramFeed final : public Feed, private Counted
 
         ProgramFeed &feed;
         Interpreter cpu;
-        Process process;
+        const std::unique_ptr<Program> program;
         Stepper stepper;
     };
 
@@ -63,28 +63,31 @@ class ProgramFeed final : public Feed, private Counted
     {
         Interpreter &cpu = lap->cpu;
         lap->stepper.finishFault();
-        if (const std::optional<int> status = lap->process.exitStatus())
+        if (const std::optional<int> status = lap->program->exitStatus())
             return endLap(*status);
         counting.advanceTo(cpu.instructions);
         if (counting.full()) {
             done(counting);
-            if (!around.runsOn)
+            if (!around.runsOn) {
+                lap->program->finish();
                 return false;
+            }
         }
         try {
-            const uint64_t stop = lap->process.nextStop();
+            const uint64_t stop = lap->program->nextStop();
             cpu.limit = std::min(stop, cpu.instructions + SkippedAtOnce);
             if (const std::optional<uint32_t> trap =
                     skipping ? cpu.run() : lap->stepper.run(stop))
-                lap->process.trap(*trap);
+                lap->program->trap(*trap);
         } catch (const BadAddress &bad) {
-            throw lap->process.segfault(bad);
+            throw lap->program->segfault(bad);
         }
         return true;
     }
 
     bool endLap(int status)
     {
+        lap->program->finish();
         const uint64_t instructions = position();
         if (status != guest.expected_exit || !counting.loops(instructions)) {
             exitStatus = status;
@@ -134,9 +137,9 @@ class ProgramFeed final : public Feed, private Counted
 } // anonymous namespace
 
 std::unique_ptr<Feed>
-makeFeed(const Guest &guest, FeedContext around)
+Guest::makeFeed(FeedContext around) const
 {
-    return std::make_unique<ProgramFeed>(guest, std::move(around));
+    return std::make_unique<ProgramFeed>(*this, std::move(around));
 }
 
 } // namespace cryptoguard::builtin
