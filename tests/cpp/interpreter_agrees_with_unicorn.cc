@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "builtin/riscv/interpreter.hh"
+#include "builtin/batched/timing_cpu.hh"
 #include "builtin/riscv/soft_floats.hh"
 #include "support.hh"
 #include "unicorn_floats.hh"
@@ -131,7 +131,7 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
     const MachineSpec spec{{1024, 1}, {1024, 1}, 64, 1, 2, 4, {}, ""};
     Tally tally;
     TimingCpu core({{spec, tally}}, memory, {memory});
-    Interpreter cpu(core, nullptr);
+    Interpreter cpu(core);
     const Data bytes = randomData(random, DataSize);
     core.space.load(CodeAt, "", PageSize);
     core.space.load(DataAt, std::string(bytes.begin(), bytes.end()), DataSize);
@@ -177,7 +177,7 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
                          std::string(reinterpret_cast<char *>(&word), 4));
         cpu.pc = CodeAt;
         cpu.limit = cpu.instructions + 1;
-        if (cpu.run())
+        if (core.run(cpu))
             continue;
         uc_emu_start(uc, place, ~0ull, 0, 1);
 

@@ -1,5 +1,6 @@
 #include "builtin/batched/execution.hh"
 
+#include "builtin/batched/timing_cpu.hh"
 #include "builtin/common/metronome.hh"
 
 namespace cryptoguard::builtin
@@ -16,7 +17,7 @@ class Execution
         : guest(guest), session(session), memory(Bytes(guest.memory_bytes)),
           shared(session.share(memory)),
           core(session.machines, memory, shared), counting(guest.window, core),
-          cpu(core, shared.recorder)
+          cpu(core)
     {}
 
     std::vector<Measurement> run()
@@ -30,11 +31,7 @@ class Execution
         if (guest.profiled)
             core.startProfiling(guest.imageEnd());
         const std::unique_ptr<Program> program = guest.load(cpu, counting);
-        try {
-            while (!program->exitStatus() && advance(*program)) {
-            }
-        } catch (const BadAddress &bad) {
-            throw program->segfault(bad);
+        while (!program->exitStatus() && advance(*program)) {
         }
         program->finish();
         counting.finish(cpu.instructions);
@@ -59,12 +56,12 @@ class Execution
         counting.advanceTo(cpu.instructions);
         if (counting.full())
             return false;
-        cpu.limit = program.nextStop();
-        const std::optional<uint32_t> trap = cpu.run();
-        // A marker's record counts the marker.
-        noteInstructions();
-        if (trap)
-            program.trap(*trap);
+        program.advance([this] {
+            const std::optional<uint32_t> trap = core.run(cpu);
+            // A marker's record counts the marker.
+            noteInstructions();
+            return trap;
+        });
         noteInstructions();
         return true;
     }

@@ -7,7 +7,8 @@
 #include "builtin/batched/hierarchy.hh"
 #include "builtin/batched/profile.hh"
 #include "builtin/common/counting.hh"
-#include "builtin/common/guest_memory.hh"
+#include "builtin/riscv/interpreter.hh"
+#include "builtin/trace/dataflow.hh"
 
 namespace cryptoguard::builtin
 {
@@ -23,25 +24,8 @@ class TimingCpu final : public GuestMemory, public Counted
     TimingCpu(const std::vector<Machine> &machines, HostMemory &memory,
               const Shared &shared);
 
-    /** Of a word that the filter does not absorb. */
-    void fetch(uint64_t at, Address word, uint64_t pc)
-    {
-        caches.fetch(at, word);
-        if (profiler)
-            profiler->charge(caches.lag(), pc, Profiler::Fetch);
-    }
-
-    /** A load or a store, once both of its ends have frames. */
-    void access(uint64_t at, Address first, Address last, unsigned size,
-                bool write, uint64_t pc, uint64_t address)
-    {
-        caches.access(at, first, last, size, write);
-        if (profiler)
-            profiler->charge(caches.lag(), pc, address);
-    }
-
-    /** A page fault starts its instruction again. Returns the cycle after. */
-    uint64_t refetch(uint64_t at, uint64_t pc, unsigned length);
+    /** As Interpreter::run(), of one that has this as its memory. */
+    std::optional<uint32_t> run(Interpreter &cpu);
 
     void startProfiling(uint64_t image_end);
     const Profile &profile() const { return profiler->kept; }
@@ -52,18 +36,28 @@ class TimingCpu final : public GuestMemory, public Counted
 
     Hierarchy caches;
 
-    /** The interpreter advances these. They mean nothing while it skips. */
-    uint64_t cycle = 0, loads = 0, stores = 0;
-    /** For a process, the cycles tell how many there were. */
-    uint64_t firmwareFetches = 0;
-    bool runsFirmware = false;
-
   private:
+    template <bool Bare, bool Records>
+    struct Clocking;
+
+    /** These two are of what the filters do not absorb. */
+    void fetch(const Operation &op);
+    void access(const Operation &op, uint64_t address, Address first,
+                Address last, unsigned size, bool write);
+    /** A page fault starts its instruction again. */
+    void refetch(const Operation &op);
+
     void written(Extent extent) override { caches.functionalWrite(extent); }
     void grown(uint64_t pages) override { caches.shed(pages); }
 
+    Recorder *const recorder;
+    std::optional<Dataflow> dataflow;
     std::optional<Profiler> profiler;
-    uint64_t uncounted = 0;
+    /** The cycle is that at the start of the block. */
+    uint64_t cycle = 0, uncounted = 0, loads = 0, stores = 0;
+    /** For a process, the cycles tell how many there were. */
+    uint64_t firmwareFetches = 0;
+    bool runsFirmware = false;
 };
 
 } // namespace cryptoguard::builtin

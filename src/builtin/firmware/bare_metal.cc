@@ -78,7 +78,6 @@ class BareMetal final : public Program, private Hart
     /** These two return false if it is no instruction. */
     bool execute(const Operation &op, uint64_t pc);
     bool executeCsr(const Operation &op);
-    void accessDevice(const Operation &op, uint64_t pc);
     std::optional<uint64_t> readCsr(unsigned number) const;
     void writeCsr(unsigned number, uint64_t value);
     void enterHandler(uint64_t cause, uint64_t pc, uint64_t value);
@@ -219,23 +218,6 @@ BareMetal::executeCsr(const Operation &op)
     return true;
 }
 
-void
-BareMetal::accessDevice(const Operation &op, uint64_t pc)
-{
-    const uint64_t address =
-        firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
-    const unsigned size = op.accessSize(), unused = 64 - 8 * size;
-    if (op.kind >= Operation::Sb) {
-        board.access(pc, address, size, cpu.registers[op.rs2]);
-        return;
-    }
-    const uint64_t top = board.access(pc, address, size, std::nullopt)
-                         << unused;
-    cpu.registers[op.rd] = op.kind < Operation::Lbu    ? int64_t(top) >> unused
-                           : op.kind == Operation::Flw ? top >> unused | NanBox
-                                                       : top >> unused;
-}
-
 bool
 BareMetal::execute(const Operation &op, uint64_t pc)
 {
@@ -246,7 +228,12 @@ BareMetal::execute(const Operation &op, uint64_t pc)
     if (op.kind == Operation::Csr)
         return executeCsr(op);
     if (op.isLoadOrStore()) {
-        accessDevice(op, pc);
+        const uint64_t read = board.access(
+            pc, firmware.narrowed(op.addressIn(cpu.registers.data())),
+            op.accessSize(),
+            op.isStore() ? std::optional(cpu.registers[op.rs2])
+                         : std::nullopt);
+        cpu.registers[op.rd] = Operation::loaded(op.kind, read);
     } else if (op.kind == Operation::Jal) {
         board.idle(pc);
         cpu.pc = pc + op.immediate;

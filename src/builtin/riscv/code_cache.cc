@@ -6,8 +6,10 @@ namespace cryptoguard::builtin
 {
 
 void
-CodeCache::restart(Bytes fetch_grain)
+CodeCache::renew(Bytes fetch_grain)
 {
+    if (grain == fetch_grain && !stale)
+        return;
     grain = fetch_grain;
     stale = false;
     blocks.clear();
@@ -28,11 +30,11 @@ CodeCache::find(uint64_t pc)
 }
 
 const Operation *
-CodeCache::instructionAt(uint64_t pc)
+CodeCache::shortBlockAt(uint64_t pc, unsigned most)
 {
-    single.clear();
-    build(single, pc, 1);
-    return single.data();
+    shortBlock.clear();
+    build(shortBlock, pc, most);
+    return shortBlock.data();
 }
 
 uint32_t
@@ -40,10 +42,10 @@ CodeCache::read(uint64_t address, Address &physical)
 {
     unsigned faults = 0;
     physical = space.translate(address, faults);
-    Frame &frame = frames
-                       .try_emplace(pageOf(physical.value),
-                                    Frame{pageOf(address), physical, physical})
-                       .first->second;
+    const auto [found, is_new] = frames.try_emplace(
+        pageOf(physical.value), Frame{pageOf(address), physical, physical});
+    hasNewFrame |= is_new;
+    Frame &frame = found->second;
     frame.first = std::min(frame.first, physical);
     frame.end = std::max(frame.end, physical + Bytes(2));
     const uint8_t *bytes = space.memory.at(physical);
@@ -87,7 +89,7 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
              (word.value ^ last_fetch.value) >= grain.count)) {
             Operation op;
             op.kind = Operation::Fetch;
-            op.immediate = on_chip;
+            op.immediate = on_chip ? memory->readCycles : 0;
             op.physical = word.value;
             add(op);
         }
@@ -127,10 +129,10 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
         instructions++;
         if (board)
             check_floats(op);
+        cycles += op.isLoadOrStore();
         add(op);
         if (op.endsBlock())
             return;
-        cycles += op.isLoadOrStore();
         pc += op.length();
     } while (instructions < most && pc < page_end);
 

@@ -24,9 +24,11 @@ class CodeCache
 
     explicit CodeCache(AddressSpace &space) : space(space) {}
 
-    /** Drop every block. With no grain, new ones have only their first Fetch.
+    /**
+     * Drop the blocks, if they are stale or have another grain. With no grain,
+     * a block has only its first Fetch.
      */
-    void restart(Bytes fetch_grain);
+    void renew(Bytes fetch_grain);
 
     /** These two throw BadAddress. */
     const Operation *blockAt(uint64_t pc)
@@ -34,18 +36,18 @@ class CodeCache
         const Operation *&block = recent[pc / 2 % recent.size()];
         return block && block->pc == pc ? block : block = find(pc);
     }
-    /** A block of one instruction, which lasts until the next call. */
-    const Operation *instructionAt(uint64_t pc);
+    /** One of at most so many instructions. It lasts until the next call. */
+    const Operation *shortBlockAt(uint64_t pc, unsigned most);
 
     bool hasCodeIn(Address frame) const { return frames.count(frame.value); }
-    /** Rises whenever another frame has. */
-    size_t codeFrames() const { return frames.size(); }
 
     /** These two set `stale` if a block is no longer what memory holds. */
     void written(Extent extent);
     void checkMappings();
 
     bool stale = false;
+    /** Set when another frame has code, until the owner clears it. */
+    bool hasNewFrame = false;
     /** Set for firmware, before any block is built. */
     Board *board = nullptr;
 
@@ -67,7 +69,7 @@ class CodeCache
     Bytes grain;
     std::unordered_map<uint64_t, std::vector<Operation>> blocks;
     std::array<const Operation *, 4096> recent{};
-    std::vector<Operation> single;
+    std::vector<Operation> shortBlock;
     std::unordered_map<uint64_t, Frame> frames;
 };
 

@@ -143,16 +143,6 @@ findIn(const Table &table, uint32_t word)
 
 } // anonymous namespace
 
-Operands
-operandsOf(uint32_t word)
-{
-    if ((word & 3) == 3)
-        return {bitsOf(word, 11, 7), bitsOf(word, 19, 15),
-                bitsOf(word, 24, 20)};
-    const unsigned first = 8 + bitsOf(word, 9, 7);
-    return {first, first, 8 + bitsOf(word, 4, 2)};
-}
-
 const BitInstruction *
 findBitInstruction(uint32_t word)
 {

@@ -4,18 +4,23 @@
 #include <cstdint>
 #include <string>
 
-#include "builtin/riscv/memory_operand.hh"
-
 namespace cryptoguard::builtin
 {
 
+constexpr uint32_t
+bitsOf(uint32_t word, unsigned high, unsigned low)
+{
+    return word >> low & ((1u << (high - low + 1)) - 1);
+}
+
 // Compilers emit Zba, Zbb, Zbs, Zicond and Zcb for RVA22 and RVA23.
 
-/** Register numbers. */
-struct Operands
+/** Whether it is Zcb's c.lbu, c.lhu, c.lh, c.sb or c.sh. */
+constexpr bool
+isShortByteAccess(uint32_t word)
 {
-    unsigned destination, first, second;
-};
+    return (word & 0xf003) == 0x8000;
+}
 
 using BitResult = uint64_t(uint64_t a, uint64_t b);
 
@@ -32,7 +37,6 @@ const BitInstruction *findBitInstruction(uint32_t word);
 /** Null unless RV32 has it, and needs more than the low half of RV64's result.
  */
 const BitInstruction *findRv32Instruction(uint32_t word);
-Operands operandsOf(uint32_t word);
 
 /** The extension that an unknown instruction belongs to, if that is plain. */
 std::string extensionOf(uint32_t word);

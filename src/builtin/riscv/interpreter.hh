@@ -5,103 +5,139 @@
 #include <atomic>
 #include <optional>
 
-#include "builtin/batched/timing_cpu.hh"
+#include "builtin/common/guest_memory.hh"
 #include "builtin/riscv/code_cache.hh"
 #include "builtin/riscv/floats.hh"
-#include "builtin/trace/dataflow.hh"
 
 namespace cryptoguard::builtin
 {
 
-/**
- * Executes a guest's instructions, and tells a TimingCpu of those that may
- * miss. The tags that tell it so are looked at in line, which no library's
- * hooks allow, and is most of why this is ours.
- */
-class Interpreter
+/** All of a core that an instruction on a wrong path may change. */
+struct Context
+{
+    /** The FS field of firmware's mstatus. */
+    static constexpr unsigned FloatsOff = 0, FloatsDirty = 3;
+
+    std::array<uint64_t, Operation::Registers> registers{};
+    Floats floats;
+    unsigned floatState = FloatsOff;
+    uint64_t pc = 0, instructions = 0;
+    /** After a trap or an exception, the instruction that caused it. */
+    uint64_t lastPc = 0;
+};
+
+/** An access whose pages have frames. */
+struct Transfer
+{
+    uint64_t address;
+    /** Of its first and its last byte, which may be on two pages. */
+    Address first, last;
+    /** It is zero for a conditional store that fails. */
+    unsigned size;
+    bool write;
+    /** If set, it is aligned and has no fault. */
+    bool plain = false;
+    /** Zero unless its memory is on chip. */
+    unsigned onChipCycles = 0;
+    /** How many pages it is the first to touch. */
+    unsigned faults = 0;
+};
+
+/** Executes a guest's instructions, for a Watcher of execute.hh. */
+class Interpreter : public Context
 {
   public:
-    /** @param recorder If set, it is told where each address comes from. */
-    Interpreter(TimingCpu &core, Recorder *recorder);
-    /** With no core it can only skip, and a Stepper does the rest. */
     explicit Interpreter(GuestMemory &guest);
 
     /**
      * Go on until `instructions` has reached `limit`. Or stop after one that
      * is not this class's to execute, and return its bits.
      *
+     * @param fetch_grain The watcher hears of a fetch that leaves so many
+     * bytes.
      * @throws BadAddress, Failure
      */
-    std::optional<uint32_t> run();
+    template <typename W>
+    std::optional<uint32_t> run(W watcher, Bytes fetch_grain);
+    /** The same, while the guest's memory is skipping. */
+    std::optional<uint32_t> skip();
+    /** Go on from a block, as far as run() might. A wrong path has a copy. */
+    template <typename W>
+    std::optional<uint32_t> execute(W watcher, const Operation *op,
+                                    Context *copy = nullptr);
 
     /** Between runs, after a page has lost its frame. */
     void forgetTranslations();
-
     /** From now on it runs firmware. The board outlives this. */
-    void runOn(Board &given);
+    void runOn(Board &given) { board = code.board = &given; }
+    bool runsFirmware() const { return board; }
     /** Returns false if it is none of the CSRs that a process has. */
     bool executeCsr(const Operation &op);
 
     GuestMemory &guest;
-    std::array<uint64_t, Operation::Registers> registers{};
-    Floats floats;
-    uint64_t pc = 0, instructions = 0;
-    /** Another thread may lower it. */
+    CodeCache code;
+    /**
+     * Another thread may set it to zero. The run then ends by the next jump,
+     * or after an access that gives a page its frame.
+     */
     std::atomic<uint64_t> limit = 0;
-    /** After a trap or an exception, the instruction that caused it. */
-    uint64_t lastPc = 0;
     std::optional<uint64_t> reserved;
 
-    /** The FS field of firmware's mstatus. */
-    static constexpr unsigned FloatsOff = 0, FloatsDirty = 3;
-    unsigned floatState = FloatsOff;
-
   private:
-    friend class Stepper;
-
-    enum class Mode
-    {
-        Skip,
-        Time,
-        Record
-    };
-
     struct Translation
     {
         /** No masked address is equal to the default. */
         uint64_t page = PageSize - 1;
-        /** For firmware, which has none: the cycles of an access on chip. */
         uint64_t offset = 0;
     };
-    using Translations = std::array<Translation, 256>;
+    /** They go by an address as it was calculated, before it is narrowed. */
+    struct Translations
+    {
+        static constexpr size_t Slots = 256;
+        static size_t slotOf(uint64_t at) { return at / PageSize % Slots; }
 
-    template <Mode M, bool Bare>
-    std::optional<uint32_t> execute(const Operation *op);
-    const Operation *blockAt(uint64_t target, const Operation &from);
-    void protectCode();
-    /** Drop the blocks, if they are stale or were built for the other mode. */
-    void renewCode(Bytes fetch_grain);
+        std::array<Translation, Slots> pages;
+        std::array<uint16_t, Slots> onChipCycles{};
+    };
 
-    /** Where the bytes of an access lie. They may be on two pages. */
-    using Parts = std::array<Extent, 2>;
-    Parts reach(const Operation &op, uint64_t address, unsigned size,
-                bool write);
-    uint64_t read(const Parts &parts) const;
-    void write(const Parts &parts, uint64_t value);
+    uint64_t narrowed(uint64_t value) const
+    {
+        return board ? board->firmware.narrowed(value) : value;
+    }
+    uint64_t widened(uint64_t value) const
+    {
+        return board ? board->firmware.widened(value) : value;
+    }
+    bool isNearLimit() const
+    {
+        return instructions + CodeCache::MostInstructions >
+               limit.load(std::memory_order_relaxed);
+    }
 
-    /** Returns false if it is no instruction. */
-    bool executeAtomic(const Operation &op);
+    const Operation *firstBlock(Bytes fetch_grain, uint64_t most);
+    const Operation *blockAt(uint64_t target, const Operation &from)
+    {
+        lastPc = from.pc;
+        return protect(code.blockAt(target));
+    }
+    /** Once a block is decoded, no store to its frame is done in line. */
+    const Operation *protect(const Operation *block)
+    {
+        if (std::exchange(code.hasNewFrame, false))
+            translations[true] = {};
+        return block;
+    }
 
-    TimingCpu *core = nullptr;
-    Recorder *recorder = nullptr;
+    Transfer reach(const Operation &op, uint64_t address, unsigned size,
+                   bool write);
+    /** Store the low bytes of a value, or load them. Returns the value. */
+    uint64_t move(const Transfer &transfer, bool write, uint64_t value);
+    Transfer reachAtomically(const Operation &op);
+    void finishAtomic(const Operation &op, const Transfer &transfer);
+
     const Board *board = nullptr;
-    std::optional<Dataflow> dataflow;
-    CodeCache code;
-    /** Whether the blocks were built for skipping. */
-    std::optional<bool> builtToSkip;
-    /** For loads, and for stores, which leave out the frames with code. */
+    /** For loads, and for stores. */
     std::array<Translations, 2> translations;
-    size_t protectedFrames = 0;
 };
 
 } // namespace cryptoguard::builtin

@@ -42,35 +42,62 @@ arithmetic(unsigned opcode, unsigned high, unsigned low)
     return O::Trap;
 }
 
+/** @param function The log of its size, plus 4 for a load with no sign. */
 Operation
-transfer(MemoryOperand operand, unsigned data, bool is_unsigned, bool floats)
+transfer(bool store, bool floats, unsigned function, unsigned data,
+         unsigned base, int32_t offset)
 {
-    const unsigned width = __builtin_ctz(operand.size);
+    // Vectors and half floats share the opcodes of floats and doubles.
+    if (floats ? function / 2 != 1 : function > (store ? 3 : 6))
+        return {};
     data += floats ? O::F0 : 0;
-    if (operand.kind == MemoryOperand::Store)
-        return make(Kind(O::Sb + width), 0, operand.base, data,
-                    operand.offset);
-    const Kind kind = floats && width == 2
-                          ? O::Flw
-                          : Kind((is_unsigned ? O::Lbu : O::Lb) + width);
-    return make(kind, data, operand.base, 0, operand.offset);
+    if (store)
+        return make(Kind(O::Sb + function), 0, base, data, offset);
+    return make(floats && function == 2 ? O::Flw : Kind(O::Lb + function),
+                data, base, 0, offset);
+}
+
+/** Quadrants 0 and 2 have one at each function but 0 and 4. */
+bool
+isShortTransfer(uint32_t word)
+{
+    return isShortByteAccess(word) || (!(word & 1) && bitsOf(word, 14, 13));
 }
 
 Operation
-shortTransfer(uint32_t word, MemoryOperand operand, bool rv32 = false)
+shortTransfer(uint32_t word, bool rv32)
 {
-    const bool store = operand.kind == MemoryOperand::Store;
-    const unsigned data = !(word & 2) ? 8 + bitsOf(word, 4, 2)
-                          : store     ? bitsOf(word, 6, 2)
-                                      : bitsOf(word, 11, 7);
+    auto at = [word](unsigned high, unsigned low, unsigned place) {
+        return int32_t(bitsOf(word, high, low) << place);
+    };
+    const unsigned base = 8 + at(9, 7, 0), data = 8 + at(4, 2, 0);
     if (isShortByteAccess(word)) {
-        const bool is_signed = operand.size == 2 && word & 0x40;
-        return store && is_signed ? Operation()
-                                  : transfer(operand, data, !is_signed, false);
+        const bool store = word & 0x800, half = word & 0x400,
+                   is_signed = half && word & 0x40;
+        if (store && is_signed)
+            return {};
+        return transfer(store, false, half + (store || is_signed ? 0 : 4),
+                        data, base, at(5, 5, 1) | (half ? 0 : at(6, 6, 0)));
     }
-    const bool floats = rv32 ? word & 0x2000 : bitsOf(word, 14, 13) == 1;
-    return !store && !floats && !data ? Operation()
-                                      : transfer(operand, data, false, floats);
+    const unsigned type = at(14, 13, 0);
+    const bool store = word & 0x8000,
+               floats = type == 1 || (rv32 && type == 3),
+               single = type == 2 || (rv32 && type == 3);
+    const unsigned function = single ? 2 : 3;
+    if (!(word & 2))
+        return transfer(store, floats, function, data, base,
+                        at(12, 10, 3) | at(5, 5, 6) |
+                            at(6, 6, single ? 2 : 7));
+    // The rest go by the stack pointer.
+    if (store)
+        return transfer(store, floats, function, at(6, 2, 0), 2,
+                        single ? at(12, 9, 2) | at(8, 7, 6)
+                               : at(12, 10, 3) | at(9, 7, 6));
+    if (!floats && !at(11, 7, 0))
+        return {};
+    return transfer(store, floats, function, at(11, 7, 0), 2,
+                    at(12, 12, 5) | (single ? at(6, 4, 2) | at(3, 2, 6)
+                                            : at(6, 5, 3) | at(4, 2, 6)));
 }
 
 Operation
@@ -89,8 +116,8 @@ shortArithmetic(uint32_t word, int32_t small)
 Operation
 compressed(uint32_t word)
 {
-    if (const MemoryOperand operand = compressedOperand(word); operand.kind)
-        return shortTransfer(word, operand);
+    if (isShortTransfer(word))
+        return shortTransfer(word, false);
     auto at = [word](unsigned high, unsigned low, unsigned place) {
         return int32_t(bitsOf(word, high, low) << place);
     };
@@ -161,18 +188,14 @@ full(uint32_t word)
                    rd = bitsOf(word, 11, 7), rs1 = bitsOf(word, 19, 15),
                    rs2 = bitsOf(word, 24, 20);
     const int32_t immediate = int32_t(word) >> 20, upper = word & ~0xfff;
-    const MemoryOperand operand = memoryOperand(word);
     switch (opcode) {
     case 0x03:
     case 0x07:
-        return !operand.kind || function == 7
-                   ? Operation()
-                   : transfer(operand, rd, function > 3, opcode & 4);
+        return transfer(false, opcode & 4, function, rd, rs1, immediate);
     case 0x23:
     case 0x27:
-        return !operand.kind || function > 3
-                   ? Operation()
-                   : transfer(operand, rs2, false, opcode & 4);
+        return transfer(true, opcode & 4, function, rs2, rs1,
+                        (immediate & ~31) | rd);
     case 0x0f:
         // One core sees its own stores at once, even those to its code.
         return function < 2 ? make(O::Add, 0, 0, 0) : Operation();
@@ -189,8 +212,13 @@ full(uint32_t word)
         return make(O::Auipc, rd, 0, 0, upper);
     case 0x37:
         return make(O::Add, rd, 0, 0, upper);
-    case 0x2f:
-        return function / 2 == 1 ? make(O::Atomic, rd, rs1, rs2) : Operation();
+    case 0x2f: {
+        // Add, swap, LR and SC come first, and then every fourth is one.
+        const unsigned high = word >> 27;
+        const bool exists = high == 2 ? !rs2 : high < 4 || high % 4 == 0;
+        return exists && function / 2 == 1 ? make(O::Atomic, rd, rs1, rs2)
+                                           : Operation();
+    }
     case 0x33:
     case 0x3b:
         return make(arithmetic(opcode, word >> 25, function), rd, rs1, rs2);
@@ -230,10 +258,14 @@ extension(uint32_t word, const BitInstruction *more)
 {
     if (!more)
         return {};
-    const Operands r = operandsOf(word);
-    Operation op = make(O::Extension, r.destination, r.first,
-                        more->immediate ? 0 : r.second,
-                        more->immediate ? bitsOf(word, 25, 20) : 0);
+    const unsigned first = 8 + bitsOf(word, 9, 7),
+                   second = bitsOf(word, 24, 20);
+    Operation op =
+        (word & 3) != 3
+            ? make(O::Extension, first, first, 8 + bitsOf(word, 4, 2))
+            : make(O::Extension, bitsOf(word, 11, 7), bitsOf(word, 19, 15),
+                   more->immediate ? 0 : second,
+                   more->immediate ? bitsOf(word, 25, 20) : 0);
     op.result = more->result;
     return op;
 }
@@ -285,9 +317,8 @@ narrow(uint32_t word)
     if (const BitInstruction *own = findRv32Instruction(word))
         return extension(word, own);
     if ((word & 3) != 3) {
-        if (const MemoryOperand operand = compressedOperand(word, true);
-            operand.kind)
-            return shortTransfer(word, operand, true);
+        if (isShortTransfer(word))
+            return shortTransfer(word, true);
         // c.jal, where RV64 has c.addiw. It has the offset of c.j.
         if ((word & 0xe003) == 0x2001)
             return make(O::Jal, 1, 0, 0, compressed(word | 0x8000).immediate);

@@ -60,7 +60,8 @@
 
 /**
  * The last three are no instructions: the fetch of another line, firmware's
- * check that floating point is on, and the end of a block. Trap is any that the interpreter leaves to its caller.
+ * check that floating point is on, and the end of a block. Trap is any that
+ * the interpreter leaves to its caller.
  */
 #define CRYPTOGUARD_OTHERS(X)                                                 \
     X(Auipc) X(Jal) X(Jalr) X(Extension) X(Float) X(Csr) X(Atomic) X(Trap)    \
@@ -106,12 +107,12 @@ struct Operation
     Kind kind = Trap;
     uint8_t rd = Nowhere, rs1 = 0, rs2 = 0;
     /**
-     * For a fused multiplication, its third register. For a Fetch, whether it
-     * is from a memory on chip; for UseFloats, whether they may change.
+     * For a fused multiplication, its third register. For a Fetch, the cycles
+     * of a word if it is on chip; for UseFloats, whether they may change.
      */
     int32_t immediate = 0;
 
-    /** From the start of its block, and with its own fetch. */
+    /** From the start of its block, and with its own fetch and access. */
     uint8_t instructions = 0, cachedFetches = 0;
     uint16_t cycles = 0;
     uint32_t word = 0;
@@ -124,7 +125,24 @@ struct Operation
         BitResult *result;
     };
 
+    /** What a load of that kind puts in its register, from the low bytes. */
+    static constexpr uint64_t loaded(Kind kind, uint64_t bytes)
+    {
+#define CRYPTOGUARD_EXTEND(name, T, above)                                    \
+    if (kind == name)                                                         \
+        return uint64_t(T(bytes)) | above;
+        CRYPTOGUARD_LOADS(CRYPTOGUARD_EXTEND)
+        return 0;
+    }
+    /** Of a load, a store or an indirect jump. */
+    uint64_t addressIn(const uint64_t *registers) const
+    {
+        return registers[rs1] + immediate;
+    }
+
     unsigned length() const { return (word & 3) == 3 ? 4 : 2; }
+    uint64_t nextPc() const { return pc + length(); }
+    bool isStore() const { return kind >= Sb && kind <= Sd; }
     bool isLoadOrStore() const { return kind >= Lb && kind <= Sd; }
     unsigned accessSize() const
     {

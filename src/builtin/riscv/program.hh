@@ -36,24 +36,22 @@ class Program
     virtual ~Program() = default;
 
     /**
-     * The count of instructions at which something is next due.
+     * Call run(), which runs the interpreter up to the next trap or to the
+     * next time that something is due, and then take that trap.
      *
-     * @throws Failure if the program has run for too long.
+     * @throws Failure
      */
-    virtual uint64_t nextStop()
+    template <typename Run>
+    void advance(Run run)
     {
-        if (!guest.max_instructions || counting.full())
-            return counting.nextDue();
-        checkLength(cpu.instructions, guest.max_instructions);
-        return std::min(counting.nextDue(), guest.max_instructions + 1);
+        try {
+            cpu.limit = nextStop();
+            if (const std::optional<uint32_t> word = run())
+                trap(*word);
+        } catch (const BadAddress &bad) {
+            throw segfault(bad);
+        }
     }
-    /**
-     * Do what the interpreter has left to its caller.
-     *
-     * @throws BadAddress, Failure
-     */
-    virtual void trap(uint32_t word) = 0;
-    virtual Failure segfault(const BadAddress &bad) const = 0;
     /** It will run no further. */
     virtual void finish() {}
 
@@ -65,6 +63,18 @@ class Program
     Program(const Guest &guest, Interpreter &cpu, Counting &counting)
         : guest(guest), space(cpu.guest.space), cpu(cpu), counting(counting)
     {}
+
+    /** The count of instructions at which something is next due. */
+    virtual uint64_t nextStop()
+    {
+        if (!guest.max_instructions || counting.full())
+            return counting.nextDue();
+        checkLength(cpu.instructions, guest.max_instructions);
+        return std::min(counting.nextDue(), guest.max_instructions + 1);
+    }
+    /** Do what the interpreter has left to its caller. */
+    virtual void trap(uint32_t word) = 0;
+    virtual Failure segfault(const BadAddress &bad) const = 0;
 
     /** Returns false for any other, and for those that only gem5 can do. */
     bool executePseudoInstruction(uint32_t word, std::optional<int> &exit)

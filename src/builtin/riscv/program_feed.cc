@@ -51,7 +51,11 @@ class ProgramFeed final : public Feed, private Counted
 
         void written(Extent extent) override { feed.around.written(extent); }
         /** Cores that skip take turns at new frames, as they do in gem5. */
-        void grown(uint64_t) override { cpu.limit = 0; }
+        void grown(uint64_t) override
+        {
+            if (isSkipping())
+                cpu.limit = 0;
+        }
 
         ProgramFeed &feed;
         Interpreter cpu;
@@ -73,15 +77,10 @@ class ProgramFeed final : public Feed, private Counted
                 return false;
             }
         }
-        try {
-            const uint64_t stop = lap->program->nextStop();
-            cpu.limit = std::min(stop, cpu.instructions + SkippedAtOnce);
-            if (const std::optional<uint32_t> trap =
-                    skipping ? cpu.run() : lap->stepper.run(stop))
-                lap->program->trap(*trap);
-        } catch (const BadAddress &bad) {
-            throw lap->program->segfault(bad);
-        }
+        lap->program->advance([&] {
+            cpu.limit = std::min(cpu.limit.load(), position() + SkippedAtOnce);
+            return skipping ? cpu.skip() : lap->stepper.run();
+        });
         return true;
     }
 
