@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "builtin/batched/memories.hh"
-#include "machine/devices/firmware.hh"
 
 namespace cryptoguard::builtin
 {
@@ -89,8 +88,6 @@ inSession(const Request &request, Run run)
         return run(session);
     } catch (const Failure &failure) {
         return failed(failure.status, failure.what());
-    } catch (const FirmwareFault &fault) {
-        return failed(fault.status, fault.what());
     } catch (const OutOfTime &error) {
         return failed("time-overflow", error.what());
     } catch (const ConfigError &error) {

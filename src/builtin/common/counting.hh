@@ -1,7 +1,7 @@
 #ifndef __BUILTIN_COMMON_COUNTING_HH__
 #define __BUILTIN_COMMON_COUNTING_HH__
 
-#include "builtin/common/failure.hh"
+#include "machine/failure.hh"
 #include "machine/regions/region.hh"
 
 namespace cryptoguard::builtin

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "builtin/common/failure.hh"
+#include "machine/failure.hh"
 #include "machine/linux/placement.hh"
 
 namespace cryptoguard::builtin

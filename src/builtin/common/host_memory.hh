@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "builtin/common/failure.hh"
+#include "machine/failure.hh"
 #include "mem/crypto_guard/core/memory.hh"
 
 namespace cryptoguard::builtin

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "builtin/common/failure.hh"
 #include "builtin/common/machine.hh"
+#include "machine/failure.hh"
 #include "mem/crypto_guard/core/counters.hh"
 
 namespace cryptoguard::builtin

@@ -36,7 +36,7 @@ extensions(std::string_view letters)
     return bits;
 }
 
-/** The CSRs, exceptions and interrupts. Any call may throw FirmwareFault. */
+/** The CSRs, exceptions and interrupts. Any call may throw Failure. */
 class BareMetal final : public Program, private Hart
 {
   public:
@@ -47,7 +47,10 @@ class BareMetal final : public Program, private Hart
     /** An interrupt that is due is taken first. */
     uint64_t nextStop() override;
     void trap(uint32_t word) override;
-    Failure segfault(const BadAddress &bad) const override;
+    Failure segfault(const BadAddress &bad) const override
+    {
+        return board.cannotFetch(bad.address, cpu.lastPc);
+    }
     void finish() override { board.flush(); }
     std::optional<int> exitStatus() const override { return board.exitStatus; }
 
@@ -102,13 +105,6 @@ BareMetal::BareMetal(const FirmwareGuest &guest, Interpreter &cpu,
     cpu.pc = firmware.entry;
 }
 
-Failure
-BareMetal::segfault(const BadAddress &bad) const
-{
-    const FirmwareFault fault = board.cannotFetch(bad.address, cpu.lastPc);
-    return {fault.status, fault.what()};
-}
-
 void
 BareMetal::enterHandler(uint64_t cause, uint64_t pc, uint64_t value)
 {
@@ -126,10 +122,10 @@ BareMetal::nextStop()
 {
     uint64_t stop = Program::nextStop();
     if (takesInterrupts()) {
-        if (const uint64_t due = board.clint.pending() & mie)
+        if (const uint64_t due = board.pending() & mie)
             enterHandler(topBit() | log2Of(due), cpu.pc, 0);
-        else if (mie & TimerInterrupt)
-            stop = std::min(stop, board.clint.due());
+        else
+            stop = std::min(stop, board.due(mie));
     }
     if (cpu.instructions >= board.watchFrom())
         board.watch(cpu.pc);
@@ -158,7 +154,7 @@ BareMetal::readCsr(unsigned number) const
     case Mtval:
         return mtval;
     case Mip:
-        return board.clint.pending();
+        return board.pending();
     default:
         if (number == Mstatush && firmware.bits == 32)
             return 0;
@@ -197,23 +193,21 @@ BareMetal::writeCsr(unsigned number, uint64_t value)
 bool
 BareMetal::executeCsr(const Operation &op)
 {
-    const unsigned number = op.word >> 20, function = bitsOf(op.word, 13, 12);
-    const bool writes = function == 1 || bitsOf(op.word, 19, 15);
-    if (number >= Fflags && number <= Fcsr) {
+    const CsrAccess csr(op.word);
+    if (csr.number >= Fflags && csr.number <= Fcsr) {
         if (cpu.floatState == Interpreter::FloatsOff)
             return false;
-        cpu.floatState = writes ? Interpreter::FloatsDirty : cpu.floatState;
+        cpu.floatState =
+            csr.writes ? Interpreter::FloatsDirty : cpu.floatState;
         return cpu.executeCsr(op);
     }
-    const std::optional<uint64_t> old = readCsr(number);
+    const std::optional<uint64_t> old = readCsr(csr.number);
     if (!old)
         return false;
     const uint64_t given =
         firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
-    if (writes)
-        writeCsr(number, function == 1   ? given
-                         : function == 2 ? *old | given
-                                         : *old & ~given);
+    if (csr.writes)
+        writeCsr(csr.number, csr.written(*old, given));
     cpu.registers[op.rd] = firmware.widened(*old);
     return true;
 }

@@ -170,10 +170,10 @@ Interpreter::finishAtomic(const Operation &op, const Transfer &t)
 bool
 Interpreter::executeCsr(const Operation &op)
 {
-    const unsigned number = op.word >> 20, function = bitsOf(op.word, 13, 12);
-    const bool writes = function == 1 || bitsOf(op.word, 19, 15);
+    const CsrAccess csr(op.word);
+    const unsigned number = csr.number;
     // The cycle, the time and the instructions are all the last.
-    if (number >> 2 == 0x300 && !writes) {
+    if (number >> 2 == 0x300 && !csr.writes) {
         registers[op.rd] = instructions + op.instructions;
         return true;
     }
@@ -182,10 +182,8 @@ Interpreter::executeCsr(const Operation &op)
     const unsigned shift = number == 2 ? 5 : 0;
     const uint32_t mask = (number & 1 ? 0x1f : 0) | (number & 2 ? 0xe0 : 0);
     const uint32_t old = floats.fcsr,
-                   given = (registers[op.rs1] + op.immediate) << shift & mask;
-    floats.fcsr = function == 1   ? (old & ~mask) | given
-                  : function == 2 ? old | given
-                                  : old & ~given;
+                   given = (registers[op.rs1] + op.immediate) << shift;
+    floats.fcsr = (old & ~mask) | (csr.written(old, given) & mask);
     registers[op.rd] = (old & mask) >> shift;
     return true;
 }

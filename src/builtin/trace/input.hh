@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "builtin/common/failure.hh"
+#include "machine/failure.hh"
 
 namespace cryptoguard::builtin
 {

@@ -115,7 +115,7 @@ RiscvFirmware::guarded(Action action)
     try {
         if (!stopped)
             action();
-    } catch (const cg::FirmwareFault &fault) {
+    } catch (const cg::Failure &fault) {
         stopped = true;
         exitSimLoop("firmware fault: " + fault.status + ": " + fault.what(),
                     1);
@@ -150,7 +150,7 @@ RiscvFirmware::finish()
     try {
         if (board)
             board->flush();
-    } catch (const cg::FirmwareFault &fault) {
+    } catch (const cg::Failure &fault) {
         fatal("%s: %s", name(), fault.what());
     }
 }
@@ -246,7 +246,7 @@ RiscvFirmware::write(uint64_t address, const std::string &bytes)
 void
 RiscvFirmware::postInterrupts()
 {
-    const uint64_t pending = board->clint.pending();
+    const uint64_t pending = board->pending();
     BaseCPU &cpu = *thread().getCpuPtr();
     for (int number :
          {RiscvISA::INT_SOFTWARE_MACHINE, RiscvISA::INT_TIMER_MACHINE}) {
@@ -257,8 +257,8 @@ RiscvFirmware::postInterrupts()
     }
     if (timerEvent.scheduled())
         thread().descheduleInstCountEvent(&timerEvent);
-    if (!(pending & TimerInterrupt))
-        thread().scheduleInstCountEvent(&timerEvent, board->clint.due());
+    if (const uint64_t due = board->due(~pending); due != cg::Clock::NeverDue)
+        thread().scheduleInstCountEvent(&timerEvent, due);
 }
 
 void

@@ -1,5 +1,6 @@
 #include "machine/devices/board.hh"
 
+#include <algorithm>
 #include <fstream>
 
 namespace cryptoguard
@@ -15,12 +16,6 @@ constexpr uint32_t BeforeCall = 0x01f01013, AfterCall = 0x40705013;
 constexpr uint64_t WatchEvery = 1 << 18, LongestLoop = 64;
 /** The most bytes before the jump of a loop that does nothing. */
 constexpr int32_t LongestIdle = 16;
-
-std::string
-inHex(uint64_t value)
-{
-    return toString(Address(value));
-}
 
 unsigned
 lengthOf(uint32_t word)
@@ -80,10 +75,43 @@ readsAsZero(unsigned csr)
 
 } // anonymous namespace
 
+std::map<std::string, DeviceMaker *> &
+deviceKinds()
+{
+    static std::map<std::string, DeviceMaker *> kinds;
+    return kinds;
+}
+
 Board::Board(const Firmware &firmware, Hart &hart)
-    : firmware(firmware), clint(firmware, hart), hart(hart),
-      debugger(firmware, hart, clint), nextWatch(WatchEvery)
-{}
+    : firmware(firmware), clock(firmware, hart), hart(hart),
+      debugger(firmware, hart, clock), nextWatch(WatchEvery)
+{
+    std::vector<Firmware::Device> specs = firmware.devices;
+    // The core has a timer even if the chip gives it no addresses.
+    if (std::none_of(specs.begin(), specs.end(),
+                     [](auto &spec) { return spec.kind == "clint"; }))
+        specs.push_back({"clint", {}, 0});
+    for (const Firmware::Device &spec : specs)
+        devices.push_back(deviceKinds().at(spec.kind)(spec, *this));
+}
+
+uint64_t
+Board::pending() const
+{
+    uint64_t lines = 0;
+    for (const auto &device : devices)
+        lines |= device->pending();
+    return lines;
+}
+
+uint64_t
+Board::due(uint64_t lines) const
+{
+    uint64_t first = Clock::NeverDue;
+    for (const auto &device : devices)
+        first = std::min(first, device->due(lines));
+    return first;
+}
 
 void
 Board::end(int status, const std::string &how)
@@ -96,21 +124,20 @@ std::string
 Board::placeOf(uint64_t address) const
 {
     const Firmware::Memory *memory = firmware.memoryAt(address);
-    return inHex(address) + (memory ? " in " + memory->name : "");
+    return hex(address) + (memory ? " in " + memory->name : "");
 }
 
-FirmwareFault
+Failure
 Board::cannotFetch(uint64_t address, uint64_t last_pc) const
 {
-    return {"segfault", "the firmware went from pc " + inHex(last_pc) +
-                            " to " + inHex(address) +
-                            ", where the chip has no memory"};
+    return {"segfault", "the firmware went from pc " + hex(last_pc) + " to " +
+                            hex(address) + ", where the chip has no memory"};
 }
 
-FirmwareFault
+Failure
 Board::cannotSwap(uint64_t address, uint64_t pc) const
 {
-    return {"segfault", "the atomic instruction at pc " + inHex(pc) +
+    return {"segfault", "the atomic instruction at pc " + hex(pc) +
                             " needs memory that can be written, which " +
                             placeOf(address) + " is not"};
 }
@@ -120,42 +147,13 @@ Board::storeToHost(uint64_t value)
 {
     constexpr uint64_t PutCharacter = 0x0101;
     if (value >> 48 == PutCharacter)
-        debugger.print({char(value)});
+        print(value);
     else if (value & 1)
         end(value >> 1, "an exit through tohost");
     else if (value)
-        throw FirmwareFault("unknown-syscall",
-                            "the firmware made a system call through tohost; "
-                            "build it for semihosting or a UART");
-}
-
-uint64_t
-Board::accessDevice(const Firmware::Device &device, uint64_t at, unsigned size,
-                    std::optional<uint64_t> stored)
-{
-    // An NS16550's registers, and what QEMU's test device takes.
-    constexpr uint64_t LineControl = 3, LineStatus = 5, Transmitted = 0x60;
-    constexpr uint16_t Passes = 0x5555, Fails = 0x3333;
-    if (device.kind == "clint") {
-        watched.reset();
-        if (stored)
-            clint.store(at, size, *stored);
-        return clint.load(at);
-    }
-    if (device.kind == "uart" && !stored && at == LineStatus)
-        return Transmitted;
-    if (device.kind == "uart" && stored) {
-        if (at == LineControl)
-            setsDivisor = *stored & 0x80;
-        else if (at == 0 && !setsDivisor)
-            debugger.print({char(*stored)});
-    } else if (device.kind == "finisher" && stored) {
-        const uint16_t code = *stored, status = *stored >> 16;
-        if (code == Passes || code == Fails)
-            end(code == Passes ? 0 : std::max<int>(status, 1),
-                "an exit through the finisher");
-    }
-    return device.reads;
+        throw Failure("unknown-syscall",
+                      "the firmware made a system call through tohost; "
+                      "build it for semihosting or a UART");
 }
 
 uint64_t
@@ -168,24 +166,29 @@ Board::access(uint64_t pc, uint64_t address, unsigned size,
         storeToHost(*stored);
         return 0;
     }
-    for (const Firmware::Device &device : firmware.devices) {
-        if (device.extent.contains(Address(address))) {
-            polled = address;
-            return accessDevice(device, address - device.extent.address.value,
-                                size, stored);
-        }
+    for (const auto &device : devices) {
+        if (!device->spec.extent.contains(Address(address)))
+            continue;
+        polled = address;
+        if (device->isLive())
+            watched.reset();
+        const uint64_t at = address - device->spec.extent.address.value;
+        if (!stored)
+            return device->load(at);
+        device->store(at, size, *stored);
+        return 0;
     }
-    const std::string what = std::string("the firmware, at pc ") + inHex(pc) +
+    const std::string what = std::string("the firmware, at pc ") + hex(pc) +
                              (stored ? ", stored to " : ", loaded from ") +
                              placeOf(address);
     if (firmware.memoryAt(address, size))
-        throw FirmwareFault("segfault", what + ", which is read-only");
+        throw Failure("segfault", what + ", which is read-only");
     if (firmware.memoryAt(address))
-        throw FirmwareFault("segfault", what + ", and past its end");
-    throw FirmwareFault(
-        "segfault", what + ", where the chip has no memory and no device; "
-                           "if that is a device which does not matter, "
-                           "declare it under [devices] in a platform file");
+        throw Failure("segfault", what + ", and past its end");
+    throw Failure("segfault",
+                  what + ", where the chip has no memory and no device; "
+                         "if that is a device which does not matter, "
+                         "declare it under [devices] in a platform file");
 }
 
 uint32_t
@@ -207,30 +210,28 @@ Board::executeCsr(uint32_t word)
         Time,
         Retired
     };
-    const unsigned csr = word >> 20, function = word >> 12 & 3,
-                   source = word >> 15 & 31, index = csr & 31;
-    const bool writes = function == 1 || source;
+    const CsrAccess access(word);
+    const unsigned csr = access.number, source = word >> 15 & 31,
+                   index = csr & 31;
     const bool high = csr & 0x80;
     const bool counts = ((csr & 0xf60) == 0xc00 ||
                          ((csr & 0xf60) == 0xb00 && index != Time)) &&
                         (!high || firmware.bits == 32);
-    if (!(counts || readsAsZero(csr)) || (writes && csr >> 10 == 3))
+    if (!(counts || readsAsZero(csr)) || (access.writes && csr >> 10 == 3))
         return false;
 
     uint64_t old = 0;
     if (counts && index <= Retired) {
         uint64_t &offset = counterOffsets[index == Retired];
-        const uint64_t whole = index == Time    ? clint.time()
-                               : index == Cycle ? clint.cycles() + offset
+        const uint64_t whole = index == Time    ? clock.time()
+                               : index == Cycle ? clock.cycles() + offset
                                                 : hart.retired() + offset;
         const unsigned shift = high ? 32 : 0;
         const uint64_t given = word & 0x4000 ? source : hart.reg(source);
         old = firmware.narrowed(whole >> shift);
-        const uint64_t value = function == 1   ? given
-                               : function == 2 ? old | given
-                                               : old & ~given;
+        const uint64_t value = access.written(old, given);
         // An instruction that writes a counter does not also advance it.
-        if (writes)
+        if (access.writes)
             offset += ((firmware.narrowed(value) - old) << shift) - 1;
     }
     if (const unsigned destination = word >> 7 & 31)
@@ -274,8 +275,7 @@ bool
 Board::canWake() const
 {
     const uint64_t enabled = hart.enabledInterrupts();
-    return clint.pending() & enabled || (enabled & Hart::TimerInterrupt &&
-                                         clint.due() != Clint::NoInterrupt);
+    return pending() & enabled || due(enabled) != Clock::NeverDue;
 }
 
 void
@@ -288,18 +288,18 @@ Board::idle(uint64_t pc)
 void
 Board::wait(uint64_t pc, bool can_go_on, const std::string &how)
 {
-    if (can_go_on && !(clint.pending() & hart.enabledInterrupts()))
-        clint.sleep();
+    const uint64_t enabled = hart.enabledInterrupts();
+    if (can_go_on && !(pending() & enabled))
+        clock.sleepUntil(due(enabled));
     if (can_go_on)
         return;
     // Most handlers of a fault are such a loop, and that is no good end.
     if (unhandled) {
-        throw FirmwareFault(unhandled->status,
-                            std::string(unhandled->what()) +
-                                ", and its handler stopped at pc " +
-                                inHex(pc));
+        throw Failure(unhandled->status,
+                      std::string(unhandled->what()) +
+                          ", and its handler stopped at pc " + hex(pc));
     }
-    end(0, "the firmware can do no more: at pc " + inHex(pc) + " it " + how);
+    end(0, "the firmware can do no more: at pc " + hex(pc) + " it " + how);
 }
 
 void
@@ -317,11 +317,11 @@ Board::trapped(uint64_t cause, uint64_t pc, uint64_t handler)
         return end(hart.reg(Hart::A0), "an exit by ecall");
 
     const std::string what =
-        (cause == Illegal ? "illegal instruction " + inHex(instructionAt(pc))
+        (cause == Illegal ? "illegal instruction " + hex(instructionAt(pc))
          : cause == Breakpoint ? "ebreak"
          : cause == Ecall      ? "ecall"
                                : "exception " + std::to_string(cause)) +
-        " at pc " + inHex(pc);
+        " at pc " + hex(pc);
     // If a handler is no code either, the first exception is the one to tell.
     if (!unhandled || handler != pc)
         unhandled.emplace(cause == Illegal ? "illegal-instruction" : "aborted",
@@ -329,9 +329,8 @@ Board::trapped(uint64_t cause, uint64_t pc, uint64_t handler)
     if (!goes_on) {
         const std::string why =
             has_handler ? "its handler keeps returning to it"
-                        : "mtvec (" + inHex(handler) + ") leads to no handler";
-        throw FirmwareFault(unhandled->status,
-                            unhandled->what() + (", and " + why));
+                        : "mtvec (" + hex(handler) + ") leads to no handler";
+        throw Failure(unhandled->status, unhandled->what() + (", and " + why));
     }
     debugger.notice("the firmware's handler was given the " + what);
 }
@@ -346,10 +345,10 @@ Board::watch(uint64_t pc)
         watched = now;
         polled.reset();
     } else if (watched == now && !(hart.takesInterrupts() && canWake())) {
-        throw FirmwareFault(
+        throw Failure(
             "stuck",
-            "the firmware goes round a loop at pc " + inHex(pc) + " for ever" +
-                (polled ? ", waiting for the device at " + inHex(*polled) +
+            "the firmware goes round a loop at pc " + hex(pc) + " for ever" +
+                (polled ? ", waiting for the device at " + hex(*polled) +
                               " to change; its `reads` sets what it answers"
                         : ", and nothing can end it; end it with an exit, a "
                           "wfi or an empty loop, or set measure"));

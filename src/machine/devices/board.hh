@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "machine/devices/device.hh"
 #include "machine/devices/semihosting.hh"
 
 namespace cryptoguard
@@ -12,7 +13,7 @@ namespace cryptoguard
  * All that firmware meets beside its core and its memories: the devices, the
  * clock, the debugger and the ways to end. Both hosts ask this, so they agree.
  *
- * Any call may throw FirmwareFault.
+ * Any call may throw Failure.
  */
 class Board
 {
@@ -37,8 +38,8 @@ class Board
     /** It takes one cycle. Returns what a load reads, from its first byte. */
     uint64_t access(uint64_t pc, uint64_t address, unsigned size,
                     std::optional<uint64_t> stored);
-    FirmwareFault cannotFetch(uint64_t address, uint64_t last_pc) const;
-    FirmwareFault cannotSwap(uint64_t address, uint64_t pc) const;
+    Failure cannotFetch(uint64_t address, uint64_t last_pc) const;
+    Failure cannotSwap(uint64_t address, uint64_t pc) const;
 
     /** Zero, which is no instruction, if no memory holds it. */
     uint32_t instructionAt(uint64_t pc);
@@ -56,32 +57,35 @@ class Board
     /** Stops firmware that goes round a loop in which nothing changes. */
     void watch(uint64_t pc);
 
+    /** As a Device's, of all of them. Ask again after each call above. */
+    uint64_t pending() const;
+    uint64_t due(uint64_t lines) const;
+
+    void print(char character) { debugger.print({character}); }
+    void end(int status, const std::string &how);
     void flush() { debugger.flush(); }
 
     const Firmware &firmware;
-    Clint clint;
+    Clock clock;
     std::optional<int> exitStatus;
 
   private:
     /** The pc, and then x1 to x31. */
     using State = std::array<uint64_t, 32>;
 
-    uint64_t accessDevice(const Firmware::Device &device, uint64_t at,
-                          unsigned size, std::optional<uint64_t> stored);
     void storeToHost(uint64_t value);
     bool executeCsr(uint32_t word);
     bool canWake() const;
     void wait(uint64_t pc, bool can_go_on, const std::string &how);
-    void end(int status, const std::string &how);
     std::string placeOf(uint64_t address) const;
 
     Hart &hart;
     Semihosting debugger;
+    std::vector<std::unique_ptr<Device>> devices;
     /** What writes to mcycle and minstret have added. */
     std::array<uint64_t, 2> counterOffsets{};
-    bool setsDivisor = false;
     /** The exception whose handler has not yet returned. */
-    std::optional<FirmwareFault> unhandled;
+    std::optional<Failure> unhandled;
     /** How often in a row a handler has returned to the same exception. */
     uint64_t retries = 0, trappedPc = 0, returnedAt = 0;
 

@@ -2,11 +2,10 @@
 #define __MACHINE_DEVICES_FIRMWARE_HH__
 
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "mem/crypto_guard/core/errors.hh"
+#include "machine/failure.hh"
 #include "mem/crypto_guard/core/units.hh"
 
 namespace cryptoguard
@@ -28,7 +27,7 @@ struct Firmware
 
     struct Device
     {
-        /** harmless, uart, clint or finisher. */
+        /** One of deviceKinds(). */
         std::string kind;
         Extent extent;
         /** What a register with no meaning of its own reads as. */
@@ -74,14 +73,23 @@ struct Firmware
     }
 };
 
-/** Ends a run that has no result. The status is the one that results show. */
-struct FirmwareFault : std::runtime_error
+/** An instruction that reads a CSR, and may write it. */
+struct CsrAccess
 {
-    FirmwareFault(std::string status, const std::string &message)
-        : std::runtime_error(message), status(std::move(status))
+    explicit CsrAccess(uint32_t word)
+        : number(word >> 20), function(word >> 12 & 3),
+          writes(function == 1 || word >> 15 & 31)
     {}
 
-    std::string status;
+    uint64_t written(uint64_t old, uint64_t given) const
+    {
+        return function == 1   ? given
+               : function == 2 ? old | given
+                               : old & ~given;
+    }
+
+    const unsigned number, function;
+    const bool writes;
 };
 
 /** What a host shows of the core that runs the firmware. */

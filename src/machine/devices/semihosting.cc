@@ -49,14 +49,14 @@ Semihosting::opened(std::FILE *file)
 }
 
 Semihosting::Semihosting(const Firmware &firmware, Hart &hart,
-                         const Clint &clock)
+                         const Clock &clock)
     : firmware(firmware), hart(hart), clock(clock),
       input(opened(std::fopen(firmware.stdinPath.c_str(), "rb"))),
       output(opened(std::fopen(firmware.stdoutPath.c_str(), "ab"))),
       errors(opened(std::fopen(firmware.stderrPath.c_str(), "ab")))
 {
     if (!input || !output || !errors)
-        throw FirmwareFault("error", "cannot open the firmware's streams");
+        throw Failure("error", "cannot open the firmware's streams");
 }
 
 void
@@ -79,7 +79,7 @@ Semihosting::flush()
         std::fflush(entry.second.get());
     for (const File &file : {output, errors}) {
         if (std::fflush(file.get()) || std::ferror(file.get()))
-            throw FirmwareFault("error", "cannot write the firmware's output");
+            throw Failure("error", "cannot write the firmware's output");
     }
 }
 
@@ -87,10 +87,10 @@ std::string
 Semihosting::read(uint64_t address, uint64_t size)
 {
     if (size && !firmware.memoryAt(address, size)) {
-        throw FirmwareFault("segfault", "a semihosting call points at " +
-                                            toString(Address(address)) +
-                                            ", where no memory holds its " +
-                                            std::to_string(size) + " byte(s)");
+        throw Failure("segfault", "a semihosting call points at " +
+                                      hex(address) +
+                                      ", where no memory holds its " +
+                                      std::to_string(size) + " byte(s)");
     }
     return hart.read(address, size);
 }
@@ -100,10 +100,9 @@ Semihosting::write(uint64_t address, const std::string &bytes)
 {
     const Firmware::Memory *memory = firmware.memoryAt(address, bytes.size());
     if (!bytes.empty() && (!memory || memory->readOnly)) {
-        throw FirmwareFault("segfault",
-                            "a semihosting call has its buffer at " +
-                                toString(Address(address)) +
-                                ", which cannot be written");
+        throw Failure("segfault", "a semihosting call has its buffer at " +
+                                      hex(address) +
+                                      ", which cannot be written");
     }
     hart.write(address, bytes);
 }
@@ -265,7 +264,7 @@ Semihosting::answer(uint64_t operation)
     case TickFrequency:
         return Microseconds;
     default:
-        notice("semihosting call " + toString(Address(operation)) +
+        notice("semihosting call " + hex(operation) +
                " is not known, and failed");
         return failed(ENOSYS);
     }

@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include "machine/devices/clint.hh"
+#include "machine/devices/clock.hh"
 
 namespace cryptoguard
 {
@@ -15,20 +15,20 @@ namespace cryptoguard
 class Semihosting
 {
   public:
-    Semihosting(const Firmware &firmware, Hart &hart, const Clint &clock);
+    Semihosting(const Firmware &firmware, Hart &hart, const Clock &clock);
 
     /**
      * Answer the call that the registers hold. Returns a status, if it asks to
      * exit.
      *
-     * @throws FirmwareFault
+     * @throws Failure
      */
     std::optional<int> call();
 
     void print(const std::string &text);
     /** Tell the user, once. */
     void notice(const std::string &text);
-    /** @throws FirmwareFault if something could not be written. */
+    /** @throws Failure if something could not be written. */
     void flush();
 
   private:
@@ -50,7 +50,7 @@ class Semihosting
 
     const Firmware &firmware;
     Hart &hart;
-    const Clint &clock;
+    const Clock &clock;
     const File input, output, errors;
     std::map<uint64_t, File> files;
     std::set<std::string> noticed;

@@ -1,12 +1,12 @@
-#ifndef __BUILTIN_COMMON_FAILURE_HH__
-#define __BUILTIN_COMMON_FAILURE_HH__
+#ifndef __MACHINE_FAILURE_HH__
+#define __MACHINE_FAILURE_HH__
 
 #include <stdexcept>
 #include <string>
 
 #include "mem/crypto_guard/core/errors.hh"
 
-namespace cryptoguard::builtin
+namespace cryptoguard
 {
 
 /** Ends the guest, or one machine. The status is the one that results show. */
@@ -25,6 +25,6 @@ hex(uint64_t value)
     return toString(Address(value));
 }
 
-} // namespace cryptoguard::builtin
+} // namespace cryptoguard
 
-#endif // __BUILTIN_COMMON_FAILURE_HH__
+#endif // __MACHINE_FAILURE_HH__
