@@ -2,8 +2,7 @@
 
 #include <cstring>
 
-#include "builtin/batched/timing_cpu.hh"
-#include "builtin/riscv/soft_floats.hh"
+#include "builtin/riscv/interpreter.hh"
 #include "support.hh"
 #include "unicorn_floats.hh"
 
@@ -128,13 +127,10 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
     uc_reg_write(uc, UC_RISCV_REG_MSTATUS, &floats_on);
 
     HostMemory memory{Bytes(DataBytes)};
-    const MachineSpec spec{{1024, 1}, {1024, 1}, 64, 1, 2, 4, {}, ""};
-    Tally tally;
-    TimingCpu core({{spec, tally}}, memory, {memory});
-    Interpreter cpu(core);
+    Interpreter cpu(memory, [](Extent) {});
     const Data bytes = randomData(random, DataSize);
-    core.space.load(CodeAt, "", PageSize);
-    core.space.load(DataAt, std::string(bytes.begin(), bytes.end()), DataSize);
+    cpu.space.load(CodeAt, "", PageSize);
+    cpu.space.load(DataAt, std::string(bytes.begin(), bytes.end()), DataSize);
     uc_mem_write(uc, DataAt, bytes.data(), DataSize);
 
     const uint32_t opcodes[] = {0x03, 0x13, 0x17, 0x1b, 0x23, 0x2f,
@@ -173,11 +169,11 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
         const uint64_t place = 0x100000 + 8 * trial;
         uc_mem_write(uc, place, &word, 4);
         uc_ctl_remove_cache(uc, place, place + 8);
-        core.space.write(CodeAt,
-                         std::string(reinterpret_cast<char *>(&word), 4));
+        cpu.space.write(CodeAt,
+                        std::string(reinterpret_cast<char *>(&word), 4));
         cpu.pc = CodeAt;
         cpu.limit = cpu.instructions + 1;
-        if (core.run(cpu))
+        if (cpu.skip())
             continue;
         uc_emu_start(uc, place, ~0ull, 0, 1);
 
@@ -200,7 +196,7 @@ TEST(Interpreter, GivesUnicornsRegistersAndMemory)
     }
     std::string theirs(DataSize, 0);
     uc_mem_read(uc, DataAt, theirs.data(), DataSize);
-    EXPECT_TRUE(core.space.read(DataAt, DataSize) == theirs);
+    EXPECT_TRUE(cpu.space.read(DataAt, DataSize) == theirs);
     EXPECT_GT(compared, 70000u);
     uc_close(uc);
 }

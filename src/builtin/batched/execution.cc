@@ -1,7 +1,10 @@
 #include "builtin/batched/execution.hh"
 
-#include "builtin/batched/timing_cpu.hh"
+#include "builtin/batched/hierarchy.hh"
+#include "builtin/batched/profile.hh"
 #include "builtin/common/metronome.hh"
+#include "builtin/riscv/execute.hh"
+#include "builtin/trace/dataflow.hh"
 
 namespace cryptoguard::builtin
 {
@@ -9,16 +12,28 @@ namespace cryptoguard::builtin
 namespace
 {
 
-/** One run of a guest, for all the machines of a batch. */
-class Execution
+/**
+ * One run of a guest, for all the machines of a batch. It takes the cycles of
+ * gem5's TimingSimpleCPU: one for each aligned word that it fetches, one for
+ * each load or store, and whatever each machine adds for misses.
+ */
+class Execution final : private Counted
 {
   public:
     Execution(const Guest &guest, Session &session)
         : guest(guest), session(session), memory(Bytes(guest.memory_bytes)),
-          shared(session.share(memory)),
-          core(session.machines, memory, shared), counting(guest.window, core),
-          cpu(core)
-    {}
+          shared(session.share(memory)), caches(session.machines, shared),
+          cpu(memory,
+              [this](Extent extent) { caches.functionalWrite(extent); }),
+          counting(guest.window, *this)
+    {
+        cpu.space.onGrowth = [this](uint64_t pages) { caches.shed(pages); };
+        if (shared.recorder)
+            dataflow.emplace(*shared.recorder);
+        if (guest.profiled)
+            cpu.space.mappings =
+                &profiler.emplace(guest.imageEnd()).kept.frames;
+    }
 
     std::vector<Measurement> run()
     {
@@ -28,22 +43,25 @@ class Execution
             pollIsDue = true;
             cpu.limit = 0;
         });
-        if (guest.profiled)
-            core.startProfiling(guest.imageEnd());
         const std::unique_ptr<Program> program = guest.load(cpu, counting);
         while (!program->exitStatus() && advance(*program)) {
         }
         program->finish();
         counting.finish(cpu.instructions);
-        core.caches.finish();
+        caches.finish();
         std::vector<Measurement> results =
             session.finish(program->exitStatus().value_or(0), counting.full());
-        if (guest.profiled)
-            results.back().profile = core.profile();
+        if (profiler)
+            results.back().profile = profiler->kept;
         return results;
     }
 
   private:
+    template <bool Bare, bool Records>
+    struct Clocking;
+
+    std::optional<uint32_t> interpret();
+
     /**
      * Up to the next trap, or to the next time that something is due. Returns
      * false once all is counted.
@@ -57,7 +75,7 @@ class Execution
         if (counting.full())
             return false;
         program.advance([this] {
-            const std::optional<uint32_t> trap = core.run(cpu);
+            const std::optional<uint32_t> trap = interpret();
             // A marker's record counts the marker.
             noteInstructions();
             return trap;
@@ -72,15 +90,152 @@ class Execution
             shared.recorder->instructions = cpu.instructions;
     }
 
+    /** These two are of what the filters do not absorb. */
+    [[gnu::noinline]] void fetch(const Operation &op)
+    {
+        caches.fetch(cycle + op.cycles, Address(op.physical));
+        if (profiler)
+            profiler->charge(caches.lag(), op.pc, Profiler::Fetch);
+    }
+    [[gnu::noinline]] void access(const Operation &op, uint64_t address,
+                                  Address first, Address last, unsigned size,
+                                  bool write)
+    {
+        caches.access(cycle + op.cycles - 1, first, last, size, write);
+        if (profiler)
+            profiler->charge(caches.lag(), op.pc, address);
+    }
+    /** A page fault starts its instruction again. */
+    void refetch(const Operation &op)
+    {
+        unsigned faults = 0;
+        for (uint64_t at = op.pc; at < op.nextPc(); at = (at | 3) + 1)
+            caches.fetch(cycle++ + op.cycles - 1,
+                         cpu.space.translate(at, faults));
+    }
+
+    void setSkipping(bool skips) override
+    {
+        skipping = skips;
+        if (!skips)
+            cpu.endSkipping();
+    }
+
+    void startCounting() override
+    {
+        if (profiler)
+            profiler->startCounting();
+        caches.startCounting(cycle);
+        uncounted = cycle;
+        loads = stores = firmwareFetches = 0;
+    }
+
+    void keepCounts(uint64_t instructions) override
+    {
+        if (profiler)
+            profiler->keepCounts();
+        const uint64_t fetches = cpu.runsFirmware()
+                                     ? firmwareFetches
+                                     : cycle - uncounted - loads - stores;
+        caches.keepCounts(cycle, {instructions, fetches, loads, stores});
+    }
+
     const Guest &guest;
     Session &session;
     HostMemory memory;
     const Shared shared;
-    TimingCpu core;
-    Counting counting;
+    Hierarchy caches;
     Interpreter cpu;
+    std::optional<Dataflow> dataflow;
+    std::optional<Profiler> profiler;
+    bool skipping = false;
+    /** The cycle is that at the start of the block. */
+    uint64_t cycle = 0, uncounted = 0, loads = 0, stores = 0;
+    /** For a process, the cycles tell how many there were. */
+    uint64_t firmwareFetches = 0;
     std::atomic<bool> pollIsDue = true;
+    /** Last, since it calls back as it is made. */
+    Counting counting;
 };
+
+/** Looks at the caches' tags in line. Bare is for firmware. */
+template <bool Bare, bool Records>
+struct Execution::Clocking : Watcher
+{
+    explicit Clocking(Execution &core)
+        : core(core), fetches(core.caches.fetchFilter()),
+          data(core.caches.dataFilter())
+    {}
+
+    void begin(const Operation &op)
+    {
+        if (!Records)
+            return;
+        core.shared.recorder->instructions =
+            core.cpu.instructions + op.instructions;
+        Dataflow &flow = *core.dataflow;
+        if (!op.isLoadOrStore())
+            flow.define(op.rd, flow.sourceOf({op.rs1, op.rs2}));
+    }
+
+    [[gnu::always_inline]] void fetch(const Operation &op)
+    {
+        if (!(Bare && op.immediate) &&
+            !fetches.absorbs(Address(op.physical), false))
+            core.fetch(op);
+    }
+
+    [[gnu::always_inline]] void access(const Operation &op, const Transfer &t)
+    {
+        if (Bare && t.onChipCycles) {
+            core.cycle += t.onChipCycles - 1;
+            return;
+        }
+        for (unsigned fault = 0; fault < t.faults; fault++)
+            core.refetch(op);
+        (t.write ? core.stores : core.loads)++;
+        std::optional<Dataflow> &flow = core.dataflow;
+        if (Records)
+            flow->begin(t.write, flow->sourceOf({op.rs1}));
+        if (__builtin_expect(!t.plain || !data.absorbs(t.first, t.write), 0))
+            core.access(op, Bare ? t.first.value : t.address, t.first, t.last,
+                        t.size, t.write);
+        if (Records && t.write)
+            flow->store(t.address, flow->sourceOf({op.rs2}));
+        else if (Records)
+            flow->define(op.rd, flow->load(t.address));
+    }
+
+    [[gnu::always_inline]] bool atomic(const Operation &op, const Transfer &t)
+    {
+        // Its block has no cycle for the access, since there may be none.
+        if (t.size) {
+            core.cycle++;
+            access(op, t);
+        }
+        return true;
+    }
+
+    void leave(const Operation &op)
+    {
+        core.cycle += op.cycles;
+        if (Bare)
+            core.firmwareFetches += op.cachedFetches;
+    }
+
+    Execution &core;
+    const Filter fetches, data;
+};
+
+std::optional<uint32_t>
+Execution::interpret()
+{
+    const Bytes grain = caches.fetchGrain();
+    return skipping             ? cpu.skip()
+           : cpu.runsFirmware() ? cpu.run(Clocking<true, false>(*this), grain)
+           : dataflow           ? cpu.run(Clocking<false, true>(*this), grain)
+                      : cpu.run(Clocking<false, false>(*this), grain);
+}
 
 } // anonymous namespace
 

@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "builtin/common/counting.hh"
 #include "builtin/common/frame_pool.hh"
 #include "builtin/common/host_memory.hh"
 #include "builtin/common/machine.hh"
-#include "builtin/common/work.hh"
 #include "machine/cpu/cpu.hh"
 
 namespace cryptoguard::builtin
@@ -160,6 +160,29 @@ class Feed : public InstructionSource
 
     std::vector<Instruction> heldBack;
     bool timed, beforeRegion, ended = false, handedOut = false, isDone = false;
+};
+
+/** What one core runs: a program, firmware or a trace. */
+struct Work
+{
+    /** Code, or a trace of every access, or of those past the last cache. */
+    enum class Kind
+    {
+        Code,
+        Accesses,
+        Misses
+    };
+
+    virtual ~Work() = default;
+
+    virtual Kind kind() const = 0;
+    /** This outlives the feed. */
+    virtual std::unique_ptr<Feed> makeFeed(FeedContext around) const = 0;
+
+    uint64_t memory_bytes = 0;
+    RegionSpec window;
+    /** Zero means no limit. */
+    uint64_t max_instructions = 0;
 };
 
 } // namespace cryptoguard::builtin

@@ -2,7 +2,7 @@
 #define __BUILTIN_EVENTS_SIMULATION_HH__
 
 #include "builtin/batched/session.hh"
-#include "builtin/common/work.hh"
+#include "builtin/common/feed.hh"
 #include "builtin/events/event_spec.hh"
 
 namespace cryptoguard::builtin

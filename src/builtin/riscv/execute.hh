@@ -77,7 +77,7 @@ Interpreter::execute(W watcher, const Operation *op, Context *copy)
 
     Context &own = W::Speculates ? *copy : *this;
     uint64_t *const r = own.registers.data();
-    uint8_t *const memory = guest.space.memory.at(Address(0));
+    uint8_t *const memory = space.memory.at(Address(0));
     uint64_t target;
 
 #define CRYPTOGUARD_NEXT()                                                    \

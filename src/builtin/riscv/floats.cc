@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "builtin/riscv/operation.hh"
-#include "builtin/riscv/soft_floats.hh"
 
 namespace cryptoguard::builtin
 {

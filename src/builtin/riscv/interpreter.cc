@@ -7,6 +7,8 @@ namespace
 {
 
 constexpr unsigned LoadReserved = 2, StoreConditional = 3;
+/** The shortest line. */
+constexpr uint64_t Granule = 16;
 
 /** What an atomic instruction leaves in memory, from what was there. */
 uint64_t
@@ -40,9 +42,9 @@ struct Skipping : Watcher
     void access(const Operation &, const Transfer &t)
     {
         if (t.write)
-            stored[t.first.value / GuestMemory::Granule] = true;
+            stored[t.first.value / Granule] = true;
         if (t.write && !t.plain)
-            stored[t.last.value / GuestMemory::Granule] = true;
+            stored[t.last.value / Granule] = true;
     }
     bool atomic(const Operation &op, const Transfer &t)
     {
@@ -56,15 +58,40 @@ struct Skipping : Watcher
 
 } // anonymous namespace
 
-Interpreter::Interpreter(GuestMemory &guest) : guest(guest), code(guest.space)
-{
-    guest.onFunctionalWrite = [this](Extent extent) { code.written(extent); };
-}
+Interpreter::Interpreter(HostMemory &memory,
+                         std::function<void(Extent)> written,
+                         std::shared_ptr<FramePool> frames)
+    : space(
+          memory,
+          [this](Extent extent) {
+              this->written(extent);
+              code.written(extent);
+          },
+          frames),
+      code(space), written(std::move(written)),
+      stored(Bytes(memory.size.count / Granule))
+{}
 
 std::optional<uint32_t>
 Interpreter::skip()
 {
-    return run(Skipping{{}, guest.stored()}, Bytes());
+    return run(Skipping{{}, stored.at(Address(0))}, Bytes());
+}
+
+void
+Interpreter::endSkipping()
+{
+    for (Address frame : space.framesUsed()) {
+        const uint64_t last = (frame.value + PageSize) / Granule;
+        for (uint64_t first = frame.value / Granule, end; first < last;
+             first = end + 1) {
+            for (end = first; end < last && *stored.at(Address(end));)
+                end++;
+            if (end > first)
+                written({Address(first * Granule),
+                         Bytes((end - first) * Granule)});
+        }
+    }
 }
 
 void
@@ -89,8 +116,8 @@ Interpreter::reach(const Operation &op, uint64_t address, unsigned size,
 {
     lastPc = op.pc;
     Transfer t{address, {}, {}, size, write};
-    t.first = guest.space.translate(address, t.faults);
-    t.last = guest.space.translate(address + size - 1, t.faults);
+    t.first = space.translate(address, t.faults);
+    t.last = space.translate(address + size - 1, t.faults);
     const Address frame = t.first.alignedDown(Bytes(PageSize));
     bool watched = write && code.hasCodeIn(frame);
     if (board) {
@@ -117,7 +144,7 @@ Interpreter::move(const Transfer &t, bool write, uint64_t value)
     const Bytes size(t.size),
         here(std::min<uint64_t>(t.size, PageSize - t.address % PageSize));
     auto move_part = [&](Extent part, uint8_t *bytes) {
-        uint8_t *held = guest.space.memory.at(part.address);
+        uint8_t *held = space.memory.at(part.address);
         std::memcpy(write ? held : bytes, write ? bytes : held,
                     part.size.count);
         if (write)

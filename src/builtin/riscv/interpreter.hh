@@ -5,7 +5,6 @@
 #include <atomic>
 #include <optional>
 
-#include "builtin/common/guest_memory.hh"
 #include "builtin/riscv/code_cache.hh"
 #include "builtin/riscv/floats.hh"
 
@@ -47,7 +46,12 @@ struct Transfer
 class Interpreter : public Context
 {
   public:
-    explicit Interpreter(GuestMemory &guest);
+    /**
+     * @param written Told of each write that passes no cache.
+     * @param frames If set, other processes draw on them too.
+     */
+    Interpreter(HostMemory &memory, std::function<void(Extent)> written,
+                std::shared_ptr<FramePool> frames = nullptr);
 
     /**
      * Go on until `instructions` has reached `limit`. Or stop after one that
@@ -59,8 +63,9 @@ class Interpreter : public Context
      */
     template <typename W>
     std::optional<uint32_t> run(W watcher, Bytes fetch_grain);
-    /** The same, while the guest's memory is skipping. */
+    /** The same, with no watcher. Its stores are kept for endSkipping(). */
     std::optional<uint32_t> skip();
+    void endSkipping();
     /** Go on from a block, as far as run() might. A wrong path has a copy. */
     template <typename W>
     std::optional<uint32_t> execute(W watcher, const Operation *op,
@@ -74,7 +79,7 @@ class Interpreter : public Context
     /** Returns false if it is none of the CSRs that a process has. */
     bool executeCsr(const Operation &op);
 
-    GuestMemory &guest;
+    AddressSpace space;
     CodeCache code;
     /**
      * Another thread may set it to zero. The run then ends by the next jump,
@@ -135,6 +140,9 @@ class Interpreter : public Context
     Transfer reachAtomically(const Operation &op);
     void finishAtomic(const Operation &op, const Transfer &transfer);
 
+    const std::function<void(Extent)> written;
+    /** A byte for each granule of memory, which a skipped store sets. */
+    HostMemory stored;
     const Board *board = nullptr;
     /** For loads, and for stores. */
     std::array<Translations, 2> translations;

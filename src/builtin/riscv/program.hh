@@ -1,7 +1,7 @@
 #ifndef __BUILTIN_RISCV_PROGRAM_HH__
 #define __BUILTIN_RISCV_PROGRAM_HH__
 
-#include "builtin/common/work.hh"
+#include "builtin/common/feed.hh"
 #include "builtin/riscv/interpreter.hh"
 
 namespace cryptoguard::builtin
@@ -61,7 +61,7 @@ class Program
     static constexpr uint32_t Ecall = 0x73;
 
     Program(const Guest &guest, Interpreter &cpu, Counting &counting)
-        : guest(guest), space(cpu.guest.space), cpu(cpu), counting(counting)
+        : guest(guest), space(cpu.space), cpu(cpu), counting(counting)
     {}
 
     /** The count of instructions at which something is next due. */

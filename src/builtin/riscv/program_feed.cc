@@ -1,4 +1,3 @@
-#include "builtin/common/feed.hh"
 #include "builtin/riscv/program.hh"
 #include "builtin/riscv/stepper.hh"
 
@@ -37,27 +36,22 @@ class ProgramFeed final : public Feed, private Counted
 
   private:
     /** One run of the program, from its start to its end. */
-    struct Lap final : GuestMemory
+    struct Lap
     {
         Lap(ProgramFeed &feed, uint64_t instructions)
-            : GuestMemory(feed.around.memory, feed.around.frames), feed(feed),
-              cpu(*this), program(feed.guest.load(cpu, feed.counting)),
+            : cpu(feed.around.memory, feed.around.written, feed.around.frames),
+              program(feed.guest.load(cpu, feed.counting)),
               stepper(cpu, feed.predictor, feed.around.core, feed.buffer,
                       feed.accesses)
         {
             cpu.instructions = instructions;
-            skip(feed.skipping);
+            // Cores that skip take turns at new frames, as they do in gem5.
+            cpu.space.onGrowth = [this, &feed](uint64_t) {
+                if (feed.skipping)
+                    cpu.limit = 0;
+            };
         }
 
-        void written(Extent extent) override { feed.around.written(extent); }
-        /** Cores that skip take turns at new frames, as they do in gem5. */
-        void grown(uint64_t) override
-        {
-            if (isSkipping())
-                cpu.limit = 0;
-        }
-
-        ProgramFeed &feed;
         Interpreter cpu;
         const std::unique_ptr<Program> program;
         Stepper stepper;
@@ -95,8 +89,8 @@ class ProgramFeed final : public Feed, private Counted
             return false;
         }
         if (skipping)
-            lap->skip(false);
-        lap->space.release();
+            lap->cpu.endSkipping();
+        lap->cpu.space.release();
         lap.reset();
         lap = std::make_unique<Lap>(*this, instructions);
         return true;
@@ -105,8 +99,8 @@ class ProgramFeed final : public Feed, private Counted
     void setSkipping(bool skips) override
     {
         skipping = skips;
-        if (lap)
-            lap->skip(skips);
+        if (!skips)
+            lap->cpu.endSkipping();
     }
     void startTiming() override
     {

@@ -1,7 +1,6 @@
-#include "builtin/riscv/soft_floats.hh"
-
 #include <algorithm>
 
+#include "builtin/riscv/floats.hh"
 #include "builtin/riscv/operation.hh"
 
 namespace cryptoguard::builtin

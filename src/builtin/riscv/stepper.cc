@@ -66,7 +66,20 @@ struct Stepper::Path : Watcher
 {
     static constexpr bool Speculates = Wrong;
 
-    void fetch(const Operation &op) { s.fetch(op); }
+    void fetch(const Operation &op)
+    {
+        if (op.immediate) {
+            if (op.immediate > 1)
+                throw untimedOnChip("code on chip that takes over a cycle");
+            return;
+        }
+        const Address line = Address(op.physical).alignedDown(s.shape.line);
+        if (std::exchange(s.fetchedLine, line) != line) {
+            s.accesses.fetches++;
+            s.out.push_back(I::of(I::Fetch, op.physical));
+        }
+    }
+
     [[gnu::always_inline]] void calculate(const Operation &op, I::Kind unit)
     {
         s.describe(op, unit);
@@ -80,22 +93,91 @@ struct Stepper::Path : Watcher
     [[gnu::always_inline]] void access(const Operation &op, const Transfer &t)
     {
         if (t.onChipCycles)
-            return s.describeOnChip(op, t.onChipCycles);
+            return describeOnChip(op, t.onChipCycles);
         (t.write ? s.accesses.stores : s.accesses.loads)++;
         if (!t.plain)
-            return s.describeAccess(op, t);
+            return describeAccess(op, t);
         Instruction &in = s.describe(op, t.write ? I::Store : I::Load);
         in.address = t.first.value;
         in.size = t.size;
     }
-    bool pretend(const Operation &op, uint64_t address, uint64_t &value)
+
+    /** Of one that may lie in two lines, or fault. */
+    void describeAccess(const Operation &op, const Transfer &t)
     {
-        return s.pretend(op, address, value);
+        const I::Kind kind = t.write ? I::Store : I::Load;
+        const size_t before = s.out.size();
+        const unsigned room =
+            s.shape.line.count - (t.address & (s.shape.line.count - 1));
+        if (t.size > room) {
+            Instruction &part = s.describe(op, kind);
+            part.flags = I::Part;
+            part.outputs[0] = I::Unused;
+            part.address = t.last.alignedDown(s.shape.line).value;
+            part.size = t.size - room;
+        }
+        Instruction &in = s.describe(op, kind);
+        in.address = t.first.value;
+        in.size = std::min(t.size, room);
+        if (!t.faults)
+            return;
+
+        s.again.assign(s.out.begin() + before, s.out.end());
+        s.out.resize(before);
+        s.describe(op, I::Fault);
+        s.goWrong(op.nextPc());
+        s.faulted = pageOf(t.address + t.size - 1);
     }
+
+    void describeOnChip(const Operation &op, unsigned cycles)
+    {
+        if (cycles && !s.shape.blocking)
+            throw untimedOnChip("data on chip for an out-of-order core");
+        s.describe(op, I::Integer);
+        s.out.push_back(I::of(I::Pause, cycles));
+    }
+
+    /** It is one access, which runs alone. */
     bool atomic(const Operation &op, const Transfer &t)
     {
-        s.describeAtomic(op, t);
+        // Firmware's conditional store reaches no memory if it fails.
+        if (t.onChipCycles || (!t.size && s.cpu.runsFirmware())) {
+            describeOnChip(op, t.onChipCycles);
+            return false;
+        }
+        (t.write ? s.accesses.stores : s.accesses.loads)++;
+        s.out.push_back(I::of(I::Serial, 0));
+        if (const std::optional<Address> at = s.cpu.space.peek(t.address))
+            s.describe(op, t.write ? I::Store : I::Load).address = at->value;
+        s.out.push_back(I::of(I::Serial, 0));
         return false;
+    }
+
+    /** Returns whether it is a load that gets a value. */
+    bool pretend(const Operation &op, uint64_t address, uint64_t &value)
+    {
+        const unsigned size = op.accessSize();
+        const std::optional<Address> physical =
+            address & (size - 1) || pageOf(address) == s.faulted
+                ? std::nullopt
+                : s.cpu.space.peek(address);
+        Instruction &in = s.describe(op, op.isStore() ? I::Store
+                                         : physical   ? I::Load
+                                                      : I::Fault);
+        if (physical) {
+            in.address = physical->value;
+            in.size = size;
+        }
+        if (op.isStore())
+            s.wrongStores.push_back({address, value, size});
+        if (in.kind != I::Load)
+            return false;
+        std::memcpy(&value, s.cpu.space.memory.at(*physical), size);
+        for (const Stored &stored : s.wrongStores) {
+            if (stored.address == address && stored.size >= size)
+                value = stored.value;
+        }
+        return true;
     }
 
     bool branch(const Operation &op, bool &taken)
@@ -166,21 +248,6 @@ struct Stepper::Path : Watcher
     Stepper &s;
 };
 
-inline void
-Stepper::fetch(const Operation &op)
-{
-    if (op.immediate) {
-        if (op.immediate > 1)
-            throw untimedOnChip("code on chip that takes over a cycle");
-        return;
-    }
-    const Address line = Address(op.physical).alignedDown(shape.line);
-    if (std::exchange(fetchedLine, line) != line) {
-        accesses.fetches++;
-        out.push_back(I::of(I::Fetch, op.physical));
-    }
-}
-
 void
 Stepper::goWrong(uint64_t pc)
 {
@@ -189,83 +256,6 @@ Stepper::goWrong(uint64_t pc)
     histories[true] = histories[false];
     wrongStores.clear();
     faulted = 1;
-}
-
-void
-Stepper::describeAccess(const Operation &op, const Transfer &t)
-{
-    const I::Kind kind = t.write ? I::Store : I::Load;
-    const size_t before = out.size();
-    const unsigned room =
-        shape.line.count - (t.address & (shape.line.count - 1));
-    if (t.size > room) {
-        Instruction &part = describe(op, kind);
-        part.flags = I::Part;
-        part.outputs[0] = I::Unused;
-        part.address = t.last.alignedDown(shape.line).value;
-        part.size = t.size - room;
-    }
-    Instruction &in = describe(op, kind);
-    in.address = t.first.value;
-    in.size = std::min(t.size, room);
-    if (!t.faults)
-        return;
-
-    again.assign(out.begin() + before, out.end());
-    out.resize(before);
-    describe(op, I::Fault);
-    goWrong(op.nextPc());
-    faulted = pageOf(t.address + t.size - 1);
-}
-
-void
-Stepper::describeOnChip(const Operation &op, unsigned cycles)
-{
-    if (cycles && !shape.blocking)
-        throw untimedOnChip("data on chip for an out-of-order core");
-    describe(op, I::Integer);
-    out.push_back(I::of(I::Pause, cycles));
-}
-
-/** It is one access, which runs alone. */
-void
-Stepper::describeAtomic(const Operation &op, const Transfer &t)
-{
-    // Firmware's conditional store reaches no memory if it fails.
-    if (t.onChipCycles || (!t.size && cpu.runsFirmware()))
-        return describeOnChip(op, t.onChipCycles);
-    (t.write ? accesses.stores : accesses.loads)++;
-    out.push_back(I::of(I::Serial, 0));
-    if (const std::optional<Address> physical = space.peek(t.address))
-        describe(op, t.write ? I::Store : I::Load).address = physical->value;
-    out.push_back(I::of(I::Serial, 0));
-}
-
-bool
-Stepper::pretend(const Operation &op, uint64_t address, uint64_t &value)
-{
-    const unsigned size = op.accessSize();
-    const std::optional<Address> physical =
-        address & (size - 1) || pageOf(address) == faulted
-            ? std::nullopt
-            : space.peek(address);
-    Instruction &in = describe(op, op.isStore() ? I::Store
-                                   : physical   ? I::Load
-                                                : I::Fault);
-    if (physical) {
-        in.address = physical->value;
-        in.size = size;
-    }
-    if (op.isStore())
-        wrongStores.push_back({address, value, size});
-    if (in.kind != I::Load)
-        return false;
-    std::memcpy(&value, space.memory.at(*physical), size);
-    for (const Stored &stored : wrongStores) {
-        if (stored.address == address && stored.size >= size)
-            value = stored.value;
-    }
-    return true;
 }
 
 void
@@ -296,7 +286,7 @@ Stepper::runWrongPath(bool corrected)
     }
     // Decoding must give no page a frame.
     while (out.size() < WrongRun && wrong.pc != DeadEnd && !cpu.code.stale &&
-           space.peek(wrong.pc) && space.peek(wrong.pc + 2) &&
+           cpu.space.peek(wrong.pc) && cpu.space.peek(wrong.pc + 2) &&
            (out.empty() || !(out.back().flags & I::Mispredicted))) {
         if (cpu.execute(Path<true>{{}, *this}, cpu.code.blockAt(wrong.pc),
                         &wrong))

@@ -22,8 +22,8 @@ class Stepper
     Stepper(Interpreter &cpu, BranchPredictor &predictor,
             const CpuShape &shape, std::vector<Instruction> &out,
             Accesses &accesses)
-        : cpu(cpu), space(cpu.guest.space), predictor(predictor), shape(shape),
-          out(out), accesses(accesses)
+        : cpu(cpu), predictor(predictor), shape(shape), out(out),
+          accesses(accesses)
     {}
 
     /** As Interpreter::run(), but it stops after some instructions. */
@@ -43,18 +43,10 @@ class Stepper
     };
 
     Instruction &describe(const Operation &op, Instruction::Kind kind);
-    /** Of one that may lie in two lines, or fault. */
-    void describeAccess(const Operation &op, const Transfer &transfer);
-    void describeOnChip(const Operation &op, unsigned cycles);
-    void describeAtomic(const Operation &op, const Transfer &transfer);
-    void fetch(const Operation &op);
-    /** Returns whether a load on the wrong path has a value. */
-    bool pretend(const Operation &op, uint64_t address, uint64_t &value);
     /** End the run after this instruction, where a wrong path begins. */
     void goWrong(uint64_t pc);
 
     Interpreter &cpu;
-    AddressSpace &space;
     BranchPredictor &predictor;
     const CpuShape shape;
     std::vector<Instruction> &out;

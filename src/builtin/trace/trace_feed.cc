@@ -1,5 +1,4 @@
 #include "builtin/common/branch_predictor.hh"
-#include "builtin/common/feed.hh"
 #include "builtin/trace/trace_walk.hh"
 #include "machine/cpu/miss_stream.hh"
 

@@ -1,8 +1,7 @@
 #ifndef __BUILTIN_TRACE_TRACE_WALK_HH__
 #define __BUILTIN_TRACE_TRACE_WALK_HH__
 
-#include "builtin/common/machine.hh"
-#include "builtin/common/work.hh"
+#include "builtin/common/feed.hh"
 #include "builtin/trace/page_map.hh"
 #include "builtin/trace/reader.hh"
 
