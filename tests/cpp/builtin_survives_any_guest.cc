@@ -4,6 +4,7 @@
 
 #include "builtin/batched/execution.hh"
 #include "builtin/events/simulation.hh"
+#include "builtin/firmware/bare_metal.hh"
 #include "builtin/process/system_calls.hh"
 #include "support.hh"
 
@@ -183,6 +184,32 @@ TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)
                         batched.at(name) / 50)
                 << scheme << " " << name;
     }
+}
+
+TEST_F(Builtin, BothHostsTimeFirmwareAlike)
+{
+    const Segment code = guest(randomAccesses(random)).segments[0];
+    FirmwareGuest program;
+    program.memory_bytes = DataBytes;
+    Firmware &chip = program.firmware;
+    chip.bits = 64;
+    chip.entry = CodeAt;
+    chip.image = {{CodeAt, code.bytes}};
+    chip.memories = {
+        {"flash", {Address(CodeAt), Bytes(DataAt - CodeAt)}, true, 0, 0},
+        {"sram", {Address(DataAt), Bytes(0x3000)}, false, 2, 3}};
+    chip.devices = {{"harmless", {Address(DataAt + 0x3000), Bytes(4096)}, 0}};
+    chip.coreHertz = chip.timerHertz = 1;
+    chip.stdinPath = chip.stdoutPath = chip.stderrPath = root / "stdin";
+
+    const MachineSpec spec = machine(paperConfig());
+    const Measurement batched = execute(program, {{spec}})[0],
+                      events = simulate({&program}, {spec, false});
+    EXPECT_EQ(events.exit_status, 7);
+    for (const char *name : {"instructions", "cycles", "fills"})
+        EXPECT_EQ(events.figures.at(name), batched.figures.at(name)) << name;
+    // An out-of-order core has no way to a memory on chip.
+    EXPECT_EQ(simulate({&program}, {spec}).status, "error");
 }
 
 TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
