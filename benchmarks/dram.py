@@ -43,7 +43,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from cryptoguard.backends.feeding import native
+from cryptoguard.backends.builtin.binding import native
 from cryptoguard.reports.tables import Table
 
 HERE = Path(__file__).resolve().parent

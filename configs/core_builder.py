@@ -1,4 +1,4 @@
-"""Add the cores and caches of a platform, for the ISA of its program."""
+"""Add the cores and caches of a platform, for the ISA of its program or its firmware."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any
 
 import m5.objects as objects
 from _m5 import object_file
+from m5.params import AddrRange
 from m5.util import fatal
 
 from system_builder import Values, add_outer_caches, cache
@@ -47,7 +48,7 @@ def _shape_o3(core: Any, platform: Values) -> None:
     core.instQueues = [objects.IQUnit(numEntries=platform["issue_queue"])]
 
 
-def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) -> list[Any]:
+def _make_cores(platform: Values, model: str, processes: list[Any], **more: Any) -> list[Any]:
     architecture, isa = _architecture(processes[0]), _isa(processes[0])
     if not hasattr(objects, isa + model):
         fatal(f"this gem5 has no {model} for {architecture}")
@@ -65,7 +66,7 @@ def make_cores(platform: Values, model: str, processes: list[Any], **more: Any) 
     return cores
 
 
-def l1_port(owner: Any, name: str, platform: Values, mshrs: int, bus: Any) -> Any:
+def _l1_port(owner: Any, name: str, platform: Values, mshrs: int, bus: Any) -> Any:
     """Give a core its icache or its dcache, if the platform has one. Returns where to connect."""
     if not (size := platform[f"{name}.size"]):
         return bus.cpu_side_ports
@@ -95,7 +96,7 @@ def add_cores(
     # A process is named after its first CPU, in statistics and in checkpoints.
     for name in sorted(names, key=lambda name: name != "cpu"):
         model = CPUS[platform["cpu"]] if name == names[-1] else _ATOMIC_CPUS[name]
-        turns[name] = make_cores(platform, model, processes, switched_out=name != names[0])
+        turns[name] = _make_cores(platform, model, processes, switched_out=name != names[0])
         setattr(system, name, turns[name])
     first = turns[names[0]]
     system.mem_mode = first[0].memory_mode()
@@ -105,9 +106,24 @@ def add_cores(
     for core, owner in zip(first, system.cpu):  # noqa: B905
         core.createInterruptController()
         for name, mshrs in (("icache", platform["mshrs"]), ("dcache", data_mshrs)):
-            setattr(core, f"{name}_port", l1_port(owner, name, platform, mshrs, bus))
+            setattr(core, f"{name}_port", _l1_port(owner, name, platform, mshrs, bus))
         core.connectUncachedPorts(system.membus.cpu_side_ports, system.membus.mem_side_ports)
         if len(names) > 1 or _isa(processes[0]) != "Riscv":
             # Nothing walks page tables here, but a switch and other ISAs want every port.
             core.mmu.connectWalkerPorts(bus.cpu_side_ports, bus.cpu_side_ports)
     return {name: turns[name] for name in names}
+
+
+def add_firmware_core(system: Any, platform: Values, bits: int) -> None:
+    """A chip's one core. Its workload stands between it and its caches."""
+    system.workload = firmware = objects.RiscvFirmware()
+    system.cpu = core = objects.RiscvTimingSimpleCPU(cpu_id=0)
+    # With machine mode alone gem5 hides MPP, so the workload keeps the core out of user mode.
+    core.isa = objects.RiscvISA(riscv_type=f"RV{bits}", privilege_mode_set="MU", enable_rvv=False)
+    core.createThreads()
+    core.createInterruptController()
+    core.mmu.pma_checker = objects.PMAChecker(misaligned=[AddrRange(2**63)])
+    core.icache_port, core.dcache_port = firmware.fetch_port, firmware.data_port
+    bus = add_outer_caches(system, platform)
+    for name in ("icache", "dcache"):
+        setattr(firmware, f"{name}_port", _l1_port(core, name, platform, platform["mshrs"], bus))

@@ -9,15 +9,17 @@ import _m5
 import m5
 from m5.objects import Root
 
-import chip_builder
+import core_builder
 import job_support
 import simulation
+import system_builder
 from counting import Counting, report_work_markers
 
 
 def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
     platform, firmware = job["platform"], job["firmware"]
-    system = chip_builder.build(platform, job["guard"], firmware["bits"])
+    system = system_builder.base_system(platform, job["guard"])
+    core_builder.add_firmware_core(system, platform, firmware["bits"])
     report_work_markers(system, job["guests"])
     if limit := job["max_instructions"]:
         system.cpu.max_insts_any_thread = limit + 1

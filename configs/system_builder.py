@@ -19,6 +19,8 @@ DRAMS = {
 }
 #: Where a class departs from its data sheet; src/builtin/dram/part.cc says how.
 _CORRECTIONS = {"ddr5": {"device_rowbuffer_size": "1KiB", "tWTR": "2.5ns", "tWTR_L": "10ns"}}
+#: The parameters of a SerialMemory, in the order of a memory's `bus`.
+_BUS = ("setup_cycles", "write_setup_cycles", "bus_bits", "bus_beats", "bus_cycles")
 
 
 def cache(size: int, ways: int, mshrs: int, cycles: int = 1, **more: Any) -> Any:
@@ -64,32 +66,32 @@ def add_outer_caches(system: Any, platform: Values) -> Any:
     return bus
 
 
-def make_guard(parameters: Values, ranges: list[Any], apart: bool = False) -> Any:
-    """A CryptoGuard from the plain values of a resolved point."""
-    values = dict(parameters)
-    values["protected_ranges"] = [AddrRange(*span) for span in values["protected_ranges"]]
-    return objects.CryptoGuard(ranges=ranges, metadata_apart=apart, **values)
+def _span(memory: Values, more_bytes: int = 0, **interleaving: int) -> Any:
+    return AddrRange(memory["start"], size=memory["size"] + more_bytes, **interleaving)
 
 
-def channel_ranges(platform: Values, size: int) -> list[Any]:
-    channels = platform["memory.channels"]
-    bits = channels.bit_length() - 1
+def _channel_ranges(platform: Values, memory: Values, tag_bytes: int = 0) -> list[Any]:
+    bits = memory["channels"].bit_length() - 1
     # gem5 picks the pseudo-channel of HBM2 by bit 6.
-    stripe = max(platform["line"], 128 if platform["memory"] == "hbm2" else 64).bit_length() - 1
+    stripe = max(platform["line"], 128 if memory["dram"] == "hbm2" else 64).bit_length() - 1
     return [
-        AddrRange(0, size=size, intlvHighBit=stripe + bits - 1, intlvBits=bits, intlvMatch=channel)
-        for channel in range(channels)
+        _span(memory, tag_bytes, intlvHighBit=stripe + bits - 1, intlvBits=bits, intlvMatch=channel)
+        for channel in range(memory["channels"])
     ]
 
 
-def controller(platform: Values, span: Any) -> Any:
-    kind = platform["memory"]
-    interface = getattr(objects, DRAMS[kind])
-    if kind != "hbm2":
-        changes = {} if platform["memory.part"] == "stock" else _CORRECTIONS.get(kind, {})
+def _controller(part: str, span: Any, is_stock: bool) -> Any:
+    interface = getattr(objects, DRAMS[part])
+    if part != "hbm2":
+        changes = {} if is_stock else _CORRECTIONS.get(part, {})
         return objects.MemCtrl(dram=interface(range=span, **changes))
     first, second = (
-        AddrRange(0, end=span.end, masks=[64, *span.masks], intlvMatch=span.intlvMatch << 1 | half)
+        AddrRange(
+            span.start,
+            end=span.end,
+            masks=[64, *span.masks],
+            intlvMatch=span.intlvMatch << 1 | half,
+        )
         for half in (0, 1)
     )
     return objects.HBMCtrl(
@@ -97,37 +99,66 @@ def controller(platform: Values, span: Any) -> Any:
     )
 
 
-def add_memory(system: Any, platform: Values, tag_bytes: int) -> list[Any]:
-    """Add the program's memory with the tag zone on top, and return its ports."""
-    size = platform["memory.size"]
-    tag_bytes = -(-tag_bytes // 65536) * 65536
-    if platform["memory"] not in DRAMS:
-        system.memory = objects.SerialMemory(
-            range=AddrRange(size),
-            setup_cycles=platform["setup_cycles"],
-            bus_bits=8 * platform["bus_bytes"],
+def add_memory(
+    system: Any, name: str, platform: Values, memory: Values, tag_bytes: int = 0
+) -> list[Any]:
+    """Add one of the platform's memories with a tag zone on top, and return its ports."""
+    if memory["dram"]:
+        is_stock = platform["memory.part"] == "stock"
+        system.channels = [
+            _controller(memory["dram"], span, is_stock)
+            for span in _channel_ranges(platform, memory, tag_bytes)
+        ]
+        # So that no two channels drain their writes in step; src/builtin/dram/dram.cc says why.
+        lengths = 1 if is_stock else min(memory["channels"], 8)
+        for index, each in enumerate(system.channels):
+            bursts = int(each.min_writes_per_switch) + index % lengths - (lengths - 1) // 2
+            each.min_reads_per_switch = each.min_writes_per_switch = bursts
+        return [each.port for each in system.channels]
+    if not memory["bus"]:
+        # It only holds the bytes. The workload answers for what is on chip.
+        setattr(system, name, objects.SimpleMemory(range=_span(memory)))
+        return []
+    serial = objects.SerialMemory(range=_span(memory), **dict(zip(_BUS, memory["bus"])))  # noqa: B905
+    setattr(system, name, serial)
+    if tag_bytes:
+        # Outside the address map, so that the guest is never handed its pages.
+        zone = AddrRange(serial.range.end, size=tag_bytes)
+        system.tag_zone = objects.SimpleMemory(
+            range=zone, in_addr_map=False, conf_table_reported=False
         )
-        if tag_bytes:
-            # Outside the address map, so that the guest is never handed its pages.
-            system.tag_zone = objects.SimpleMemory(
-                range=AddrRange(size, size=tag_bytes), in_addr_map=False, conf_table_reported=False
-            )
-            system.memory.extension = system.tag_zone
-        return [system.memory.port]
-
-    system.channels = [
-        controller(platform, each) for each in channel_ranges(platform, size + tag_bytes)
-    ]
-    # So that no two channels drain their writes in step; src/builtin/dram/dram.cc says why.
-    lengths = 1 if platform["memory.part"] == "stock" else min(len(system.channels), 8)
-    for index, each in enumerate(system.channels):
-        bursts = int(each.min_writes_per_switch) + index % lengths - (lengths - 1) // 2
-        each.min_reads_per_switch = each.min_writes_per_switch = bursts
-    return [each.port for each in system.channels]
+        serial.extension = system.tag_zone
+    return [serial.port]
 
 
-def empty_system(platform: Values) -> Any:
-    """A clock and a memory bus."""
+def _add_guard(system: Any, platform: Values, parameters: Values, metadata_apart: bool) -> int:
+    """Put it in front of all that is off chip. Returns the bytes that its tags need there."""
+    off_chip = [each for each in platform["memories"] if each["dram"] or each["bus"]]
+    protected = [AddrRange(*span) for span in parameters["protected_ranges"]]
+    is_chip = "chip" in platform
+    system.guard = guard = objects.CryptoGuard(
+        **{**parameters, "protected_ranges": protected},
+        ranges=[_span(each) for each in off_chip],
+        # A port for each channel, since the crossbar has a layer for each of its ports.
+        cpu_side_ranges=[span for each in off_chip for span in _channel_ranges(platform, each)],
+        metadata_base=system.mem_ranges[-1].end,
+        # Firmware may use every address of its memories.
+        metadata_apart=metadata_apart or is_chip,
+        metadata_beside_data=is_chip,
+    )
+    for _ in guard.cpu_side_ranges:
+        guard.cpu_side_ports = system.membus.mem_side_ports
+    if guard.metadata_apart:
+        return 0
+    needed = guard.tag_zone_bytes(sum(int(span.size()) for span in protected), platform["line"])
+    return int(-(-needed // 65536) * 65536)
+
+
+def base_system(platform: Values, guard: Values | None, metadata_apart: bool = False) -> Any:
+    """A clock, a memory bus and the platform's memories, for programs, firmware and traces.
+
+    With the metadata apart, memory is the very same as the baseline's.
+    """
     system = objects.System(cache_line_size=platform["line"], mem_mode="timing")
     system.clk_domain = objects.SrcClockDomain(
         clock=f"{platform['cycle_ticks']}ps", voltage_domain=objects.VoltageDomain()
@@ -135,24 +166,13 @@ def empty_system(platform: Values) -> Any:
     system.mmap_using_noreserve = True
     system.membus = crossbar(platform["line"], point_of_coherency=True, point_of_unification=True)
     system.system_port = system.membus.cpu_side_ports
-    return system
 
-
-def base_system(platform: Values, guard: Values | None, metadata_apart: bool = False) -> Any:
-    """With the metadata apart, memory is the very same as the baseline's."""
-    system = empty_system(platform)
-    system.mem_ranges = [AddrRange(platform["memory.size"])]
-    if guard is None:
-        for port in add_memory(system, platform, 0):
-            system.membus.mem_side_ports = port
-        return system
-    system.guard = make_guard(guard, [AddrRange(platform["memory.size"])], metadata_apart)
-    # A port for each channel, since the crossbar has a layer for each of its ports.
-    system.guard.cpu_side_ranges = channel_ranges(platform, platform["memory.size"])
-    for _ in system.guard.cpu_side_ranges:
-        system.guard.cpu_side_ports = system.membus.mem_side_ports
-    protected = sum(end - start for start, end in guard["protected_ranges"])
-    zone = 0 if metadata_apart else system.guard.tag_zone_bytes(protected, platform["line"])
-    for port in add_memory(system, platform, zone):
-        system.guard.mem_side_port = port
+    memories = platform["memories"]
+    system.mem_ranges = [_span(each) for each in memories]
+    tag_bytes = _add_guard(system, platform, guard, metadata_apart) if guard else 0
+    for index, memory in enumerate(memories):
+        name = f"memory{index}" if "chip" in platform else "memory"
+        on_top = tag_bytes if memory is memories[-1] else 0
+        for port in add_memory(system, name, platform, memory, on_top):
+            (system.guard.mem_side_port if guard else system.membus.mem_side_ports).connect(port)
     return system

@@ -84,7 +84,7 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
                 i--;
                 continue;
             }
-            specs.push_back({{}, {}, 64, 1, 2, 4, config, ""});
+            specs.push_back(machine(config));
             machines.push_back({specs.back(), tallies.emplace_back()});
         }
         builtin::Memories memories(machines, {zeros, seed % 7 ? 4096u : 8u});
@@ -151,8 +151,7 @@ TEST(BuiltinMemory, GivesTheTimesAndCountsOfThePlainScheduler)
 TEST(BuiltinMemory, FailsARunWhoseAccessesGoBackFurther)
 {
     const builtin::HostMemory zeros{Bytes(DataBytes)};
-    const builtin::MachineSpec spec{
-        {}, {}, 64, 1, 2, 4, paperConfig("gcm", {}), ""};
+    const builtin::MachineSpec spec = machine(paperConfig());
     builtin::Tally tally;
     builtin::Memories memories({{spec, tally}}, {zeros});
     memories.write(10, {Address(0), Bytes(64)});

@@ -46,12 +46,12 @@ randomAccesses(std::mt19937_64 &random)
 }
 
 MachineSpec
-machine(std::optional<Config> guard, CacheShape dcache = {1024, 1},
-        uint64_t line = 64)
+outOfOrder(std::optional<Config> guard)
 {
-    if (guard)
-        guard->line_bytes = line;
-    return {{1024, 1}, dcache, line, 1, 2, 4, guard, ""};
+    MachineSpec spec = machine(guard);
+    spec.cpu.out_of_order = true;
+    spec.cpu.mshrs = 16;
+    return spec;
 }
 
 /** Stores a line with its first byte changed, and sees nothing wrong. */
@@ -147,9 +147,10 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
                 specs.back().outer.push_back({{8192, 4}, 30});
             // The same bytes, in another time.
             MachineSpec twin = specs.back();
-            twin.setup_cycles = random() % 50;
-            twin.guard->aes_cycles = random() % 50;
-            twin.guard->accounting = pick(random, {"full", "engine-only"});
+            twin.memories[0].bus.readSetup = random() % 50;
+            twin.guards[0].config.aes_cycles = random() % 50;
+            twin.guards[0].config.accounting =
+                pick(random, {"full", "engine-only"});
             specs.push_back(twin);
         }
     }
@@ -166,7 +167,7 @@ TEST_F(Builtin, SharingAnExecutionChangesNoFigure)
 TEST_F(Builtin, TheEventDrivenHostChecksEveryFill)
 {
     const LinuxGuest program = guest(randomAccesses(random));
-    EXPECT_EQ(simulate({&program}, {machine(paperConfig("broken"))}).status,
+    EXPECT_EQ(simulate({&program}, outOfOrder(paperConfig("broken"))).status,
               "data-mismatch");
 }
 
@@ -176,7 +177,7 @@ TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)
     for (const std::string &scheme : shippedSchemes()) {
         const MachineSpec spec = machine(paperConfig(scheme));
         const Figures batched = execute(program, {{spec}})[0].figures;
-        const Figures events = simulate({&program}, {spec, false}).figures;
+        const Figures events = simulate({&program}, spec).figures;
         EXPECT_EQ(events.at("instructions"), batched.at("instructions"));
         // They differ in the order of an access that lies in two lines.
         for (const char *name : {"cycles", "fills", "writebacks"})
@@ -204,38 +205,40 @@ TEST_F(Builtin, BothHostsTimeFirmwareAlike)
 
     const MachineSpec spec = machine(paperConfig());
     const Measurement batched = execute(program, {{spec}})[0],
-                      events = simulate({&program}, {spec, false});
+                      events = simulate({&program}, spec);
     EXPECT_EQ(events.exit_status, 7);
     for (const char *name : {"instructions", "cycles", "fills"})
         EXPECT_EQ(events.figures.at(name), batched.figures.at(name)) << name;
     // An out-of-order core has no way to a memory on chip.
-    EXPECT_EQ(simulate({&program}, {spec}).status, "error");
+    EXPECT_EQ(simulate({&program}, outOfOrder({})).status, "error");
 }
 
 TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
 {
     LinuxGuest program = guest(randomAccesses(random));
     for (const std::string &scheme : shippedSchemes()) {
-        EventSpec spec{machine({}, {1024, 2})};
-        spec.machine.cycle_ticks = 333;
-        spec.machine.outer.resize(random() % 3, {{4096, 4}, 10});
-        spec.out_of_order = random() % 4;
-        spec.width = 1 + random() % 8;
-        spec.window = 16 + random() % 400;
-        spec.mshrs = 1 + random() % 32;
-        spec.memory = pick(random, {"", "ddr3", "ddr5", "lpddr5", "hbm2"});
-        spec.channels = spec.memory.empty() ? 1 : 1 << random() % 3;
+        MachineSpec spec = machine({}, {1024, 2});
+        MemorySpec &memory = spec.memories[0];
+        spec.cycle_ticks = 333;
+        spec.outer.resize(random() % 3, {{4096, 4}, 10});
+        spec.cpu.out_of_order = random() % 4;
+        spec.cpu.width = 1 + random() % 8;
+        spec.cpu.window = 16 + random() % 400;
+        spec.cpu.mshrs = 1 + random() % 32;
+        memory.dram = pick(random, {"", "ddr3", "ddr5", "lpddr5", "hbm2"});
+        memory.channels = memory.dram.empty() ? 1 : 1 << random() % 3;
         spec.prefetches = random() % 2;
-        spec.guard_queue = 1 + random() % 16;
-        program.window.fast_forward = random() % 2 * 3000;
+        const unsigned queue = 1 + random() % 16;
+        program.region.fast_forward = random() % 2 * 3000;
         const std::vector<const Work *> work(1 + random() % 4, &program);
         auto under = [&](const std::string &name) {
-            EventSpec guarded = spec;
-            Config &config = guarded.machine.guard.emplace(paperConfig(
-                name, {{"reorder", pick(random, {"true", "false"})}}));
-            config.cycle_ticks = spec.machine.cycle_ticks;
-            config.channels = spec.channels;
+            Config config = paperConfig(
+                name, {{"reorder", pick(random, {"true", "false"})}});
+            config.cycle_ticks = spec.cycle_ticks;
+            config.channels = memory.channels;
             config.engine_mode = name == "none" ? name : config.engine_mode;
+            MachineSpec guarded = spec;
+            guarded.protect({config, queue});
             return simulate(work, guarded);
         };
 
@@ -247,8 +250,48 @@ TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
                   plain.figures.at("instructions"));
         EXPECT_EQ(under("none").figures.at("cycles"),
                   plain.figures.at("cycles"))
-            << spec.memory;
+            << memory.dram;
     }
+}
+
+TEST_F(Builtin, EachMemoryHasItsOwnGuardOrNone)
+{
+    const LinuxGuest program = guest(randomAccesses(random));
+    // Pages get their frames in order, so the data lie in both memories.
+    auto split = [](std::optional<Config> near, std::optional<Config> far) {
+        MachineSpec spec = outOfOrder({});
+        const Bytes size(8 * PageSize);
+        spec.memories = {{"near", {Address(0), size}, {2, 2, 32}},
+                         {"far",
+                          {Address(0) + size, Bytes(DataBytes) - size},
+                          {0, 0, 8},
+                          "ddr4"}};
+        spec.cycle_ticks = 1000;
+        for (auto [memory, guard] : {std::pair(0, near), {1, far}}) {
+            if (!guard)
+                continue;
+            guard->cycle_ticks = spec.cycle_ticks;
+            spec.memories[memory].guard = spec.guards.size();
+            spec.guards.push_back({*guard});
+        }
+        return spec;
+    };
+    const Config gcm = paperConfig(), broken = paperConfig("broken");
+    auto figures = [&](const MachineSpec &spec) {
+        return simulate({&program}, spec).figures;
+    };
+
+    Figures one = figures(split({}, gcm)),
+            both = figures(split(paperConfig("tree"), gcm));
+    EXPECT_GT(one["reads.near"] * one["reads.far"], 0);
+    EXPECT_NEAR(one["fills"] + one["freeFills"], one["reads.far"], 16);
+    EXPECT_NEAR(both["fills"] + both["freeFills"],
+                both["reads.near"] + both["reads.far"], 16);
+    EXPECT_EQ(one["counterReads"], 0);
+    EXPECT_GT(both["counterReads"], 0);
+    for (const MachineSpec &spec : {split(broken, gcm), split({}, broken)})
+        EXPECT_EQ(simulate({&program}, spec).status, "data-mismatch");
+    EXPECT_EQ(execute(program, {{split(gcm, gcm)}})[0].status, "error");
 }
 
 TEST_F(Builtin, TimeThatWouldWrapIsRefused)
@@ -256,7 +299,7 @@ TEST_F(Builtin, TimeThatWouldWrapIsRefused)
     std::vector<MachineSpec> specs{machine({}), machine(paperConfig())};
     for (MachineSpec &spec : specs)
         spec.cycle_ticks = uint64_t(1) << 52;
-    specs[1].guard->cycle_ticks = specs[1].cycle_ticks;
+    specs[1].guards[0].config.cycle_ticks = specs[1].cycle_ticks;
     for (const Measurement &result :
          execute(guest(randomAccesses(random)), {specs}))
         EXPECT_EQ(result.status, "time-overflow");
@@ -275,7 +318,7 @@ TEST_F(Builtin, RandomCodeEndsWithAStatus)
         seen.insert(result.status);
 
         const LinuxGuest program = guest(code);
-        const Measurement stepped = simulate({&program}, {machine({})});
+        const Measurement stepped = simulate({&program}, outOfOrder({}));
         EXPECT_EQ(stepped.status, result.status) << trial;
         EXPECT_EQ(stepped.message, result.message) << trial;
     }

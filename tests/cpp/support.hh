@@ -6,6 +6,7 @@
 #include <random>
 
 #include "builtin/common/host_memory.hh"
+#include "builtin/common/machine.hh"
 #include "mem/crypto_guard/core/crypto/block.hh"
 #include "mem/crypto_guard/core/guard.hh"
 #include "mem/crypto_guard/core/registry.hh"
@@ -29,6 +30,21 @@ paperConfig(const std::string &scheme = "gcm", const Values &changes = {})
     for (const auto &[name, value] : changes)
         values[name] = value;
     return {values, {64, 1, 1, 1, DataBytes, {{0, DataBytes}}}};
+}
+
+/** Small caches on the default platform's memory, which has that guard. */
+inline builtin::MachineSpec
+machine(std::optional<Config> guard, builtin::CacheShape dcache = {1024, 1},
+        uint64_t line = 64)
+{
+    const builtin::MemorySpec memory{
+        "memory", {Address(0), Bytes(DataBytes)}, {2, 2, 32}};
+    builtin::MachineSpec spec{{1024, 1}, dcache, line, 1, {memory}};
+    if (guard) {
+        guard->line_bytes = line;
+        spec.protect({*guard});
+    }
+    return spec;
 }
 
 /** The schemes that ship, and none that a test registers. */

@@ -38,7 +38,7 @@ def test_the_settings_choose_the_path(row, words, timing):
 def test_a_baseline_takes_the_path_of_its_guarded_run():
     planner = Planner(choose_backend("builtin"), Limits())
     base, _ = planner.pair(bundled("fft").hashed(), resolve({"guard.queue": 8}))
-    assert not base.machine.platform["batched"]
+    assert base.machine.platform["host"] == "events"
 
 
 def test_each_machine_is_a_batch_of_its_own():

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from cryptoguard import crypto
-from cryptoguard.settings.point import core_config, resolve
+from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.point import resolve
 from cryptoguard.support.native import core
 from reference import ONE, blocks, multiply, polynomial, xor
 

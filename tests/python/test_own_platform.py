@@ -33,7 +33,8 @@ def test_a_fill_gains_the_engine_and_one_transfer_of_a_tag(row, guest, backend):
     ],
 )
 def test_a_time_is_rounded_up_to_cycles(latency, clock, cycles):
-    assert resolve({"memory.latency": latency, "clock": clock}).platform["setup_cycles"] == cycles
+    (memory,) = resolve({"memory.latency": latency, "clock": clock}).platform["memories"]
+    assert memory["bus"][:2] == [cycles, cycles]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 import reference
 from cryptoguard import crypto
-from cryptoguard.settings.point import core_config, resolve
+from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.point import resolve
 from cryptoguard.studies.vectors import read_cases, unhex
 from cryptoguard.support.native import core
 from reference import KEY, xor

@@ -109,7 +109,7 @@ def test_baselines_skips_the_whole_start_up_of_a_kernel(row, kernel):
 
 def test_the_window_keeps_a_simple_platform_exact():
     window = workloads.KERNELS[0].window("builtin", is_batched=True)
-    assert resolve(window).platform["batched"]
+    assert resolve(window).platform["host"] == "batched"
     assert window["warmup"] >= workloads.KERNELS[0].warming
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import cryptoguard
-from cryptoguard.backends import builtin
+from cryptoguard.backends.builtin import backend as builtin
 from cryptoguard.execution.store import locked
 from cryptoguard.programs.catalog import bundled
 
@@ -131,7 +131,7 @@ def test_a_change_to_anything_that_matters_runs_again(guest, tmp_path, monkeypat
     (tmp_path / "e.toml").write_text('base = "zhang-4p"\npipelined = true')
     assert new_runs() == 1
     assert new_runs(line=32) == 2
-    monkeypatch.setattr(builtin, "_identity", lambda: "a newer simulator")
+    monkeypatch.setattr(builtin, "identity", lambda: "a newer simulator")
     assert new_runs() == 2
     for path in saved(tmp_path):
         path.write_text('{"key": ')

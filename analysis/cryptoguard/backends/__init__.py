@@ -1,4 +1,4 @@
-"""The two hosts that run a workload."""
+"""The two back ends that run a workload."""
 
 from __future__ import annotations
 
@@ -13,6 +13,6 @@ def choose_backend(name: str | None, gem5: PathLike | None = None) -> Backend:
         from cryptoguard.backends.gem5 import Gem5
 
         return Gem5.find(gem5)
-    from cryptoguard.backends.builtin import Builtin
+    from cryptoguard.backends.builtin.backend import Builtin
 
     return Builtin()

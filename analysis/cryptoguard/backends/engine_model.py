@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cryptoguard.settings.engines import find_engine
-from cryptoguard.settings.point import core_config, resolve
+from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.point import resolve
 from cryptoguard.support.native import core
 
 

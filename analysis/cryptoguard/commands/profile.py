@@ -17,8 +17,8 @@ from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.symbols import Symbols
 from cryptoguard.results.profile import ChipPlaces, Places, as_setting, profile_frame
-from cryptoguard.settings import chip, resolve, show
-from cryptoguard.settings.point import beyond_batches
+from cryptoguard.settings import chip, resolve
+from cryptoguard.settings.hosts import check_batched
 from cryptoguard.support.errors import InputError, unknown, warn
 from cryptoguard.support.files import PathLike
 
@@ -69,12 +69,7 @@ def profile(
             raise InputError(f"{found.name} is a mix, and a profile is of one program")
         given = on_its_chip(planner.backend, found, settings)
         point = resolve(given)
-        if beyond := beyond_batches(point.settings):
-            named = ", ".join(f"{key}={show(key, point[key])}" for key in beyond)
-            raise InputError(
-                "a profile needs the built-in back end's batched path, with one in-order core and "
-                f"blocking caches; leave out {named}"
-            )
+        check_batched(point.settings, "a profile")
         try:
             planner.backend.check(point, found)
         except InputError as error:

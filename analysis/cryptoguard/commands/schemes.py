@@ -10,8 +10,8 @@ import pandas as pd
 
 from cryptoguard.settings import Point, declared, parse_settings, resolve
 from cryptoguard.settings.definitions import presets
+from cryptoguard.settings.guard import core_config
 from cryptoguard.settings.keys import described, show
-from cryptoguard.settings.point import core_config
 from cryptoguard.support import scheme_libraries, values
 from cryptoguard.support.errors import InputError, about
 from cryptoguard.support.files import PathLike

@@ -17,10 +17,11 @@ from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner
 from cryptoguard.programs import firmware
 from cryptoguard.programs.workload import Workload
-from cryptoguard.results.measurement import Measurement
+from cryptoguard.results.measurement import Measurement, stat
 from cryptoguard.settings import KEYS, Point, resolve
 from cryptoguard.settings.definitions import UNCOUNTED
-from cryptoguard.settings.point import core_config
+from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.hosts import BATCHED, host_of
 from cryptoguard.support.errors import InputError, RunError, warn
 from cryptoguard.support.files import is_toml
 from cryptoguard.support.native import core
@@ -67,24 +68,29 @@ class Target:
 
 class _Tally(Counter[str]):
     def add(self, figures: Mapping[str, float]) -> None:
-        for name in ("attacksPlanted", "attacksDetected", "attacksMissed", "detectionCycles"):
+        for name in (
+            stat.attacksPlanted,
+            stat.attacksDetected,
+            stat.attacksMissed,
+            stat.detectionCycles,
+        ):
             self[name] += round(figures[name])
-        self["longest"] = max(self["longest"], round(figures["maxDetectionCycles"]))
+        self["longest"] = max(self["longest"], round(figures[stat.maxDetectionCycles]))
         self["runs"] += 1
 
     @property
     def scored(self) -> int:
-        return self["attacksDetected"] + self["attacksMissed"]
+        return self[stat.attacksDetected] + self[stat.attacksMissed]
 
 
 def _row(target: Target, kind: str, tally: _Tally) -> dict[str, Any]:
-    detected = tally["attacksDetected"]
+    detected = tally[stat.attacksDetected]
     return {
         "kind": kind,
         "trials": tally.scored,
         "detected": detected,
-        "missed": tally["attacksMissed"],
-        "mean_cycles_to_detection": tally["detectionCycles"] / detected if detected else None,
+        "missed": tally[stat.attacksMissed],
+        "mean_cycles_to_detection": tally[stat.detectionCycles] / detected if detected else None,
         "max_cycles_to_detection": tally["longest"] if detected else None,
         "runs": tally["runs"],
         **target.description(),
@@ -147,7 +153,7 @@ def inject(target: Target, kinds: Sequence[str], script: Mapping[str, Any]) -> p
     results = target.attacked([{"attack": kind, **script} for kind in kinds], clean)
     for (kind, tally), result in zip(tallies.items(), results, strict=True):
         tally.add(result.figures)
-        if not tally["attacksPlanted"]:
+        if not tally[stat.attacksPlanted]:
             needed = "written twice" if kind == "replay" else "written"
             warn(
                 f"no {kind} was made: by that cycle the group was not {needed}, or the run was over"
@@ -172,7 +178,7 @@ def _nearest(backend: Backend, workload: Workload, point: Point) -> Point:
                 backend.check(trial, part)
         except InputError:
             return False
-        return is_timed or bool(trial.platform["batched"])
+        return is_timed or host_of(trial.settings) == BATCHED
 
     wanted = {key: value for key, value in point.settings.items() if value is not None}
     wanted |= {"guard.engine": str(point.engine.file or point.engine.name)}

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from cryptoguard.execution.campaigns import MAX_RUNS, Target, seed_for
-from cryptoguard.settings.point import core_config
+from cryptoguard.results.measurement import stat
+from cryptoguard.settings.guard import core_config
 from cryptoguard.support.errors import warn
 from cryptoguard.support.native import core
 
@@ -25,17 +26,20 @@ COLUMNS = {
     "claims_recovery": "boolean",
 }
 _MEANS = {
-    "mean_lost_bytes": "crashLostBytes",
-    "mean_wrong_bytes": "crashWrongBytes",
-    "mean_checked_bytes": "crashCheckedBytes",
-    "mean_cycles_to_recover": "crashRecoveryCycles",
+    "mean_lost_bytes": stat.crashLostBytes,
+    "mean_wrong_bytes": stat.crashWrongBytes,
+    "mean_checked_bytes": stat.crashCheckedBytes,
+    "mean_cycles_to_recover": stat.crashRecoveryCycles,
 }
-_MAXIMA = {"max_lost_bytes": "maxCrashLostBytes", "max_cycles_to_recover": "maxCrashRecoveryCycles"}
+_MAXIMA = {
+    "max_lost_bytes": stat.maxCrashLostBytes,
+    "max_cycles_to_recover": stat.maxCrashRecoveryCycles,
+}
 _SUMS = {
-    "trials": "crashTrials",
-    "detected": "attacksDetected",
-    "missed": "attacksMissed",
-    "recovered": "crashRecoveries",
+    "trials": stat.crashTrials,
+    "detected": stat.attacksDetected,
+    "missed": stat.attacksMissed,
+    "recovered": stat.crashRecoveries,
 }
 
 

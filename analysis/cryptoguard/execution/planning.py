@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from cryptoguard.backends.base import Backend, Batch, Limits, Machine
 from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import Point
-from cryptoguard.settings.point import platform_with_cores
+from cryptoguard.settings.machine import with_cores
 from cryptoguard.support.files import sha256
 from cryptoguard.support.scheme_libraries import own_schemes
 
@@ -32,7 +32,7 @@ class Planner:
 
     def run(self, workload: Workload, machine: Machine) -> Run:
         if workload.mix:
-            platform = platform_with_cores(machine.platform, len(workload.mix))
+            platform = with_cores(machine.platform, len(workload.mix))
             machine = replace(machine, platform=platform)
         facts = [
             self.simulator,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cryptoguard.programs.workload import Workload
-from cryptoguard.results.measurement import Measurement, combined
+from cryptoguard.results.measurement import Measurement, combined, stat
 from cryptoguard.results.rows import Simulator, make_frame, make_row
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError
@@ -74,7 +74,7 @@ def by_what_ran(parts: Sequence[Measured], length: int) -> list[Measured]:
     weights = []
     for stretch, _, base, _ in parts:
         assert stretch.interval is not None
-        ran = min(1, base.figures["instructions"] / length)
+        ran = min(1, base.figures[stat.instructions] / length)
         # A weight that is within the interval's share of the whole run counts instructions already.
         is_by_length = stretch.weight <= 1.01 * ran / (stretch.interval + ran)
         weights.append(stretch.weight * (1 if is_by_length else ran))
@@ -88,9 +88,12 @@ def by_what_ran(parts: Sequence[Measured], length: int) -> list[Measured]:
 def _average(runs: Sequence[Measurement], weights: Sequence[float], length: int) -> Measurement:
     """A weight is a share of the instructions, and the last interval may be short."""
     scales = [
-        w * length / run.figures["instructions"] for run, w in zip(runs, weights, strict=True)
+        w * length / run.figures[stat.instructions] for run, w in zip(runs, weights, strict=True)
     ]
-    figures = combined([run.figures for run in runs], scales) | {"stoppedEarly": 1, "threaded": 0}
+    figures = combined([run.figures for run in runs], scales) | {
+        stat.stoppedEarly: 1,
+        stat.threaded: 0,
+    }
     notices = [each for run in runs for each in run.notices]
     return Measurement("ok", figures=figures, notices=notices)
 

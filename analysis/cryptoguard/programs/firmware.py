@@ -16,7 +16,7 @@ from cryptoguard.programs.markers import instructions_in
 from cryptoguard.programs.staging import Stage
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.settings import Point, resolve
-from cryptoguard.settings.chip import described, span_of
+from cryptoguard.settings.chip import Part, described, span_of
 from cryptoguard.support.errors import InputError, warn
 
 #: Tried in turn for firmware that is given no platform.
@@ -101,9 +101,8 @@ def firmware_of(workload: Workload) -> Firmware | None:
         raise InputError(f"{workload.program}: its sections are damaged") from None
 
 
-def _misfit(firmware: Firmware, chip: Mapping[str, Any]) -> str:
+def _misfit(firmware: Firmware, memories: Sequence[Part]) -> str:
     """Why the chip cannot hold it, or nothing."""
-    memories = chip["memories"]
     for piece in firmware.pieces:
         for how, start in (("lies", piece.address), ("is flashed", piece.load_address)):
             at, end = start, start + piece.size
@@ -126,8 +125,8 @@ def platform_for(workloads: Sequence[Workload], given: Collection[str]) -> dict[
         return {}
     images = list(filter(None, map(firmware_of, workloads)))
     for name in _PRESETS:
-        chip = resolve({"platform": name}).platform["chip"]
-        if not any(_misfit(each, chip) for each in images):
+        memories = resolve({"platform": name}).platform["memories"]
+        if not any(_misfit(each, memories) for each in images):
             warn(f"no platform is given, so the firmware runs on platform={name}, which holds it")
             return {"platform": name}
     return {}
@@ -145,7 +144,7 @@ def check(point: Point, workload: Workload) -> None:
     firmware = firmware_of(workload)
     if not firmware:
         raise InputError(f"{workload.name}: a chip with its own memories runs one RISC-V program")
-    if misfit := _misfit(firmware, point.platform["chip"]):
+    if misfit := _misfit(firmware, point.platform["memories"]):
         advice = (
             "; if it is a program for Linux, use another platform, or firmware such as rv32/aes"
         )
@@ -159,6 +158,7 @@ def description(stage: Stage, platform: Mapping[str, Any]) -> dict[str, Any]:
     paths = ("directory", "stdin", "stdout", "stderr", "notices", "ending")
     return {
         **platform["chip"],
+        "memories": platform["memories"],
         **{name: str(getattr(stage, name)) for name in paths},
         "bits": firmware.bits,
         "entry": firmware.entry,

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 
 from cryptoguard.results.cores import is_core_column
+from cryptoguard.results.measurement import stat
 from cryptoguard.settings import KEYS, declared
 from cryptoguard.settings.keys import part_of
 from cryptoguard.support.native import core
@@ -16,11 +17,11 @@ from cryptoguard.support.native import core
 FORMAT_VERSION = 1
 
 CAUSES = {
-    "added_engine_cycles": "addedEngineCycles",
-    "added_transfer_cycles": "addedTransferCycles",
-    "added_rmw_cycles": "addedRmwCycles",
-    "added_rekey_cycles": "addedRekeyCycles",
-    "added_waiting_cycles": "addedWaitCycles",
+    "added_engine_cycles": stat.addedEngineCycles,
+    "added_transfer_cycles": stat.addedTransferCycles,
+    "added_rmw_cycles": stat.addedRmwCycles,
+    "added_rekey_cycles": stat.addedRekeyCycles,
+    "added_waiting_cycles": stat.addedWaitCycles,
 }
 CAUSE_NAMES = dict(
     zip(
@@ -43,26 +44,26 @@ METADATA = {
     for way in ("reads", "writes")
 }
 COUNTS = {
-    "dcache_reads": "dcacheReads",
-    "dcache_writes": "dcacheWrites",
-    "dcache_fills": "dcacheFills",
-    "dcache_writebacks": "dcacheWritebacks",
-    "trace_reads": "traceReads",
-    "trace_writes": "traceWrites",
-    "guard_fills": "fills",
-    "guard_writes": "writebacks",
-    "read_modify_writes": "readModifyWrites",
+    "dcache_reads": stat.dcacheReads,
+    "dcache_writes": stat.dcacheWrites,
+    "dcache_fills": stat.dcacheFills,
+    "dcache_writebacks": stat.dcacheWritebacks,
+    "trace_reads": stat.traceReads,
+    "trace_writes": stat.traceWrites,
+    "guard_fills": stat.fills,
+    "guard_writes": stat.writebacks,
+    "read_modify_writes": stat.readModifyWrites,
     **declared.COUNTERS,
-    "engine_busy_cycles": "engineBusyCycles",
-    "unverified_cycles": "unverifiedCycles",
+    "engine_busy_cycles": stat.engineBusyCycles,
+    "unverified_cycles": stat.unverifiedCycles,
     **TRAFFIC,
-    PARITY: "parityBytes",
+    PARITY: stat.parityBytes,
     **LEVELS,
     **METADATA["metadata_reads"],
     **METADATA["metadata_writes"],
 }
 #: Before a memory's name: the transfers that the caches asked of it.
-OF_A_MEMORY = ("reads.", "writes.")
+OF_A_MEMORY = (stat.readsOf(""), stat.writesOf(""))
 STORAGE = {
     "timestamp_bytes": "The timestamps, which lie on chip.",
     "onchip_bytes": "The timestamps with their written bits, the data of the metadata and tag "

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import count, takewhile
 from typing import Any
 
 from cryptoguard.programs.workload import Workload
-from cryptoguard.results.measurement import CACHE_INSTRUCTIONS
+from cryptoguard.results.measurement import OF_AN_OUTER_CACHE, stat
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES
 
@@ -32,44 +33,44 @@ def cores_in(row: Mapping[Any, Any]) -> list[list[Any]]:
 
 def each_core(figures: Figures) -> list[tuple[float, float]]:
     """The cycles and the instructions of each core that has a region of its own."""
-    cores: list[tuple[float, float]] = []
-    while (name := f"core{len(cores)}") + "Cycles" in figures:
-        cores.append((figures[name + "Cycles"], figures[name + "Instructions"]))
-    return cores
+    cores = takewhile(lambda core: stat.cyclesOf(core) in figures, count())
+    return [(figures[stat.cyclesOf(core)], figures[stat.instructionsOf(core)]) for core in cores]
 
 
 def _ipc(figures: Figures) -> float:
-    cores = each_core(figures) or [(figures["cycles"], figures["instructions"])]
+    cores = each_core(figures) or [(figures[stat.cycles], figures[stat.instructions])]
     return sum(instructions / cycles for cycles, instructions in cores if cycles)
 
 
 def _cpi(workload: Workload, point: Point, figures: Figures) -> float:
     """The cores of a mix end far apart, and one that has ended spends no cycles."""
     own = sum(cycles for cycles, _ in each_core(figures)) if workload.mix else 0
-    return float((own or point["cores"] * figures["cycles"]) / figures["instructions"])
+    return float((own or point["cores"] * figures[stat.cycles]) / figures[stat.instructions])
 
 
 def _last_misses(workload: Workload, point: Point, base: Figures) -> float | None:
     if workload.is_of_misses:
-        return base.get("traceReads")
-    if "icacheMisses" not in base or any(part.is_of_misses for part in workload.mix):
+        return base.get(stat.traceReads)
+    if stat.icacheMisses not in base or any(part.is_of_misses for part in workload.mix):
         return None
     if outer := [cache for cache in OUTER_CACHES if point[f"{cache}.size"]]:
-        return base.get(f"{outer[-1]}Misses")
+        return base.get(OF_AN_OUTER_CACHE[outer[-1]][1])
     has_both = point["icache.size"] and point["dcache.size"]
-    return base["icacheMisses"] + base["dcacheFills"] if has_both else None
+    return base[stat.icacheMisses] + base[stat.dcacheFills] if has_both else None
 
 
 def performance(workload: Workload, point: Point, base: Figures, run: Figures) -> dict[str, Any]:
-    columns: dict[str, Any] = {"normalized_performance": base["cycles"] / run["cycles"]}
+    columns: dict[str, Any] = {"normalized_performance": base[stat.cycles] / run[stat.cycles]}
     # A board of the user's may have no cores.
-    if "instructions" not in base:
+    if stat.instructions not in base:
         return columns
-    columns["instructions"] = round(base["instructions"])
+    columns["instructions"] = round(base[stat.instructions])
     for name, figures in (("baseline", base), ("protected", run)):
         columns |= {f"{name}_cpi": _cpi(workload, point, figures), f"{name}_ipc": _ipc(figures)}
     if (misses := _last_misses(workload, point, base)) is not None:
-        columns["llc_mpki"] = 1000 * misses / base.get(CACHE_INSTRUCTIONS, base["instructions"])
+        columns["llc_mpki"] = (
+            1000 * misses / base.get(stat.cacheInstructions, base[stat.instructions])
+        )
 
     ratios = []
     for core, ((before, instructions), (after, _)) in enumerate(
@@ -80,8 +81,8 @@ def performance(workload: Workload, point: Point, base: Figures, run: Figures) -
             columns[f"core{core}.{name}"] = round(value)
     if workload.mix and ratios:
         columns["normalized_performance"] = sum(ratios) / len(ratios)
-    if "sharedCycles" in run and ratios:
-        columns["shared_cycles"] = round(run["sharedCycles"])
-        if executed := run.get("sharedInstructions", run.get(CACHE_INSTRUCTIONS)):
+    if stat.sharedCycles in run and ratios:
+        columns["shared_cycles"] = round(run[stat.sharedCycles])
+        if executed := run.get(stat.sharedInstructions, run.get(stat.cacheInstructions)):
             columns["shared_instructions"] = round(executed)
     return columns

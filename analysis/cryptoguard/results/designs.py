@@ -13,7 +13,7 @@ from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.results.row_cautions import engine_count, is_for_reading
 from cryptoguard.settings import chip, declared
 from cryptoguard.settings.engines import preset_engines
-from cryptoguard.settings.point import is_as_published
+from cryptoguard.settings.guard import is_as_published
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
 #: What a design is traded against, by a short name.

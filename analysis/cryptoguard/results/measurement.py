@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cryptoguard.settings.definitions import MAX_CORES
 from cryptoguard.support.native import core as model
 
-#: The instructions of the span that the caches' figures cover, where it is not the cores' own.
-CACHE_INSTRUCTIONS = "cacheInstructions"
-_EXIT = re.compile(r"core(\d+)Exit")
+#: The keys of a run's figures, as src/builtin/common/statistics.hh and the guard declare them.
+stat = model.stat
+OF_AN_OUTER_CACHE = {"l2": (stat.l2Accesses, stat.l2Misses), "l3": (stat.l3Accesses, stat.l3Misses)}
 
 
 def log_name(stream: str, core: int) -> str:
@@ -20,12 +20,12 @@ def log_name(stream: str, core: int) -> str:
 def core_figures(cores: Sequence[Sequence[float]], shared_cycles: float) -> dict[str, float]:
     """The figures of several cores, from the cycles and the instructions of each."""
     figures = {
-        "sharedCycles": shared_cycles,
-        "cycles": max(cycles for cycles, _ in cores),
-        "instructions": sum(instructions for _, instructions in cores),
+        stat.sharedCycles: shared_cycles,
+        stat.cycles: max(cycles for cycles, _ in cores),
+        stat.instructions: sum(instructions for _, instructions in cores),
     }
     for index, (cycles, instructions) in enumerate(cores):
-        figures |= {f"core{index}Cycles": cycles, f"core{index}Instructions": instructions}
+        figures |= {stat.cyclesOf(index): cycles, stat.instructionsOf(index): instructions}
     return figures
 
 
@@ -73,14 +73,14 @@ class Measurement:
     @property
     def stopped_early(self) -> bool:
         """Whether `measure` stopped the program before its end."""
-        return "stoppedEarly" in self.figures
+        return stat.stoppedEarly in self.figures
 
     def wrong_exit(self, expected: Sequence[int]) -> tuple[int, int, int] | None:
         """The first core that ended otherwise than its part expects, with the two statuses."""
         statuses = {} if self.stopped_early else {0: self.exit_status}
-        for name, status in self.figures.items():
-            if found := _EXIT.fullmatch(name):
-                statuses[int(found[1])] = round(status)
+        for core in range(MAX_CORES):
+            if (name := stat.exitOf(core)) in self.figures:
+                statuses[core] = round(self.figures[name])
         for core, status in sorted(statuses.items()):
             if status != (wanted := expected[core % len(expected)]):
                 return core, status, wanted

@@ -18,7 +18,7 @@ from cryptoguard.results.summary import SCHEME
 from cryptoguard.settings import KEYS, declared, parse_settings, show
 from cryptoguard.settings.definitions import OWN
 from cryptoguard.settings.engines import preset_engines
-from cryptoguard.settings.point import FROM_ENGINE
+from cryptoguard.settings.guard import FROM_ENGINE
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.names import squeeze

@@ -17,10 +17,10 @@ from cryptoguard.results.columns import (
     settings_among,
 )
 from cryptoguard.results.cores import performance
-from cryptoguard.results.measurement import Measurement, log_name
+from cryptoguard.results.measurement import OF_AN_OUTER_CACHE, Measurement, log_name, stat
 from cryptoguard.results.timing import timing_of
 from cryptoguard.settings import Point
-from cryptoguard.settings.definitions import OUTER_CACHES, UNCOUNTED
+from cryptoguard.settings.definitions import UNCOUNTED
 from cryptoguard.support.scheme_libraries import scheme_sha256
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
 
 def _tolerance(point: Point, base: Measurement) -> float:
     """Threads wait for one another, and a core may pass a count by some instructions."""
-    loose = base.figures.get("threaded") or "config" in point.settings
+    loose = base.figures.get(stat.threaded) or "config" in point.settings
     loose = loose or any(point[key] for key in (*UNCOUNTED, "measure"))
     return WORK_TOLERANCE * (10 if loose and point["cores"] > 1 else 1)
 
@@ -70,30 +70,33 @@ def _failure(
 ) -> tuple[str, str] | None:
     if failure := failure_of(workload, base) or failure_of(workload, guarded):
         return failure
-    if not (base.figures["cycles"] and guarded.figures["cycles"]):
+    if not (base.figures[stat.cycles] and guarded.figures[stat.cycles]):
         return "too-short", "all that was counted retired within one cycle; measure more"
     if base.output != guarded.output:
         return "output-differs", (
             "the protected run's output differs from the baseline's; if the program prints "
             "times, name those lines in its manifest's ignore_lines"
         )
-    work, unit = ("instructions",) * 2 if "instructions" in base.figures else ("traffic", "packets")
+    work, unit = (
+        (stat.instructions, "instructions")
+        if stat.instructions in base.figures
+        else ("traffic", "packets")
+    )
     tolerance = _tolerance(point, base) if share is None else share
-    of_each_core = [name for name in base.figures if name.startswith("core") and "Instr" in name]
-    for name in (work, *(of_each_core if workload.mix else ())):
+    places = {stat.instructionsOf(core): f" on core {core}" for core in range(len(workload.mix))}
+    for name, place in {work: "", **places}.items():
         before, after = (round(run.figures.get(name, 0)) for run in (base, guarded))
         if abs(after - before) <= max(tolerance * before, _PRINTING_SLACK * (work != "traffic")):
             continue
-        unit += "" if name == work else f" on core {name[4:].removesuffix('Instructions')}"
         advice = (
             "if its threads spin while they wait, --unequal-work sets how much may differ"
-            if base.figures.get("threaded")
+            if base.figures.get(stat.threaded)
             else "if it works until its clock says stop, give it a fixed amount of work"
             + (", or use the built-in back end" * ("config" not in point.settings))
         )
         return "work-differs", (
-            f"the protected run did {after:,} {unit} and the baseline {before:,}, so their times "
-            f"cannot be compared; {advice}"
+            f"the protected run did {after:,} {unit}{place} and the baseline {before:,}, so their "
+            f"times cannot be compared; {advice}"
         )
     return None
 
@@ -107,15 +110,17 @@ def _causes(
 ) -> dict[str, int]:
     """Only where the core stalls for every fill is a fill's delay the program's."""
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
-    if not one_at_a_time or point["l2.prefetcher"] != "none" or "readCycles" not in base:
+    if not one_at_a_time or point["l2.prefetcher"] != "none" or stat.readCycles not in base:
         return {}
     if not point["dcache.size"] or point["dcache.write"] == "through":
         return {}  # The core then waits for its stores too.
     causes = {column: guarded[name] for column, name in CAUSES.items()}
     # The line itself takes as long as ever, so any more time on it was spent in memory's queue.
-    causes["added_waiting_cycles"] += guarded["lineCycles"] - base["readCycles"]
+    causes["added_waiting_cycles"] += guarded[stat.lineCycles] - base[stat.readCycles]
     # The core waits for some of a trace's writes.
-    causes["added_waiting_cycles"] += guarded.get("writeCycles", 0) - base.get("writeCycles", 0)
+    causes["added_waiting_cycles"] += guarded.get(stat.writeCycles, 0) - base.get(
+        stat.writeCycles, 0
+    )
     return {column: round(cycles) for column, cycles in causes.items()}
 
 
@@ -128,17 +133,17 @@ def _energy_nj(point: Point, busy_cycles: float) -> float | None:
 
 def _of_the_caches(run: Mapping[str, float]) -> dict[str, Any]:
     """Those of a board of the user's are not known."""
-    if "icacheAccesses" not in run:
+    if stat.icacheAccesses not in run:
         return {}
     return {
-        "threaded": int(run.get("threaded", 0)),
-        "icache_hit_pct": _hit_pct(run["icacheMisses"], run["icacheAccesses"]),
-        "dcache_read_hit_pct": _hit_pct(run["dcacheReadMisses"], run["dcacheReads"]),
-        "dcache_write_hit_pct": _hit_pct(run["dcacheWriteMisses"], run["dcacheWrites"]),
+        "threaded": int(run.get(stat.threaded, 0)),
+        "icache_hit_pct": _hit_pct(run[stat.icacheMisses], run[stat.icacheAccesses]),
+        "dcache_read_hit_pct": _hit_pct(run[stat.dcacheReadMisses], run[stat.dcacheReads]),
+        "dcache_write_hit_pct": _hit_pct(run[stat.dcacheWriteMisses], run[stat.dcacheWrites]),
         **{
-            f"{cache}_hit_pct": _hit_pct(run[f"{cache}Misses"], run[f"{cache}Accesses"])
-            for cache in OUTER_CACHES
-            if f"{cache}Accesses" in run
+            f"{cache}_hit_pct": _hit_pct(run[misses], run[accesses])
+            for cache, (accesses, misses) in OF_AN_OUTER_CACHE.items()
+            if accesses in run
         },
     }
 
@@ -146,19 +151,20 @@ def _of_the_caches(run: Mapping[str, float]) -> dict[str, Any]:
 def _figures(
     workload: Workload, point: Point, base: Mapping[str, float], run: Mapping[str, float]
 ) -> dict[str, Any]:
-    lookups = run["metadataHits"] + run["metadataMisses"]
+    named = OF_A_MEMORY if "chip" in point.platform else ()
+    lookups = run[stat.metadataHits] + run[stat.metadataMisses]
     return {
-        "baseline_cycles": round(base["cycles"]),
-        "protected_cycles": round(run["cycles"]),
-        "overhead_pct": 100 * (run["cycles"] / base["cycles"] - 1),
+        "baseline_cycles": round(base[stat.cycles]),
+        "protected_cycles": round(run[stat.cycles]),
+        "overhead_pct": 100 * (run[stat.cycles] / base[stat.cycles] - 1),
         **performance(workload, point, base, run),
         **_of_the_caches(run),
-        "metadata_hit_pct": _hit_pct(run["metadataMisses"], lookups),
-        "engine_energy_nj": _energy_nj(point, run["engineBusyCycles"]),
+        "metadata_hit_pct": _hit_pct(run[stat.metadataMisses], lookups),
+        "engine_energy_nj": _energy_nj(point, run[stat.engineBusyCycles]),
         **{column: round(run[name]) for column, name in COUNTS.items() if name in run},
         **{total: round(sum(run[n] for n in parts.values())) for total, parts in METADATA.items()},
         **_causes(point, base, run),
-        **{name: round(count) for name, count in base.items() if name.startswith(OF_A_MEMORY)},
+        **{name: round(count) for name, count in base.items() if name.startswith(named)},
     }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from cryptoguard.programs.traces import overlaps
-from cryptoguard.settings.point import is_batched
+from cryptoguard.settings.hosts import BATCHED, host_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,7 @@ MEANINGS = {
 
 def timing_of(backend: str, settings: Mapping[str, Any], is_trace: bool) -> str:
     if backend == "builtin":
-        return EXACT if is_batched(settings) else ESTIMATE
+        return EXACT if host_of(settings) == BATCHED else ESTIMATE
     # Our own window model then decides when each miss is sent.
     return ESTIMATE if is_trace and overlaps(settings) else EXACT
 

@@ -105,9 +105,10 @@ def with_defaults(s: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _timed(memory: Part, clock: str) -> Part:
-    """As a host needs it. `bus` has the fields of the core's BusTiming."""
+    """As a host needs it. `bus` has the fields of the core's BusTiming, and is None on chip."""
     cycles = [values.cycles_of(memory[key], clock) for key in ("latency", "write_latency")]
-    part = {key: memory[key] for key in ("name", "start", "size", "read_only")}
+    part = {key: memory[key] for key in ("name", "start", "size", "protected", "read_only")}
+    part |= {"dram": "", "channels": 1}
     if memory["on_chip"]:
         if not all(0 < each <= _MOST_ON_CHIP_CYCLES for each in cycles):
             raise InputError(

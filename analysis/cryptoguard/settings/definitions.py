@@ -303,6 +303,13 @@ KEYS = {
         "gem5's own placement.",
         takes="0 or more",
     ),
+    "host": _one_of(
+        ("auto", "batched", "events"),
+        "auto",
+        "Which of the built-in back end's simulators times the machine. `batched` is exact, and "
+        "times one in-order core with blocking caches. `events` is an estimate for the rest. "
+        "`auto` takes the first where it can. gem5 ignores this.",
+    ),
     "guard.scheme": _one_of(
         (*declared.SCHEMES, *presets()["scheme"]), "gcm", "What the guard stores and checks."
     ),

@@ -1,7 +1,7 @@
 #ifndef __BUILTIN_BATCHED_BASELINE_HH__
 #define __BUILTIN_BATCHED_BASELINE_HH__
 
-#include "builtin/common/serial_host.hh"
+#include "builtin/batched/serial_host.hh"
 #include "builtin/common/tally.hh"
 
 namespace cryptoguard::builtin
@@ -14,7 +14,7 @@ class Baseline
     /** Its buses have a tick for each cycle. */
     explicit Baseline(Machine machine)
         : machine(machine), buses(busesOf(machine.spec, Ticks(1))),
-          transfers(buses.size())
+          transfers(machine.spec)
     {}
 
     void request(uint64_t cycle, Extent extent)
@@ -48,25 +48,17 @@ class Baseline
     {
         uncounted = cycle + stall;
         readCycles = writeCycles = 0;
-        transfers.assign(buses.size(), {});
+        transfers.take();
     }
     void keepCounts(uint64_t cycle, Figures figures)
     {
         try {
             const Ticks period(machine.spec.cycle_ticks);
-            figures["cycles"] = period * (cycle + stall) / period - uncounted;
-            figures["readCycles"] = readCycles;
-            figures["writeCycles"] = writeCycles;
-            for (size_t i = 0; i < transfers.size(); i++) {
-                const auto [reads, writes] = transfers[i];
-                figures["memoryReads"] += reads;
-                figures["memoryWrites"] += writes;
-                if (i < machine.spec.memories.size()) {
-                    figures["reads." + machine.spec.memories[i].name] = reads;
-                    figures["writes." + machine.spec.memories[i].name] =
-                        writes;
-                }
-            }
+            figures[stats::cycles] =
+                period * (cycle + stall) / period - uncounted;
+            figures[stats::readCycles] = readCycles;
+            figures[stats::writeCycles] = writeCycles;
+            figures.merge(transfers.take());
             machine.tally.add(figures);
         } catch (...) {
             machine.tally.fail(currentFailure());
@@ -76,8 +68,8 @@ class Baseline
   private:
     uint64_t transfer(uint64_t cycle, Extent extent, bool write)
     {
-        const unsigned channel = machine.spec.channelOf(extent.address);
-        transfers[channel][write]++;
+        const unsigned channel = machine.spec.memoryOf(extent.address);
+        transfers.count(channel, write);
         return buses[channel]
             .reserve(Ticks(cycle + stall), extent.size, write)
             .count;
@@ -85,8 +77,7 @@ class Baseline
 
     Machine machine;
     std::vector<SerialBus> buses;
-    /** The reads and the writes of each. */
-    std::vector<std::array<uint64_t, 2>> transfers;
+    Transfers transfers;
     uint64_t stall = 0, answeredAt = 0, uncounted = 0;
     /** The same sums as SerialMemory's. */
     uint64_t readCycles = 0, writeCycles = 0;

@@ -7,26 +7,25 @@ namespace
 {
 
 Cache
-filterFor(const std::vector<Platform *> &platforms,
-          CacheShape MachineSpec::*shape)
+filterFor(const std::vector<MissPath *> &paths, CacheShape MachineSpec::*shape)
 {
     // More sets than this would only make the filter miss in the host's cache.
     uint64_t bytes = 1 << 20;
-    for (const Platform *platform : platforms) {
-        if (const CacheShape cache = platform->spec.*shape; cache.bytes)
+    for (const MissPath *path : paths) {
+        if (const CacheShape cache = path->spec.*shape; cache.bytes)
             bytes = std::min(bytes, cache.bytes / cache.ways);
     }
-    return Cache({bytes, 1}, Bytes(platforms.front()->spec.line_bytes));
+    return Cache({bytes, 1}, Bytes(paths.front()->spec.line_bytes));
 }
 
 } // anonymous namespace
 
-CacheBank::Side::Side(const std::vector<Platform *> &platforms,
+CacheBank::Side::Side(const std::vector<MissPath *> &paths,
                       CacheShape MachineSpec::*shape)
-    : shape(shape), filter(filterFor(platforms, shape))
+    : shape(shape), filter(filterFor(paths, shape))
 {
-    for (Platform *platform : platforms) {
-        const CacheShape wanted = platform->spec.*shape;
+    for (MissPath *path : paths) {
+        const CacheShape wanted = path->spec.*shape;
         if (!wanted.bytes)
             continue;
         auto level =
@@ -35,21 +34,20 @@ CacheBank::Side::Side(const std::vector<Platform *> &platforms,
             });
         if (level == caches.end()) {
             level = caches.insert(
-                level,
-                {wanted, Cache(wanted, Bytes(platform->spec.line_bytes))});
+                level, {wanted, Cache(wanted, Bytes(path->spec.line_bytes))});
         }
-        level->platforms.push_back(platform);
-        if (platform->sharesLines())
-            level->sharing.push_back(platform);
+        level->paths.push_back(path);
+        if (path->sharesLines())
+            level->sharing.push_back(path);
     }
 }
 
 const CacheBank::Level *
-CacheBank::Side::of(const Platform &platform) const
+CacheBank::Side::of(const MissPath &path) const
 {
     const auto found =
         std::find_if(caches.begin(), caches.end(), [&](const Level &each) {
-            return each.shape == platform.spec.*shape;
+            return each.shape == path.spec.*shape;
         });
     return found == caches.end() ? nullptr : &*found;
 }
@@ -63,15 +61,14 @@ CacheBank::Level::access(Address line, bool write)
     return outcome;
 }
 
-CacheBank::CacheBank(const std::vector<Platform *> &platforms)
-    : lineSize(platforms.front()->spec.line_bytes),
-      writesThrough(platforms.front()->spec.writes_through),
-      instructions(platforms, &MachineSpec::icache),
-      data(platforms, &MachineSpec::dcache)
+CacheBank::CacheBank(const std::vector<MissPath *> &paths)
+    : lineSize(paths.front()->spec.line_bytes),
+      writesThrough(paths.front()->spec.writes_through),
+      instructions(paths, &MachineSpec::icache),
+      data(paths, &MachineSpec::dcache)
 {
-    for (Platform *platform : platforms)
-        platform->attach(instructions.cacheOf(*platform),
-                         data.cacheOf(*platform));
+    for (MissPath *path : paths)
+        path->attach(instructions.cacheOf(*path), data.cacheOf(*path));
 }
 
 void
@@ -82,8 +79,8 @@ CacheBank::fetchFromEach(uint64_t cycle, Address line)
         const Cache::Outcome outcome = level.access(line, false);
         if (outcome.hit)
             continue;
-        for (Platform *platform : level.platforms)
-            platform->fetchMiss(cycle, line, outcome.old);
+        for (MissPath *path : level.paths)
+            path->fetchMiss(cycle, line, outcome.old);
     }
 }
 
@@ -94,11 +91,11 @@ CacheBank::accessEach(uint64_t cycle, Address line, bool write)
     for (Level &level : data.caches) {
         const Cache::Outcome outcome = level.access(line, write);
         if (!outcome.hit) {
-            for (Platform *platform : level.platforms)
-                platform->dataMiss(cycle, line, write, outcome.old);
+            for (MissPath *path : level.paths)
+                path->dataMiss(cycle, line, write, outcome.old);
         } else if (write) {
-            for (Platform *platform : level.sharing)
-                platform->firstWrite(cycle, line);
+            for (MissPath *path : level.sharing)
+                path->firstWrite(cycle, line);
         }
     }
 }
@@ -120,8 +117,8 @@ CacheBank::storeThrough(uint64_t cycle, Address first, Address last,
         touch(last.alignedDown(lineSize));
     }
     for (Level &level : data.caches) {
-        for (Platform *platform : level.platforms)
-            platform->uncachedAccess(cycle, first, last, size, true);
+        for (MissPath *path : level.paths)
+            path->uncachedAccess(cycle, first, last, size, true);
     }
 }
 
@@ -137,8 +134,8 @@ CacheBank::splitAccess(uint64_t cycle, Address first, Address last, bool write)
         const bool had_second = level.cache.holds(lines[1]);
         const Cache::Outcome outcomes[2] = {level.access(lines[0], write),
                                             level.access(lines[1], write)};
-        for (Platform *platform : level.platforms)
-            platform->splitAccess(cycle, lines, write, outcomes, had_second);
+        for (MissPath *path : level.paths)
+            path->splitAccess(cycle, lines, write, outcomes, had_second);
     }
 }
 

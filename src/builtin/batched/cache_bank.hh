@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "builtin/batched/platform.hh"
+#include "builtin/batched/miss_path.hh"
 
 namespace cryptoguard::builtin
 {
@@ -14,7 +14,7 @@ struct CacheCounts
 };
 
 /**
- * Every L1 of one line size and one policy for stores. Platforms with the same
+ * Every L1 of one line size and one policy for stores. Paths with the same
  * cache share its tags.
  *
  * A direct-mapped filter with the fewest sets of any cache stands in front. A
@@ -24,8 +24,8 @@ struct CacheCounts
 class CacheBank
 {
   public:
-    /** The platforms are alike in those two, and outlive the bank. */
-    explicit CacheBank(const std::vector<Platform *> &platforms);
+    /** The paths are alike in those two, and outlive the bank. */
+    explicit CacheBank(const std::vector<MissPath *> &paths);
 
     Filter fetchFilter() const { return instructions.filter.asFilter(); }
     Filter dataFilter() const { return data.filter.asFilter(); }
@@ -50,11 +50,11 @@ class CacheBank
 
     void startCounting();
 
-    CacheCounts icacheOf(const Platform &p) const
+    CacheCounts icacheOf(const MissPath &p) const
     {
         return instructions.countsOf(p);
     }
-    CacheCounts dcacheOf(const Platform &p) const { return data.countsOf(p); }
+    CacheCounts dcacheOf(const MissPath &p) const { return data.countsOf(p); }
 
     const Bytes lineSize;
     const bool writesThrough;
@@ -66,9 +66,9 @@ class CacheBank
     {
         CacheShape shape;
         Cache cache;
-        std::vector<Platform *> platforms{};
+        std::vector<MissPath *> paths{};
         /** Those that must hear of a store to a clean line. */
-        std::vector<Platform *> sharing{};
+        std::vector<MissPath *> sharing{};
         CacheCounts counts{};
 
         Cache::Outcome access(Address line, bool write);
@@ -76,17 +76,17 @@ class CacheBank
 
     struct Side
     {
-        Side(const std::vector<Platform *> &platforms,
+        Side(const std::vector<MissPath *> &paths,
              CacheShape MachineSpec::*shape);
-        /** Null if the platform has no such cache. */
-        const Level *of(const Platform &platform) const;
-        const Cache *cacheOf(const Platform &platform) const
+        /** Null if the path has no such cache. */
+        const Level *of(const MissPath &path) const;
+        const Cache *cacheOf(const MissPath &path) const
         {
-            return of(platform) ? &of(platform)->cache : nullptr;
+            return of(path) ? &of(path)->cache : nullptr;
         }
-        CacheCounts countsOf(const Platform &platform) const
+        CacheCounts countsOf(const MissPath &path) const
         {
-            return of(platform) ? of(platform)->counts : CacheCounts();
+            return of(path) ? of(path)->counts : CacheCounts();
         }
 
         CacheShape MachineSpec::*shape;

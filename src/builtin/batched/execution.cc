@@ -25,7 +25,7 @@ class Execution final : private Counted
           shared(session.share(memory)), caches(session.machines, shared),
           cpu(memory,
               [this](Extent extent) { caches.functionalWrite(extent); }),
-          counting(guest.window, *this)
+          counting(guest.region, *this)
     {
         cpu.space.onGrowth = [this](uint64_t pages) { caches.shed(pages); };
         if (shared.recorder)
@@ -137,7 +137,8 @@ class Execution final : private Counted
         const uint64_t fetches = cpu.runsFirmware()
                                      ? firmwareFetches
                                      : cycle - uncounted - loads - stores;
-        caches.keepCounts(cycle, {instructions, fetches, loads, stores});
+        caches.keepCounts(cycle,
+                          Accesses{fetches, loads, stores}.of(instructions));
     }
 
     const Guest &guest;

@@ -76,7 +76,7 @@ GuardRun::leaves(unsigned channel) const
         const Address address = step.extent.address;
         return isTransfer(step.op) &&
                address.value < guard->config.metadata_base &&
-               spec.channelOf(address) != channel;
+               spec.memoryOf(address) != channel;
     });
 }
 
@@ -84,7 +84,7 @@ inline void
 GuardRun::hand(uint64_t cycle)
 {
     const int64_t gap = cycle - std::exchange(lastCycle, cycle);
-    const unsigned channel = spec.channelOf(access.extent.address);
+    const unsigned channel = spec.memoryOf(access.extent.address);
     if (!watchesLoad && !(spec.memories.size() > 1 && leaves(channel)) &&
         stream.add(access, gap, channel))
         return;
@@ -170,7 +170,8 @@ GuardRun::keepCounts(uint64_t cycle, const Figures &common)
         stream.addTraffic(timer.accounting, own);
 
         Figures figures = common;
-        figures["cycles"] = timer.now() + cycle - lastCycle - timer.uncounted;
+        figures[stats::cycles] =
+            timer.now() + cycle - lastCycle - timer.uncounted;
         addCounters(figures, own, timer.period);
         addCounters(figures, guard->counters, own, timer.period);
         timer.machine.tally.add(figures);
@@ -181,7 +182,7 @@ void
 GuardRun::dump()
 {
     eachTimer([&](const Timer &timer) {
-        dumpTo(timer.machine.spec.dump_path, *guard);
+        dumpTo(timer.machine.spec.guards.back().dump_path, *guard);
     });
 }
 

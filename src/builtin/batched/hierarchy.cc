@@ -23,15 +23,15 @@ Hierarchy::Hierarchy(const std::vector<Machine> &machines,
             .push_back(machine);
     }
 
-    std::map<std::pair<uint64_t, bool>, std::vector<Platform *>> by_line;
+    std::map<std::pair<uint64_t, bool>, std::vector<MissPath *>> by_line;
     for (const std::vector<Machine> &group : alike) {
-        Platform *platform = &platforms.emplace_back(group, shared);
-        by_line[{platform->spec.line_bytes, platform->spec.writes_through}]
-            .push_back(platform);
-        if (!platform->spec.icache.bytes)
-            noIcache.push_back(platform);
-        if (!platform->spec.dcache.bytes)
-            noDcache.push_back(platform);
+        MissPath *path = &paths.emplace_back(group, shared);
+        by_line[{path->spec.line_bytes, path->spec.writes_through}].push_back(
+            path);
+        if (!path->spec.icache.bytes)
+            noIcache.push_back(path);
+        if (!path->spec.dcache.bytes)
+            noDcache.push_back(path);
     }
     banks.reserve(by_line.size());
     for (const auto &entry : by_line)
@@ -62,59 +62,59 @@ Hierarchy::dataFilter() const
 void
 Hierarchy::functionalWrite(Extent extent)
 {
-    for (Platform &platform : platforms)
-        platform.memories.functionalWrite(extent);
+    for (MissPath &path : paths)
+        path.memories.functionalWrite(extent);
 }
 
 void
 Hierarchy::shed(uint64_t pages)
 {
-    for (Platform &platform : platforms)
-        platform.memories.shed(pages);
+    for (MissPath &path : paths)
+        path.memories.shed(pages);
 }
 
 void
 Hierarchy::startCounting(uint64_t cycle)
 {
-    for (Platform &platform : platforms)
-        platform.startCounting(cycle);
+    for (MissPath &path : paths)
+        path.startCounting(cycle);
     for (CacheBank &bank : banks)
         bank.startCounting();
 }
 
 void
-Hierarchy::keepCounts(uint64_t cycle, Work work, const Figures &more)
+Hierarchy::keepCounts(uint64_t cycle, const Figures &asked)
 {
-    for (Platform &platform : platforms) {
-        const MachineSpec &spec = platform.spec;
+    for (MissPath &path : paths) {
+        const MachineSpec &spec = path.spec;
         const CacheBank &bank = *std::find_if(
             banks.begin(), banks.end(), [&](const CacheBank &each) {
                 return each.lineSize.count == spec.line_bytes &&
                        each.writesThrough == spec.writes_through;
             });
-        const CacheCounts &dcache = bank.dcacheOf(platform);
-        Figures figures = more;
-        figures["instructions"] = work.instructions;
-        figures["icacheAccesses"] = spec.icache.bytes ? work.fetches : 0;
-        figures["icacheMisses"] = bank.icacheOf(platform).readMisses;
-        figures["dcacheReads"] =
-            spec.dcache.bytes ? work.loads + bank.splitReads : 0;
-        figures["dcacheWrites"] =
-            spec.dcache.bytes ? work.stores + bank.splitWrites : 0;
-        figures["dcacheReadMisses"] = dcache.readMisses;
-        figures["dcacheWriteMisses"] = dcache.writeMisses;
-        figures["dcacheFills"] =
+        const CacheCounts &dcache = bank.dcacheOf(path);
+        Figures figures = asked;
+        figures[stats::dcacheReads] += bank.splitReads;
+        figures[stats::dcacheWrites] += bank.splitWrites;
+        if (!spec.icache.bytes)
+            figures[stats::icacheAccesses] = 0;
+        if (!spec.dcache.bytes)
+            figures[stats::dcacheReads] = figures[stats::dcacheWrites] = 0;
+        figures[stats::icacheMisses] = bank.icacheOf(path).readMisses;
+        figures[stats::dcacheReadMisses] = dcache.readMisses;
+        figures[stats::dcacheWriteMisses] = dcache.writeMisses;
+        figures[stats::dcacheFills] =
             dcache.readMisses + (spec.writes_through ? 0 : dcache.writeMisses);
-        figures["dcacheWritebacks"] = dcache.writebacks;
-        platform.keepCounts(cycle, std::move(figures));
+        figures[stats::dcacheWritebacks] = dcache.writebacks;
+        path.keepCounts(cycle, std::move(figures));
     }
 }
 
 void
 Hierarchy::finish()
 {
-    for (Platform &platform : platforms)
-        platform.memories.finish();
+    for (MissPath &path : paths)
+        path.memories.finish();
 }
 
 } // namespace cryptoguard::builtin

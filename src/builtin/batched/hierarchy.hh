@@ -22,8 +22,8 @@ class Hierarchy
     /** Of an aligned word. */
     void fetch(uint64_t cycle, Address address)
     {
-        for (Platform *platform : noIcache)
-            platform->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
+        for (MissPath *path : noIcache)
+            path->uncachedFetch(cycle, address.alignedDown(Bytes(4)));
         for (CacheBank &bank : banks)
             bank.fetch(cycle, address);
     }
@@ -32,8 +32,8 @@ class Hierarchy
     void access(uint64_t cycle, Address first, Address last, unsigned size,
                 bool write)
     {
-        for (Platform *platform : noDcache)
-            platform->uncachedAccess(cycle, first, last, size, write);
+        for (MissPath *path : noDcache)
+            path->uncachedAccess(cycle, first, last, size, write);
         for (CacheBank &bank : banks)
             bank.access(cycle, first, last, size, write);
     }
@@ -52,22 +52,17 @@ class Hierarchy
     void shed(uint64_t pages);
 
     void startCounting(uint64_t cycle);
-    /** What a front end has counted since then. */
-    struct Work
-    {
-        uint64_t instructions, fetches, loads, stores;
-    };
-    /** Add that, and what became of it, to each machine's result. */
-    void keepCounts(uint64_t cycle, Work work, const Figures &more = {});
+    /** Add what a front end has counted since then, and what became of it. */
+    void keepCounts(uint64_t cycle, const Figures &asked);
     void finish();
 
     /** How much longer a guarded machine has waited than its baseline. */
-    int64_t lag() { return platforms.front().memories.lag(); }
+    int64_t lag() { return paths.front().memories.lag(); }
 
   private:
-    std::deque<Platform> platforms;
+    std::deque<MissPath> paths;
     std::vector<CacheBank> banks;
-    std::vector<Platform *> noIcache, noDcache;
+    std::vector<MissPath *> noIcache, noDcache;
 };
 
 } // namespace cryptoguard::builtin

@@ -14,11 +14,12 @@ Memories::Memories(const std::vector<Machine> &machines, const Shared &shared)
                                                   shared.mostEpisodes));
     };
     for (const Machine &machine : machines) {
-        if (!machine.spec.guard) {
+        if (machine.spec.guards.empty()) {
             baselines.emplace_back(machine);
             continue;
         }
-        const std::string bytes = bytesIdentity(checked(*machine.spec.guard));
+        const std::string bytes =
+            bytesIdentity(checked(machine.spec.guards.back().config));
         if (bytes.empty())
             start({machine});
         else

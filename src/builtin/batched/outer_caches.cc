@@ -5,31 +5,19 @@
 namespace cryptoguard::builtin
 {
 
-namespace
-{
-
-/** The crossbar's tick costs the rest of a cycle; then the cache's own. */
-constexpr uint64_t Crossing = 1, Response = 1;
-
-} // anonymous namespace
-
 OuterCaches::OuterCaches(const MachineSpec &spec, Memories &memories)
     : memories(memories), lineSize(spec.line_bytes)
 {
     for (const OuterShape &each : spec.outer)
-        levels.push_back({Cache(each.shape, lineSize), each.latency});
+        levels.emplace_back(each, lineSize, levels.size());
 }
 
 uint64_t
 OuterCaches::fill(uint64_t sent, Address line, Need need, Tag victim)
 {
     drain(sent);
-    if (need == Need::Upgrade) {
-        lent.erase(line.value);
-        upgrades++;
-    }
-    const Answer answer = read(0, sent, line, need);
-    const uint64_t done = answer.at + Response;
+    const Answer answer = read(0, sent, line, need, false);
+    const uint64_t done = answer.at + Level::Response;
 
     if (need != Need::Code && !lent.empty()) {
         if (lentAs(victim.line(), Lent::Dirty) && !victim.dirty()) {
@@ -38,20 +26,31 @@ OuterCaches::fill(uint64_t sent, Address line, Need need, Tag victim)
         }
         lent.erase(victim.line().value);
     }
-    if (need == Need::Read && (answer.dirty || answer.shared))
-        lent[line.value] = answer.dirty ? Lent::Dirty : Lent::Shared;
+    if (need == Need::Read && answer.state)
+        lent[line.value] =
+            answer.state & Tag::Dirty ? Lent::Dirty : Lent::Shared;
     if (!victim.empty())
         receive(0, done, victim);
     return done;
 }
 
+uint64_t
+OuterCaches::upgrade(uint64_t sent, Address line)
+{
+    drain(sent);
+    lent.erase(line.value);
+    upgrades++;
+    return read(0, sent, line, Need::Write, true).at + Level::Response;
+}
+
 OuterCaches::Answer
-OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
+OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need,
+                  bool upgrading)
 {
     if (depth == levels.size()) {
         // Memory's crossbar answers an upgrade itself.
-        if (need == Need::Upgrade)
-            return {sent + Crossing, false, false};
+        if (upgrading)
+            return {sent + Level::Crossing};
         const bool code = need == Need::Code;
         const bool rewritten =
             code && (dcache->isDirty(line) || lentAs(line, Lent::Dirty));
@@ -61,40 +60,28 @@ OuterCaches::read(size_t depth, uint64_t sent, Address line, Need need)
         latest = lastSent;
         drain(Endless);
         latest = Endless;
-        return {memories.await() + Crossing, false, false};
+        return {memories.await() + Level::Crossing};
     }
 
     Level &level = levels[depth];
-    // An I-cache cannot write a line back, so it is never handed that duty.
-    const bool may_take = need != Need::Code || depth > 0;
-    // An upgrade brings no line, so it displaces none.
-    const bool upgrading = need == Need::Upgrade;
-    const Cache::Outcome outcome = upgrading && !level.cache.holds(line)
-                                       ? Cache::Outcome{false, {}}
-                                       : level.cache.access(line, false);
-    level.accesses++;
-    if (outcome.hit) {
+    level.counts.accesses++;
+    if (const std::optional<uint64_t> state = level.serve(line, need)) {
         uint64_t latency = level.latency;
         for (auto [written, ready] : level.written) {
             if (written == line && !upgrading && ready > sent + level.latency)
                 latency = level.latency + ready - sent;
         }
-        if (may_take)
-            level.cache.clean(line);
-        return {sent + latency + Crossing, may_take && outcome.old.dirty(),
-                false};
+        return {sent + latency + Level::Crossing, *state};
     }
 
-    level.misses++;
-    const Answer below = read(
-        depth + 1, makeWay(depth, sent + level.latency, line), line, need);
-    if (!outcome.old.empty())
-        evict(depth, below.at + level.latency, outcome.old);
-    // A cache that had to wait for a dirty line lets only a writer have it.
-    const bool keeps = below.dirty && need != Need::Write && !upgrading;
-    if (keeps)
-        level.cache.access(line, true);
-    return {below.at + Response + Crossing, below.dirty && !keeps, keeps};
+    level.counts.misses++;
+    // An upgrade brings no line, so it displaces none.
+    const Tag victim = upgrading ? Tag() : level.install(line);
+    const uint64_t leaves = makeWay(depth, sent + level.latency, line);
+    const Answer below = read(depth + 1, leaves, line, need, upgrading);
+    evict(depth, below.at + level.latency, victim);
+    return {below.at + Level::Response + Level::Crossing,
+            level.passUp(line, below.state, need)};
 }
 
 uint64_t
@@ -146,24 +133,19 @@ OuterCaches::receive(size_t depth, uint64_t sent, Tag tag)
         return;
     if (leaving != level.leaving.end())
         level.leaving.erase(leaving);
-    if (!tag.dirty() && !level.cache.holds(line))
-        return evict(depth, sent + level.latency, tag);
-    // Even the news of a clean eviction makes its line the most recent.
-    const Cache::Outcome outcome = level.cache.access(line, tag.dirty());
-    if (!tag.dirty())
-        return;
-    const uint64_t ready = sent + 2 * level.latency;
-    level.written[level.writes++ % level.written.size()] = {line, ready};
-    if (!outcome.hit && !outcome.old.empty())
-        evict(depth, ready, outcome.old);
+    const auto [onward, delay] = level.take(tag);
+    if (tag.dirty())
+        level.written[level.writes++ % level.written.size()] = {line,
+                                                                sent + delay};
+    evict(depth, sent + delay, onward);
 }
 
 void
 OuterCaches::evict(size_t depth, uint64_t due, Tag tag)
 {
     const bool last = depth + 1 == levels.size();
-    if (!tag.dirty() &&
-        (last || icache->holds(tag.line()) || dcache->holds(tag.line())))
+    if (tag.empty() || (!tag.dirty() && (last || icache->holds(tag.line()) ||
+                                         dcache->holds(tag.line()))))
         return;
     std::deque<Eviction> &leaving = levels[depth].leaving;
     auto place = leaving.end();
@@ -177,21 +159,18 @@ OuterCaches::startCounting()
 {
     upgrades = lentWritebacks = 0;
     for (Level &level : levels)
-        level.accesses = level.misses = 0;
+        level.counts = {};
 }
 
 void
 OuterCaches::addFigures(Figures &figures) const
 {
     // gem5 counts a store to a shared line as a miss.
-    figures["dcacheWriteMisses"] += upgrades;
-    figures["dcacheFills"] += upgrades;
-    figures["dcacheWritebacks"] += lentWritebacks;
-    for (size_t depth = 0; depth < levels.size(); depth++) {
-        const std::string name = "l" + std::to_string(depth + 2);
-        figures[name + "Accesses"] = levels[depth].accesses;
-        figures[name + "Misses"] = levels[depth].misses;
-    }
+    figures[stats::dcacheWriteMisses] += upgrades;
+    figures[stats::dcacheFills] += upgrades;
+    figures[stats::dcacheWritebacks] += lentWritebacks;
+    for (size_t depth = 0; depth < levels.size(); depth++)
+        levels[depth].counts.addTo(figures, depth);
 }
 
 } // namespace cryptoguard::builtin

@@ -7,28 +7,19 @@
 #include <vector>
 
 #include "builtin/batched/memories.hh"
-#include "builtin/common/cache.hh"
+#include "builtin/common/outer_cache.hh"
 
 namespace cryptoguard::builtin
 {
 
 /**
- * An L2, and perhaps an L3, as gem5's classic caches behave under one core
- * that waits for each miss. They allocate on a fill and on a write-back, evict
- * nothing from the caches above, and hand a dirty line up with the duty to
- * write it back. Cycles are those of Memories.
+ * When the lines of an L2, and perhaps an L3, come and go under one core that
+ * waits for each miss. Cycles are those of Memories.
  */
 class OuterCaches
 {
   public:
-    enum class Need
-    {
-        Code,
-        Read,
-        Write,
-        /** The right to write to a line that it has. */
-        Upgrade
-    };
+    using Need = Cpu::Need;
 
     OuterCaches(const MachineSpec &spec, Memories &memories);
 
@@ -42,6 +33,8 @@ class OuterCaches
      * @param sent When the miss leaves the L1.
      */
     uint64_t fill(uint64_t sent, Address line, Need need, Tag victim);
+    /** As fill(), for the right to write to a line that it has. */
+    uint64_t upgrade(uint64_t sent, Address line);
     /** Whether the D-cache has a line that it may not write to. */
     bool isShared(Address line) const
     {
@@ -71,16 +64,16 @@ class OuterCaches
         Tag tag;
     };
 
-    struct Level
+    struct Level : OuterCache
     {
-        Cache cache;
-        uint64_t latency;
+        using OuterCache::OuterCache;
+
         /** In the order of time. */
         std::deque<Eviction> leaving{};
         /** The last lines to be written, and when each can be read. */
         std::array<std::pair<Address, uint64_t>, 4> written{};
         unsigned writes = 0;
-        uint64_t accesses = 0, misses = 0;
+        Counts counts;
 
         auto findLeaving(Address line)
         {
@@ -94,10 +87,12 @@ class OuterCaches
     {
         /** When the cache above has it. */
         uint64_t at;
-        bool dirty, shared;
+        /** As bits of a Tag. */
+        uint64_t state = 0;
     };
 
-    Answer read(size_t depth, uint64_t sent, Address line, Need need);
+    Answer read(size_t depth, uint64_t sent, Address line, Need need,
+                bool upgrading);
     /** Returns when a miss to the line may leave the level. */
     uint64_t makeWay(size_t depth, uint64_t due, Address line);
     void drain(size_t depth, uint64_t until);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "builtin/common/address_space.hh"
-#include "builtin/common/machine.hh"
+#include "builtin/common/measurement.hh"
 
 namespace cryptoguard::builtin
 {

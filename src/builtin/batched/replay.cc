@@ -68,23 +68,12 @@ class MissReplay final : public Replay
         pages.onGrowth = [this](uint64_t count) { memories.shed(count); };
     }
 
-    void startCounting() override
-    {
-        takeRecords();
-        fetches = 0;
-        memories.startCounting(cycle);
-    }
-
-    void keepCounts(uint64_t counted) override
-    {
-        Figures figures = takeRecords();
-        figures["instructions"] = counted;
-        figures["dcacheFills"] = figures["traceReads"] - fetches;
-        figures["dcacheWritebacks"] = figures["traceWrites"];
-        memories.keepCounts(cycle, figures);
-    }
-
   private:
+    void regionBegins() override { memories.startCounting(cycle); }
+    void regionEnds(const Figures &counted) override
+    {
+        memories.keepCounts(cycle, counted);
+    }
     void finish() override { memories.finish(); }
 
     void load(Address line) override
@@ -104,13 +93,10 @@ class MissReplay final : public Replay
         }
         const Extent extent = miss.extent(lineSize);
         const bool awaited = awaits(miss);
-        if (miss.isRead()) {
-            fetches += miss.kind == Miss::Fetch;
+        if (miss.isRead())
             memories.request(cycle, extent, miss.kind == Miss::Fetch, true);
-        } else {
-            stamp(extent.address);
+        else
             memories.write(cycle, extent, awaited);
-        }
         if (awaited)
             memories.await();
     }
@@ -118,7 +104,6 @@ class MissReplay final : public Replay
     const Bytes lineSize;
     Memories memories;
     AnswerRule awaits;
-    uint64_t fetches = 0;
 };
 
 /** Of a trace that holds every fetch, load and store. */
@@ -133,46 +118,49 @@ class ActionReplay final : public Replay
             dataflow.emplace(*shared.recorder);
     }
 
-    void startCounting() override
+  private:
+    void regionBegins() override
     {
-        takeRecords();
-        work = {};
         noteInstructions();
         caches.startCounting(cycle);
     }
-
-    void keepCounts(uint64_t counted) override
+    void regionEnds(const Figures &counted) override
     {
-        work.instructions = counted;
-        caches.keepCounts(cycle, work, takeRecords());
+        caches.keepCounts(cycle, counted);
     }
-
-  private:
     void finish() override { caches.finish(); }
+
+    void fetch(Address address) override { caches.fetch(cycle, address); }
+    void transfer(Address first, Address last, unsigned size,
+                  bool write) override
+    {
+        caches.access(cycle++, first, last, size, write);
+    }
 
     void act(const Action &action) override
     {
-        action.kind == Action::Fetch ? fetch(action) : transfer(action);
+        dataflow ? record(action) : TraceWalk::act(action);
+        cycle += action.kind == Action::Fetch;
     }
 
-    void fetch(const Action &action)
+    void record(const Action &action)
     {
         // Its fetch is recorded before the instruction counts.
-        if (shared.recorder)
+        if (action.kind == Action::Fetch)
             shared.recorder->instructions = instructions - 1;
-        const uint64_t last = action.address + action.size - 1;
-        if (action.size)
-            caches.fetch(cycle, pages.translate(action.address));
-        if (action.size && (last ^ action.address) >= Action::Longest)
-            caches.fetch(cycle, pages.translate(last));
-        cycle++;
-        work.fetches += action.size != 0;
-        noteInstructions();
-        if (dataflow) {
+        else
+            dataflow->begin(action.kind == Action::Store, inputSource);
+        TraceWalk::act(action);
+        if (action.kind == Action::Fetch) {
+            noteInstructions();
             const auto &in = action.inputs;
             inputSource = dataflow->sourceOf({in[0], in[1], in[2], in[3]});
             outputs = action.outputs;
             define(inputSource);
+        } else if (action.kind == Action::Store) {
+            dataflow->store(action.address, inputSource);
+        } else {
+            define(dataflow->load(action.address));
         }
     }
 
@@ -182,30 +170,7 @@ class ActionReplay final : public Replay
             dataflow->define(output, output ? source : 0);
     }
 
-    void transfer(const Action &action)
-    {
-        const bool write = action.kind == Action::Store;
-        if (dataflow)
-            dataflow->begin(write, inputSource);
-        for (unsigned done = 0; done < action.size; done += Action::Longest) {
-            const unsigned size =
-                std::min(Action::Longest, action.size - done);
-            const Address first = pages.translate(action.address + done);
-            const Address last =
-                pages.translate(action.address + done + size - 1);
-            caches.access(cycle++, first, last, size, write);
-            (write ? work.stores : work.loads)++;
-            if (write)
-                stamp(first);
-        }
-        if (dataflow && write)
-            dataflow->store(action.address, inputSource);
-        else if (dataflow)
-            define(dataflow->load(action.address));
-    }
-
     Hierarchy caches;
-    Hierarchy::Work work{};
     std::optional<Dataflow> dataflow;
     /** Of the instruction under way. */
     uint64_t inputSource = 0;

@@ -2,7 +2,6 @@
 #define __BUILTIN_BATCHED_SESSION_HH__
 
 #include <deque>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,9 +9,6 @@
 
 namespace cryptoguard::builtin
 {
-
-/** Asked now and then. It returns true to stop the run. */
-using Poll = std::function<bool()>;
 
 /** What the caller of an execution gives it, beside a workload. */
 struct Request
@@ -45,12 +41,7 @@ class Session
                 recorder ? &*recorder : nullptr};
     }
 
-    /** @throws Failure if the caller wants no more. */
-    void poll() const
-    {
-        if (request.should_stop && request.should_stop())
-            throw Failure("stopped", "the run was stopped");
-    }
+    void poll() const { stopIfAsked(request.should_stop); }
 
     std::vector<Measurement> finish(int exit_status, bool stopped_early)
     {
@@ -61,7 +52,7 @@ class Session
             results.push_back(tally.measurement());
             results.back().exit_status = exit_status;
             if (stopped_early)
-                results.back().figures["stoppedEarly"] = 1;
+                results.back().figures[stats::stoppedEarly] = 1;
         }
         return results;
     }

@@ -19,9 +19,9 @@ leastGapOf(const PlanStream::Event &event)
 
 Timer::Timer(Machine machine, size_t most_episodes)
     : SerialHost(machine.spec), machine(machine),
-      config(checked(*machine.spec.guard)), accounting(accountingOf(config)),
-      period(machine.spec.cycle_ticks), idleBuses(buses),
-      mostEpisodes(std::min(most_episodes, Episodes::Most)),
+      config(checked(machine.spec.guards.back().config)),
+      accounting(accountingOf(config)), period(machine.spec.cycle_ticks),
+      idleBuses(buses), mostEpisodes(std::min(most_episodes, Episodes::Most)),
       scheduler(config, counters, *this)
 {}
 

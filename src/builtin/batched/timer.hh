@@ -2,7 +2,7 @@
 #define __BUILTIN_BATCHED_TIMER_HH__
 
 #include "builtin/batched/episodes.hh"
-#include "builtin/common/serial_host.hh"
+#include "builtin/batched/serial_host.hh"
 #include "builtin/common/tally.hh"
 #include "mem/crypto_guard/core/timing/scheduler.hh"
 

@@ -5,12 +5,12 @@
 namespace cryptoguard::builtin
 {
 
-Counting::Counting(const RegionSpec &window, Counted &core)
-    : window(window), core(core),
-      region(!window.warmFrom(), window.awaits_marker, window.measure),
-      skipping(window.skip), timed(!window.timedFrom())
+Counting::Counting(const RegionSpec &spec, Counted &core)
+    : spec(spec), core(core),
+      region(!spec.warmFrom(), spec.awaits_marker, spec.measure),
+      skipping(spec.skip), timed(!spec.timedFrom())
 {
-    if (window.skip)
+    if (spec.skip)
         core.setSkipping(true);
     if (region.counting())
         core.startCounting();
@@ -30,10 +30,10 @@ uint64_t
 Counting::nextDue() const
 {
     if (skipping)
-        return window.skip;
+        return spec.skip;
     if (!timed)
-        return window.timedFrom();
-    return region.isWarm() ? region.fullAt() : window.warmFrom();
+        return spec.timedFrom();
+    return region.isWarm() ? region.fullAt() : spec.warmFrom();
 }
 
 void
@@ -54,7 +54,7 @@ Counting::advanceTo(uint64_t instructions)
 void
 Counting::mark(Region::Event event, uint64_t instructions)
 {
-    if (window.marked)
+    if (spec.marked)
         on(event, instructions);
 }
 
@@ -76,10 +76,10 @@ Counting::mark(unsigned function, uint64_t instructions)
 bool
 Counting::loops(uint64_t instructions)
 {
-    if (!window.loop)
+    if (!spec.loop)
         return false;
     // Each lap is counted as the first is, so its start-up stays out.
-    if (marked() && (window.awaits_marker || !region.counting())) {
+    if (marked() && (spec.awaits_marker || !region.counting())) {
         on(Region::Event::Exit, instructions);
         on(Region::Event::Lap, instructions);
     }
@@ -87,7 +87,7 @@ Counting::loops(uint64_t instructions)
         region.kept() +
         (region.counting() ? instructions - region.openedAt() : 0);
     const bool in_vain = counted == std::exchange(countedBefore, counted) &&
-                         lapStart >= window.warmFrom() && !full();
+                         lapStart >= spec.warmFrom() && !full();
     if (instructions == std::exchange(lapStart, instructions) || in_vain)
         throw tooShort(instructions);
     return true;
@@ -107,7 +107,7 @@ Counting::tooShort(uint64_t instructions) const
     const std::string ended = "the program ended after " +
                               std::to_string(instructions) + " instructions";
     return Failure("too-short",
-                   instructions <= window.warmFrom()
+                   instructions <= spec.warmFrom()
                        ? ended + ", within its warmup"
                        : ended + ", and none that could be counted lay "
                                  "between its markers; try region=all");

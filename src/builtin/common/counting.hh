@@ -1,6 +1,7 @@
 #ifndef __BUILTIN_COMMON_COUNTING_HH__
 #define __BUILTIN_COMMON_COUNTING_HH__
 
+#include "builtin/common/measurement.hh"
 #include "machine/failure.hh"
 #include "machine/regions/region.hh"
 
@@ -35,6 +36,21 @@ checkLength(uint64_t instructions, uint64_t limit)
     }
 }
 
+/** What a front end has asked of the L1s, on the right path. */
+struct Accesses
+{
+    uint64_t fetches = 0, loads = 0, stores = 0;
+
+    Figures of(uint64_t instructions) const
+    {
+        Figures figures{{stats::instructions, instructions}};
+        figures[stats::icacheAccesses] = fetches;
+        figures[stats::dcacheReads] = loads;
+        figures[stats::dcacheWrites] = stores;
+        return figures;
+    }
+};
+
 /** A front end, as far as counting goes. */
 class Counted
 {
@@ -53,7 +69,7 @@ class Counted
 class Counting
 {
   public:
-    Counting(const RegionSpec &window, Counted &core);
+    Counting(const RegionSpec &spec, Counted &core);
 
     /** @param instructions How many the guest has executed. */
     void advanceTo(uint64_t instructions);
@@ -81,7 +97,7 @@ class Counting
     void on(Region::Event event, uint64_t instructions);
     Failure tooShort(uint64_t instructions) const;
 
-    const RegionSpec window;
+    const RegionSpec spec;
     Counted &core;
     Region region;
     bool skipping, timed;

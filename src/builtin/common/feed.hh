@@ -16,20 +16,6 @@
 namespace cryptoguard::builtin
 {
 
-/** What a front end has asked of the L1s, on the right path. */
-struct Accesses
-{
-    uint64_t fetches = 0, loads = 0, stores = 0;
-
-    Figures addedTo(Figures figures) const
-    {
-        figures["icacheAccesses"] = fetches;
-        figures["dcacheReads"] = loads;
-        figures["dcacheWrites"] = stores;
-        return figures;
-    }
-};
-
 /** What a feed has of the machine that it runs on. */
 struct FeedContext
 {
@@ -102,8 +88,8 @@ class Feed : public InstructionSource
     bool stoppedEarly = false;
 
   protected:
-    Feed(const RegionSpec &window, FeedContext around)
-        : around(std::move(around)), timed(!window.timedFrom()),
+    Feed(const RegionSpec &spec, FeedContext around)
+        : around(std::move(around)), timed(!spec.timedFrom()),
           beforeRegion(this->around.waitsAtRegion)
     {}
 
@@ -114,9 +100,8 @@ class Feed : public InstructionSource
     {
         buffer.push_back(Instruction::of(Instruction::Marker, uint64_t(mark)));
     }
-    void endRegion(Figures figures, uint64_t instructions)
+    void endRegion(Figures figures)
     {
-        figures["instructions"] = instructions;
         regions.push_back(std::move(figures));
         mark(Mark::End);
     }
@@ -180,7 +165,7 @@ struct Work
     virtual std::unique_ptr<Feed> makeFeed(FeedContext around) const = 0;
 
     uint64_t memory_bytes = 0;
-    RegionSpec window;
+    RegionSpec region;
     /** Zero means no limit. */
     uint64_t max_instructions = 0;
 };

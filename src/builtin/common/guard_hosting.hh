@@ -8,6 +8,7 @@
 
 #include "builtin/common/host_memory.hh"
 #include "builtin/common/machine.hh"
+#include "builtin/common/measurement.hh"
 #include "mem/crypto_guard/core/guard.hh"
 #include "mem/crypto_guard/core/registry.hh"
 

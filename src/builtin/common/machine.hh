@@ -1,9 +1,7 @@
 #ifndef __BUILTIN_COMMON_MACHINE_HH__
 #define __BUILTIN_COMMON_MACHINE_HH__
 
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -37,40 +35,77 @@ struct OuterShape
     }
 };
 
-/** One of a chip's memories that lie off it. Each has a bus of its own. */
-struct OffChipMemory
+struct CpuSpec
+{
+    bool out_of_order = false;
+    /** Of an out-of-order core. */
+    unsigned width = 8, window = 192;
+    bool filters_aliases = true;
+    unsigned mshrs = 1;
+};
+
+/** A memory behind the caches. */
+struct MemorySpec
 {
     std::string name;
     Extent extent;
-    BusTiming timing;
+    /** It serves one transfer at a time, unless it names a part of DRAM. */
+    BusTiming bus = {0, 0, 8};
+    std::string dram = {};
+    unsigned channels = 1;
+    /** As `memory.part` has it. */
+    bool stock = false;
+    /** Which of the machine's guards it lies behind, if any. */
+    std::optional<size_t> guard = {};
 };
 
-/** One configuration to measure. */
+struct GuardSpec
+{
+    Config config;
+    /** Accesses in flight for one channel before it pushes back. */
+    unsigned queue = 64;
+    /** Whether metadata crosses the bus of the access that moves it. */
+    bool metadata_beside_data = false;
+    std::string dump_path = {};
+};
+
+/** One machine to measure, on either host. settings/machine.py makes it. */
 struct MachineSpec
 {
     CacheShape icache, dcache;
-    uint64_t line_bytes, cycle_ticks, setup_cycles, bus_bytes;
+    uint64_t line_bytes, cycle_ticks;
+    /** In the order of their addresses. */
+    std::vector<MemorySpec> memories;
     /** A baseline has none. */
-    std::optional<Config> guard;
-    std::string dump_path;
-    /** If the guest touches more pages, it is left to another execution. */
-    uint64_t page_limit = ~uint64_t(0);
+    std::vector<GuardSpec> guards = {};
     /** The L2 first. They need both L1s. */
     std::vector<OuterShape> outer = {};
-    /** If there are any, they stand in for the one memory above. */
-    std::vector<OffChipMemory> memories = {};
+    /** Whether the L2 has a stride prefetcher. */
+    bool prefetches = false;
     /** Whether a store goes to memory at once, and brings no line. */
     bool writes_through = false;
+    CpuSpec cpu = {};
+    /** Whether first regions begin together, on a settled memory. */
+    bool settles = true;
+    /** If the guest touches more pages, it is left to another execution. */
+    uint64_t page_limit = ~uint64_t(0);
 
-    /** Which of the memories holds an address. It is the last, if none does.
-     */
-    unsigned channelOf(Address address) const
+    /** Put a guard before each memory that has none yet. */
+    void protect(GuardSpec guard)
     {
-        unsigned channel = 0;
-        while (channel + 1 < memories.size() &&
-               !memories[channel].extent.contains(address))
-            channel++;
-        return channel;
+        for (MemorySpec &memory : memories)
+            memory.guard = memory.guard.value_or(guards.size());
+        guards.push_back(std::move(guard));
+    }
+
+    /** Which memory holds an address. It is the last, if none does. */
+    unsigned memoryOf(Address address) const
+    {
+        unsigned index = 0;
+        while (index + 1 < memories.size() &&
+               !memories[index].extent.contains(address))
+            index++;
+        return index;
     }
 
     bool hasCachesOf(const MachineSpec &o) const
@@ -79,29 +114,6 @@ struct MachineSpec
                line_bytes == o.line_bytes && outer == o.outer &&
                writes_through == o.writes_through;
     }
-};
-
-using Figures = std::map<std::string, double>;
-
-/** The cycles that a guard added, by virtual address. */
-struct Profile
-{
-    /** Of the instruction that waited, and of what it waited for. */
-    std::map<uint64_t, int64_t> code, data;
-    /** The part of `code` that waited for the instruction itself. */
-    std::map<uint64_t, int64_t> fetches;
-    /** Each page, with each frame that it ever had. */
-    std::set<std::pair<uint64_t, uint64_t>> frames;
-};
-
-struct Measurement
-{
-    /** "ok", or the kind of failure. */
-    std::string status = "ok";
-    std::string message;
-    int exit_status = 0;
-    Figures figures;
-    Profile profile = {};
 };
 
 } // namespace cryptoguard::builtin

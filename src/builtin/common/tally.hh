@@ -1,9 +1,11 @@
 #ifndef __BUILTIN_COMMON_TALLY_HH__
 #define __BUILTIN_COMMON_TALLY_HH__
 
+#include <functional>
 #include <optional>
 
 #include "builtin/common/machine.hh"
+#include "builtin/common/measurement.hh"
 #include "machine/failure.hh"
 #include "mem/crypto_guard/core/counters.hh"
 
@@ -43,6 +45,33 @@ class Tally
     std::optional<Failure> failure;
 };
 
+/** The reads and the writes that the caches ask of each memory. */
+class Transfers
+{
+  public:
+    explicit Transfers(const MachineSpec &spec)
+        : spec(spec), counts(spec.memories.size())
+    {}
+
+    void count(unsigned memory, bool write) { counts[memory][write]++; }
+
+    /** Those since this was last called. */
+    Figures take()
+    {
+        Figures figures;
+        for (size_t i = 0; i < counts.size(); i++) {
+            const auto [reads, writes] = std::exchange(counts[i], {});
+            figures[stats::readsOf(spec.memories[i].name)] = reads;
+            figures[stats::writesOf(spec.memories[i].name)] = writes;
+        }
+        return figures;
+    }
+
+  private:
+    const MachineSpec &spec;
+    std::vector<std::array<uint64_t, 2>> counts;
+};
+
 /** A configuration, and where its result goes. Both outlive this. */
 struct Machine
 {
@@ -51,6 +80,17 @@ struct Machine
     /** Its place among those of its execution. */
     size_t number = 0;
 };
+
+/** Asked now and then. It returns true to stop the run. */
+using Poll = std::function<bool()>;
+
+/** @throws Failure if the caller wants no more. */
+inline void
+stopIfAsked(const Poll &should_stop)
+{
+    if (should_stop && should_stop())
+        throw Failure("stopped", "the run was stopped");
+}
 
 inline Failure
 deferral()

@@ -15,11 +15,12 @@ class CheckedGuard
 {
   public:
     /** @param guest The bytes as the programs see them. */
-    CheckedGuard(const Config &config, const HostMemory &guest)
-        : lineSize(config.line_bytes), guest(guest),
-          offChip(offChipMemory(checked(config), guest.size, 1)),
+    CheckedGuard(const GuardSpec &spec, const HostMemory &guest)
+        : dumpPath(spec.dump_path), lineSize(spec.config.line_bytes),
+          guest(guest),
+          offChip(offChipMemory(checked(spec.config), guest.size, 1)),
           digests(Bytes(guest.size / lineSize * sizeof(uint64_t)), 2),
-          guard(config, *offChip)
+          guard(spec.config, *offChip)
     {}
 
     /** The host fetches what an access will need, while other work goes on. */
@@ -52,12 +53,7 @@ class CheckedGuard
         guard.write(extent, bytes, access);
     }
 
-    void functionalWrite(Extent extent)
-    {
-        for (Address line = extent.address.alignedDown(lineSize);
-             line < extent.end(); line = line + lineSize)
-            write({line, lineSize}, nullptr);
-    }
+    void dump() { dumpTo(dumpPath, guard); }
 
   private:
     void read(Address line, uint8_t *plain, Access *access, bool instruction)
@@ -84,6 +80,7 @@ class CheckedGuard
             digests.at(Address(0)))[line.value >> log2Of(lineSize.count)];
     }
 
+    const std::string dumpPath;
     const Bytes lineSize;
     const HostMemory &guest;
     const std::unique_ptr<HostMemory> offChip;

@@ -1,117 +1,142 @@
 #ifndef __BUILTIN_EVENTS_MEMORY_SYSTEM_HH__
 #define __BUILTIN_EVENTS_MEMORY_SYSTEM_HH__
 
-#include <deque>
+#include <list>
 
-#include "builtin/dram/dram.hh"
-#include "builtin/events/checked_guard.hh"
-#include "builtin/events/event_spec.hh"
-#include "mem/crypto_guard/core/timing/scheduler.hh"
+#include "builtin/common/tally.hh"
+#include "builtin/events/memory_port.hh"
 
 namespace cryptoguard::builtin
 {
 
 /**
- * All that lies below the last cache: the port on which requests wait when
- * they are refused, a guard or none, and a DRAM or a serial memory.
+ * All that lies below the last cache. Each guard has a port, and so has each
+ * memory that lies behind none, so that no one of them holds another up.
  */
-class MemorySystem final : private Host, private Dram::Listener
+class MemorySystem
 {
   public:
-    static constexpr uint64_t Posted = ~uint64_t(0);
-
-    /** The bytes of a line that are written. With no size, it is all. */
-    struct Part
+    /** The specification outlives this. The rest is as for a port. */
+    MemorySystem(const MachineSpec &spec, const HostMemory &guest,
+                 const MemoryPort::Answer &answer)
+        : spec(spec), transfers(spec)
     {
-        uint16_t offset, size;
-    };
-
-    struct Request
-    {
-        Address line;
-        bool write, instruction;
-        /** What its answer is given with, or Posted. */
-        uint64_t token;
-        Part part{};
-    };
-    /** Called as soon as the time of an answer is known. */
-    using Answer = std::function<void(uint64_t token, Ticks when)>;
-
-    /** @param guest The bytes as the programs see them. */
-    MemorySystem(const EventSpec &spec, const HostMemory &guest,
-                 Answer answer);
-
-    void send(const Request &request, Ticks now);
-    /** It reaches the guard, and takes no time. */
-    void warm(const Request &request);
-
-    Ticks next() const
-    {
-        return std::min(scheduler ? scheduler->next() : Never,
-                        dram ? dram->next() : Never);
+        std::vector<MemoryPort *> guarded(spec.guards.size());
+        for (const MemorySpec &each : spec.memories) {
+            MemoryPort *own = nullptr;
+            MemoryPort *&port = each.guard ? guarded.at(*each.guard) : own;
+            if (!port)
+                port = &ports.emplace_back(spec, each, guest, answer);
+            routes.push_back(port);
+        }
     }
-    /** Do what is due at next(). */
-    void step();
-    /** Once nothing is due. Returns when a region may begin. */
-    Ticks settle(Ticks now) { return dram ? dram->settle(now) : now; }
 
-    /** A baseline has none. */
-    std::optional<CheckedGuard> guard;
+    void send(const MemoryPort::Request &request, Ticks now)
+    {
+        const unsigned memory = spec.memoryOf(request.line);
+        transfers.count(memory, request.write);
+        routes[memory]->send(request, now);
+        findNext();
+    }
+
+    void warm(const MemoryPort::Request &request)
+    {
+        portOf(request.line).warm(request);
+    }
+
+    /** A request for that line will soon be sent. */
+    void expect(Address line) const
+    {
+        if (const auto &guard = portOf(line).guard)
+            guard->expect(line);
+    }
+
+    /** The loader or a system call changed bytes, cached or not. */
+    void functionalWrite(Extent extent)
+    {
+        const Bytes size(spec.line_bytes);
+        for (Address line = extent.address.alignedDown(size);
+             line < extent.end(); line = line + size) {
+            if (auto &guard = portOf(line).guard)
+                guard->write({line, size}, nullptr);
+        }
+    }
+
+    Ticks next() const { return due; }
+
+    /** Do what is due at next(). */
+    void step()
+    {
+        first->step();
+        findNext();
+    }
+
+    /** Once nothing is due. Returns when a region may begin. */
+    Ticks settle(Ticks now)
+    {
+        Ticks settled = now;
+        for (MemoryPort &port : ports)
+            settled = std::max(settled, port.settle(now));
+        findNext();
+        return settled;
+    }
+
+    bool hasDram() const
+    {
+        return std::any_of(
+            spec.memories.begin(), spec.memories.end(),
+            [](const MemorySpec &each) { return !each.dram.empty(); });
+    }
+
+    /** What it and its guards have counted since this was last called. */
+    Figures takeCounters()
+    {
+        Tally all;
+        all.add(transfers.take());
+        for (MemoryPort &port : ports) {
+            if (!port.guard)
+                continue;
+            Counters &counters = port.guard->guard.counters;
+            Figures own;
+            addCounters(own, counters, counters, Ticks(spec.cycle_ticks));
+            all.add(own);
+            counters.reset();
+        }
+        return all.measurement().figures;
+    }
+
+    void dump()
+    {
+        for (MemoryPort &port : ports) {
+            if (port.guard)
+                port.guard->dump();
+        }
+    }
 
   private:
-    /** A step of a plan that is in the DRAM. */
-    struct Transfer
+    MemoryPort &portOf(Address address) const
     {
-        Transaction *transaction;
-        StepId step;
-    };
-
-    Extent extentOf(const Request &r) const
-    {
-        return {r.line + Bytes(r.part.offset),
-                r.part.size ? Bytes(r.part.size) : lineSize};
+        return *routes[spec.memoryOf(address)];
     }
-    void drain(Ticks now);
-    bool hasRoomFor(const Request &request) const;
-    void accept(const Request &request, Ticks now);
-    Access &open(const Request &request, Ticks now);
 
-    Ticks issue(Transaction &t, StepId step, Ticks now) override;
-    void respond(Transaction &t, Ticks now) override;
-    void retire(const Transaction &t) override { inFlight[t.channel]--; }
-    unsigned channelOf(Address address) const override
+    void findNext()
     {
-        return dram ? dram->channelOf(address) : 0;
+        due = Never;
+        for (MemoryPort *port : routes) {
+            if (const Ticks its = port->next(); its < due) {
+                due = its;
+                first = port;
+            }
+        }
     }
-    Ticks turnOf(Extent extent) const override
-    {
-        return dram ? Ticks() : bus.duration(extent.size);
-    }
-    void ends(uint64_t token, Ticks when) override;
 
-    const Bytes lineSize;
-    const unsigned guardQueue;
-    const Answer answer;
-    SerialBus bus;
-    std::optional<Dram> dram;
-    std::optional<Scheduler> scheduler;
-    /** Under `none`, a request goes on at once, and memory pushes back. */
-    bool prompt = true;
-
-    std::deque<Request> reads, writes;
-    /** The request that the port waits to send again. */
-    std::optional<Request> refused;
-
-    /** For each channel, in the guard. */
-    std::vector<unsigned> inFlight;
-    /** The token of each access that is to be answered, by its serial. */
-    std::vector<std::pair<uint64_t, uint64_t>> tokens;
-    std::vector<Transfer> transfers;
-    std::vector<uint64_t> freeTransfers;
-    /** The transfer that issue() is submitting, and its end if that is known.
-     */
-    uint64_t issuing = Posted;
-    Ticks issuedEnd;
+    const MachineSpec &spec;
+    std::list<MemoryPort> ports;
+    /** For each memory. */
+    std::vector<MemoryPort *> routes;
+    Transfers transfers;
+    Ticks due = Never;
+    MemoryPort *first = nullptr;
 };
 
 } // namespace cryptoguard::builtin

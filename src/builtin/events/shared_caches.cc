@@ -8,26 +8,25 @@ namespace
 
 using Need = Cpu::Need;
 
-/** The crossbar's tick costs the rest of a cycle; then the cache's own. */
-constexpr uint64_t Crossing = 1, Response = 1;
-/** As configs/core_builder.py gives gem5's. A prefetch leaves two free. */
+constexpr uint64_t Crossing = OuterCache::Crossing,
+                   Response = OuterCache::Response;
+/** As configs/system_builder.py gives gem5's. A prefetch leaves two free. */
 constexpr unsigned Mshrs = 32, KeptForDemand = 2;
 constexpr Address NoLine{1};
 
 } // anonymous namespace
 
-SharedCaches::SharedCaches(const EventSpec &spec, unsigned core_count,
+SharedCaches::SharedCaches(const MachineSpec &spec, unsigned core_count,
                            const HostMemory &guest, Cores &cores)
     : memory(spec, guest,
              [this](uint64_t token, Ticks when) { answered(token, when); }),
-      period(spec.machine.cycle_ticks), lineSize(spec.machine.line_bytes),
-      cores(cores), events(1)
+      period(spec.cycle_ticks), lineSize(spec.line_bytes), cores(cores),
+      events(1)
 {
     events[0].due = Never;
-    for (const OuterShape &each : spec.machine.outer) {
-        Level level{Cache(each.shape, lineSize),
-                    each.latency,
-                    std::vector<Counts>(core_count),
+    for (const OuterShape &each : spec.outer) {
+        Level level{OuterCache(each, lineSize, levels.size()),
+                    std::vector<OuterCache::Counts>(core_count),
                     std::vector<Address>(Mshrs, NoLine),
                     std::vector<Mshr>(Mshrs),
                     {}};
@@ -41,7 +40,7 @@ SharedCaches::SharedCaches(const EventSpec &spec, unsigned core_count,
 
 void
 SharedCaches::schedule(Event::Kind kind, size_t depth, const Miss &miss,
-                       uint64_t state, uint64_t cycle, MemorySystem::Part part)
+                       uint64_t state, uint64_t cycle, MemoryPort::Part part)
 {
     const Event event{period * cycle, cycle, kind, uint8_t(depth),
                       uint8_t(state), part,  miss};
@@ -80,36 +79,22 @@ SharedCaches::read(const Miss &miss, uint64_t cycle)
     read(miss.direct ? levels.size() : 0, miss, cycle);
 }
 
-bool
-SharedCaches::hit(size_t depth, Address line, Need need, bool &dirty)
-{
-    Cache &tags = levels[depth].tags;
-    const Tag found = tags.use(line, false);
-    // An I-cache cannot write a line back, so it is never handed that duty.
-    dirty = found.dirty() && (need != Need::Code || depth > 0);
-    if (dirty)
-        tags.clean(line);
-    return !found.empty();
-}
-
 void
 SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
 {
     if (depth == levels.size()) {
-        if (memory.guard)
-            memory.guard->expect(miss.line);
+        memory.expect(miss.line);
         return schedule(Event::Read, depth, miss, false, cycle);
     }
     Level &level = levels[depth];
     if (level.free.empty())
         return level.refused.push_back(miss);
 
-    Counts &counts = level.counts[miss.core];
+    OuterCache::Counts &counts = level.counts[miss.core];
     counts.accesses += !miss.isPrefetch;
-    bool dirty;
-    const bool hits = hit(depth, miss.line, miss.need, dirty);
-    if (hits) {
-        schedule(Event::Arrival, depth, miss, dirty,
+    const std::optional<uint64_t> hit = level.serve(miss.line, miss.need);
+    if (hit) {
+        schedule(Event::Arrival, depth, miss, *hit,
                  cycle + level.latency + Crossing + (depth ? 0 : Response));
     } else {
         counts.misses += !miss.isPrefetch;
@@ -121,7 +106,7 @@ SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
             level.mshrs[same - level.lines.begin()].targets.push_back(miss);
     }
     if (prefetcher && !depth && miss.need != Need::Code &&
-        (!hits || prefetched.erase(miss.line.value))) {
+        (!hit || prefetched.erase(miss.line.value))) {
         prefetcher->observe(miss.core, miss.pc, miss.line);
         prefetch(cycle + 1);
     }
@@ -147,7 +132,7 @@ SharedCaches::prefetch(uint64_t cycle)
     for (; !wanted.empty() && level.free.size() > KeptForDemand;
          wanted.pop_front()) {
         const Address line = wanted.front();
-        if (!level.tags.holds(line) &&
+        if (!level.holds(line) &&
             !std::count(level.lines.begin(), level.lines.end(), line))
             allocate(0, {line, Need::Read, 0, 0, 0, false, true}, cycle);
     }
@@ -160,7 +145,8 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
     Level &level = levels[depth];
     std::vector<Miss> &targets = level.mshrs[number].targets;
     const Address line = std::exchange(level.lines[number], NoLine);
-    state = receive(depth, targets.front(), state, cycle + level.latency);
+    state = receive(depth, line, targets.front().need, state,
+                    cycle + level.latency);
     for (const Miss &miss : targets) {
         if (depth || !miss.isPrefetch)
             schedule(Event::Arrival, depth, miss, state,
@@ -181,39 +167,31 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
 }
 
 uint64_t
-SharedCaches::receive(size_t depth, const Miss &first, uint64_t state,
+SharedCaches::receive(size_t depth, Address line, Need need, uint64_t state,
                       uint64_t cycle)
 {
-    // A cache that had to wait for a dirty line lets only a writer have it.
-    const bool keeps = state & Tag::Dirty && first.need != Need::Write;
-    install(depth, first.line, keeps, cycle);
-    return keeps ? Tag::Shared : state;
+    displace(depth, levels[depth].install(line), cycle);
+    return levels[depth].passUp(line, state, need);
 }
 
-/** @param cycle When the line that it displaces leaves. */
 void
-SharedCaches::install(size_t depth, Address line, bool dirty, uint64_t cycle)
+SharedCaches::displace(size_t depth, Tag tag, uint64_t cycle)
 {
-    const Cache::Outcome outcome = levels[depth].tags.access(line, dirty);
-    if (outcome.hit || outcome.old.empty())
+    if (tag.empty())
         return;
     if (prefetcher && !depth)
-        prefetched.erase(outcome.old.line().value);
-    evict(depth + 1, outcome.old, cycle);
+        prefetched.erase(tag.line().value);
+    evict(depth + 1, tag, cycle);
 }
 
 void
 SharedCaches::evict(size_t depth, Tag tag, uint64_t cycle)
 {
-    const Address line = tag.line();
     if (depth < levels.size()) {
-        // Even the news of a clean eviction makes its line the most recent.
-        if (tag.dirty())
-            install(depth, line, true, cycle + 2 * levels[depth].latency);
-        else if (levels[depth].tags.use(line, false).empty())
-            evict(depth + 1, tag, cycle);
+        const auto [onward, delay] = levels[depth].take(tag);
+        displace(depth, onward, cycle + delay);
     } else if (tag.dirty()) {
-        writeDirect({line, lineSize}, nullptr, cycle);
+        writeDirect({tag.line(), lineSize}, nullptr, cycle);
     }
 }
 
@@ -221,12 +199,11 @@ void
 SharedCaches::writeDirect(Extent written, const Miss *awaited, uint64_t cycle)
 {
     const Address line = written.address.alignedDown(lineSize);
-    const MemorySystem::Part part{uint16_t((written.address - line).count),
-                                  uint16_t(written.size.count)};
+    const MemoryPort::Part part{uint16_t((written.address - line).count),
+                                uint16_t(written.size.count)};
     if (!timed)
-        return memory.warm({line, true, false, MemorySystem::Posted, part});
-    if (memory.guard)
-        memory.guard->expect(line);
+        return memory.warm({line, true, false, MemoryPort::Posted, part});
+    memory.expect(line);
     // A line takes one cycle to cross the crossbar.
     schedule(Event::Write, 0,
              awaited ? *awaited : Miss{line, Need::Write, 0, 0, 0, false},
@@ -237,21 +214,19 @@ uint64_t
 SharedCaches::warm(size_t depth, Address line, Need need)
 {
     if (depth == levels.size()) {
-        memory.warm({line, false, need == Need::Code, MemorySystem::Posted});
+        memory.warm({line, false, need == Need::Code, MemoryPort::Posted});
         return 0;
     }
-    bool dirty;
-    if (hit(depth, line, need, dirty))
-        return dirty;
-    return receive(depth, {line, need, 0, 0, 0, false},
-                   warm(depth + 1, line, need), 0);
+    if (const std::optional<uint64_t> hit = levels[depth].serve(line, need))
+        return *hit;
+    return receive(depth, line, need, warm(depth + 1, line, need), 0);
 }
 
 void
 SharedCaches::toMemory(const Event &event)
 {
     const bool write = event.kind == Event::Write;
-    uint64_t token = MemorySystem::Posted;
+    uint64_t token = MemoryPort::Posted;
     if (!write || event.state) {
         if (freeTokens.empty()) {
             freeTokens.push_back(inMemory.size());

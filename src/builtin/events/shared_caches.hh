@@ -4,18 +4,16 @@
 #include <deque>
 #include <unordered_set>
 
-#include "builtin/common/cache.hh"
+#include "builtin/common/outer_cache.hh"
 #include "builtin/events/memory_system.hh"
 #include "builtin/events/stride_prefetcher.hh"
-#include "machine/cpu/cpu.hh"
 
 namespace cryptoguard::builtin
 {
 
 /**
  * The L2 and the L3 that the cores share, if there are any, with many misses
- * in flight. They hold lines as OuterCaches does, and have its delays. Times
- * are cycles of the cores.
+ * in flight. Times are cycles of the cores.
  */
 class SharedCaches
 {
@@ -43,12 +41,7 @@ class SharedCaches
                              uint64_t cycle) = 0;
     };
 
-    struct Counts
-    {
-        uint64_t accesses = 0, misses = 0;
-    };
-
-    SharedCaches(const EventSpec &spec, unsigned core_count,
+    SharedCaches(const MachineSpec &spec, unsigned core_count,
                  const HostMemory &guest, Cores &cores);
 
     void read(const Miss &miss, uint64_t cycle);
@@ -67,7 +60,7 @@ class SharedCaches
     void step();
 
     size_t depth() const { return levels.size(); }
-    Counts &countsOf(size_t level, unsigned core)
+    OuterCache::Counts &countsOf(size_t level, unsigned core)
     {
         return levels[level].counts[core];
     }
@@ -81,10 +74,8 @@ class SharedCaches
         std::vector<Miss> targets;
     };
 
-    struct Level
+    struct Level : OuterCache
     {
-        Cache tags;
-        uint64_t latency;
         std::vector<Counts> counts;
         /** The line of each MSHR that is in use, and otherwise no line. */
         std::vector<Address> lines;
@@ -110,7 +101,7 @@ class SharedCaches
         /** Of an arrival, as for deliver(). Of a write, whether it is awaited.
          */
         uint8_t state;
-        MemorySystem::Part part;
+        MemoryPort::Part part;
         Miss miss;
     };
 
@@ -118,21 +109,18 @@ class SharedCaches
     void allocate(size_t depth, const Miss &miss, uint64_t cycle);
     void fill(size_t depth, uint16_t number, uint64_t state, uint64_t cycle);
     void evict(size_t depth, Tag tag, uint64_t cycle);
-    void install(size_t depth, Address line, bool dirty, uint64_t cycle);
-    /** Returns whether it hits, and sets `dirty` if the asker takes the duty.
-     */
-    bool hit(size_t depth, Address line, Cpu::Need need, bool &dirty);
+    /** Send on a line that has left a level, if it is not empty. */
+    void displace(size_t depth, Tag tag, uint64_t cycle);
     uint64_t warm(size_t depth, Address line, Cpu::Need need);
     /** Keep a line that has come from below. Returns the state to hand up. */
-    uint64_t receive(size_t depth, const Miss &first, uint64_t state,
-                     uint64_t cycle);
+    uint64_t receive(size_t depth, Address line, Cpu::Need need,
+                     uint64_t state, uint64_t cycle);
     void prefetch(uint64_t cycle);
 
     void toMemory(const Event &event);
     void answered(uint64_t token, Ticks when);
     void schedule(Event::Kind kind, size_t depth, const Miss &miss,
-                  uint64_t state, uint64_t cycle,
-                  MemorySystem::Part part = {});
+                  uint64_t state, uint64_t cycle, MemoryPort::Part part = {});
 
     const Ticks period;
     const Bytes lineSize;

@@ -16,10 +16,9 @@ namespace
 class Simulation final : private SharedCaches::Cores
 {
   public:
-    Simulation(const std::vector<const Work *> &work, const EventSpec &spec,
+    Simulation(const std::vector<const Work *> &work, const MachineSpec &spec,
                const Poll &should_stop)
-        : spec(spec), shouldStop(should_stop),
-          period(spec.machine.cycle_ticks),
+        : spec(spec), shouldStop(should_stop), period(spec.cycle_ticks),
           memory(Bytes(work.front()->memory_bytes)),
           caches(spec, work.size(), memory, *this), unfinished(work.size())
     {
@@ -44,8 +43,7 @@ class Simulation final : private SharedCaches::Cores
             poll();
             step();
         }
-        if (guard())
-            dumpTo(spec.machine.dump_path, guard()->guard);
+        caches.memory.dump();
         return result();
     }
 
@@ -56,13 +54,15 @@ class Simulation final : private SharedCaches::Cores
         const bool trace = work.kind() != Work::Kind::Code;
         CpuShape shape;
         // An in-order core waits for each miss of a program, whatever its L1s.
-        shape.blocking = !spec.out_of_order && (!trace || spec.mshrs == 1);
-        shape.mshrs = spec.mshrs;
-        shape.window = spec.window;
-        shape.filtersAliases = spec.filters_aliases;
+        shape.blocking =
+            !spec.cpu.out_of_order && (!trace || spec.cpu.mshrs == 1);
+        shape.mshrs = spec.cpu.mshrs;
+        shape.window = spec.cpu.window;
+        shape.filtersAliases = spec.cpu.filters_aliases;
         shape.hasCaches = work.kind() != Work::Kind::Misses;
-        shape.width = spec.out_of_order || !shape.hasCaches ? spec.width : 1;
-        shape.line = Bytes(spec.machine.line_bytes);
+        shape.width =
+            spec.cpu.out_of_order || !shape.hasCaches ? spec.cpu.width : 1;
+        shape.line = Bytes(spec.line_bytes);
 
         const unsigned core = tiles.size();
         Tile &tile =
@@ -74,14 +74,11 @@ class Simulation final : private SharedCaches::Cores
             memory,
             frames,
             shape,
-            !spec.out_of_order,
+            !spec.cpu.out_of_order,
             has_others,
             waitsAtRegion(spec.settles, has_others,
-                          !trace && !spec.memory.empty()),
-            [this](Extent extent) {
-                if (guard())
-                    guard()->functionalWrite(extent);
-            },
+                          !trace && caches.memory.hasDram()),
+            [this](Extent extent) { caches.memory.functionalWrite(extent); },
             [&tile](const Instruction &in) { tile.warm(in); }};
         tile.feed = work.makeFeed(around);
     }
@@ -106,8 +103,8 @@ class Simulation final : private SharedCaches::Cores
     void poll()
     {
         if (pollIsDue.load(std::memory_order_relaxed) &&
-            pollIsDue.exchange(false) && shouldStop && shouldStop())
-            throw Failure("stopped", "the run was stopped");
+            pollIsDue.exchange(false))
+            stopIfAsked(shouldStop);
     }
 
     /** In one tick the caches go first, then the cores, and then memory. */
@@ -168,17 +165,13 @@ class Simulation final : private SharedCaches::Cores
             return;
         }
         Figures stretch{
-            {"sharedCycles", cycle - std::exchange(lastMark, cycle)}};
+            {stats::sharedCycles, cycle - std::exchange(lastMark, cycle)}};
         uint64_t executed = 0;
         for (const Tile &tile : tiles)
             executed += tile.feed->position();
-        stretch["sharedInstructions"] =
+        stretch[stats::sharedInstructions] =
             executed - std::exchange(lastExecuted, executed);
-        if (guard()) {
-            Counters &counters = guard()->guard.counters;
-            addCounters(stretch, counters, counters, period);
-            counters.reset();
-        }
+        stretch.merge(caches.memory.takeCounters());
         shared.add(stretch);
         if (mark == Mark::Begin)
             shared.begin(core);
@@ -193,33 +186,31 @@ class Simulation final : private SharedCaches::Cores
         for (size_t i = 0; i < tiles.size(); i++) {
             Figures figures = tiles[i].tally.measurement().figures;
             const Feed &feed = *tiles[i].feed;
-            const std::string core = "core" + std::to_string(i);
-            longest = std::max(longest, figures["cycles"]);
+            longest = std::max(longest, figures[stats::cycles]);
             if (tiles.size() > 1) {
-                figures[core + "Cycles"] = figures["cycles"];
-                figures[core + "Instructions"] = figures["instructions"];
+                figures[stats::cyclesOf(i)] = figures[stats::cycles];
+                figures[stats::instructionsOf(i)] =
+                    figures[stats::instructions];
             }
             if (feed.exitStatus)
-                figures[core + "Exit"] = *feed.exitStatus;
+                figures[stats::exitOf(i)] = *feed.exitStatus;
             if (feed.stoppedEarly)
-                figures["stoppedEarly"] = 1;
+                figures[stats::stoppedEarly] = 1;
             total.add(figures);
         }
         Measurement measurement = total.measurement();
-        measurement.figures["cycles"] = longest;
+        measurement.figures[stats::cycles] = longest;
         if (tiles.size() == 1) {
-            measurement.figures.erase("sharedCycles");
-            measurement.figures.erase("sharedInstructions");
+            measurement.figures.erase(stats::sharedCycles);
+            measurement.figures.erase(stats::sharedInstructions);
         }
-        if (measurement.figures.count("stoppedEarly"))
-            measurement.figures["stoppedEarly"] = 1;
+        if (measurement.figures.count(stats::stoppedEarly))
+            measurement.figures[stats::stoppedEarly] = 1;
         measurement.exit_status = tiles[0].feed->exitStatus.value_or(0);
         return measurement;
     }
 
-    std::optional<CheckedGuard> &guard() { return caches.memory.guard; }
-
-    const EventSpec &spec;
+    const MachineSpec &spec;
     const Poll &shouldStop;
     const Ticks period;
     HostMemory memory;
@@ -236,7 +227,7 @@ class Simulation final : private SharedCaches::Cores
 } // anonymous namespace
 
 Measurement
-simulate(const std::vector<const Work *> &work, const EventSpec &spec,
+simulate(const std::vector<const Work *> &work, const MachineSpec &spec,
          const Poll &should_stop)
 {
     try {

@@ -1,9 +1,8 @@
 #ifndef __BUILTIN_EVENTS_SIMULATION_HH__
 #define __BUILTIN_EVENTS_SIMULATION_HH__
 
-#include "builtin/batched/session.hh"
 #include "builtin/common/feed.hh"
-#include "builtin/events/event_spec.hh"
+#include "builtin/common/tally.hh"
 
 namespace cryptoguard::builtin
 {
@@ -13,7 +12,7 @@ namespace cryptoguard::builtin
  * work. All have one size of memory.
  */
 Measurement simulate(const std::vector<const Work *> &work,
-                     const EventSpec &spec, const Poll &should_stop = {});
+                     const MachineSpec &spec, const Poll &should_stop = {});
 
 } // namespace cryptoguard::builtin
 

@@ -5,20 +5,19 @@ namespace cryptoguard::builtin
 
 using Need = Cpu::Need;
 
-Tile::Tile(const EventSpec &spec, const CpuShape &shape, unsigned number,
+Tile::Tile(const MachineSpec &spec, const CpuShape &shape, unsigned number,
            SharedCaches &shared, OnMark on_mark)
     : shape(shape), number(number), shared(shared), onMark(std::move(on_mark))
 {
-    const MachineSpec &machine = spec.machine;
     if (shape.hasCaches) {
-        require(machine.icache.bytes && machine.dcache.bytes,
+        require(spec.icache.bytes && spec.dcache.bytes,
                 "the event-driven host needs both L1s");
-        icache.emplace(machine.icache, shape.line);
-        dcache.emplace(machine.dcache, shape.line);
-    } else if (spec.out_of_order) {
+        icache.emplace(spec.icache, shape.line);
+        dcache.emplace(spec.dcache, shape.line);
+    } else if (spec.cpu.out_of_order) {
         // Each looks the line up on its way down, and takes two cycles back.
         cacheCycles = 1 + 2;
-        for (const OuterShape &each : machine.outer)
+        for (const OuterShape &each : spec.outer)
             cacheCycles += each.latency + 2;
     }
 }
@@ -84,7 +83,7 @@ Tile::warm(const Instruction &in)
     const Need need = Cpu::needOf(in.kind);
     if (!shape.hasCaches)
         shared.memory.warm(
-            {line, false, need == Need::Code, MemorySystem::Posted});
+            {line, false, need == Need::Code, MemoryPort::Posted});
     else if (!holds(line, need))
         install(line, need,
                 shared.warm(line, need) |
@@ -105,7 +104,7 @@ Tile::reached(Mark mark, uint64_t cycle)
         for (size_t level = 0; level < shared.depth(); level++)
             shared.countsOf(level, number) = {};
     } else if (mark == Mark::End) {
-        tally.add({{"cycles", cycle - countingFrom}});
+        tally.add({{stats::cycles, cycle - countingFrom}});
         tally.add(feed->regions.front());
         feed->regions.pop_front();
         if (shape.hasCaches)
@@ -117,16 +116,13 @@ Figures
 Tile::figuresOfCaches() const
 {
     const Cpu::Misses &misses = core->misses;
-    Figures figures{{"icacheMisses", misses.fetches},
-                    {"dcacheReadMisses", misses.loads},
-                    {"dcacheWriteMisses", misses.stores},
-                    {"dcacheFills", misses.fills},
-                    {"dcacheWritebacks", writebacks}};
-    for (size_t level = 0; level < shared.depth(); level++) {
-        const std::string name = "l" + std::to_string(level + 2);
-        figures[name + "Accesses"] = shared.countsOf(level, number).accesses;
-        figures[name + "Misses"] = shared.countsOf(level, number).misses;
-    }
+    Figures figures{{stats::icacheMisses, misses.fetches},
+                    {stats::dcacheReadMisses, misses.loads},
+                    {stats::dcacheWriteMisses, misses.stores},
+                    {stats::dcacheFills, misses.fills},
+                    {stats::dcacheWritebacks, writebacks}};
+    for (size_t level = 0; level < shared.depth(); level++)
+        shared.countsOf(level, number).addTo(figures, level);
     return figures;
 }
 

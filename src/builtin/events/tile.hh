@@ -14,7 +14,7 @@ class Tile final : private Cpu::Port
   public:
     using OnMark = std::function<void(Mark, uint64_t cycle)>;
 
-    Tile(const EventSpec &spec, const CpuShape &shape, unsigned number,
+    Tile(const MachineSpec &spec, const CpuShape &shape, unsigned number,
          SharedCaches &shared, OnMark on_mark);
 
     /** Once it has its feed. */

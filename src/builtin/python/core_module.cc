@@ -1,6 +1,7 @@
 // cryptoguard._core: the cryptography, the engines and the guard's data side.
 
 #include "builtin/common/host_memory.hh"
+#include "builtin/common/statistics.hh"
 #include "conformance/conformance.hh"
 #include "machine/bind_model.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
@@ -210,10 +211,27 @@ class GuardedMemory
     Access access;
 };
 
+void
+bindStatistics(py::module_ module)
+{
+#define CRYPTOGUARD_BIND(name, ...) module.attr(#name) = #name;
+    CRYPTOGUARD_STATISTICS(CRYPTOGUARD_BIND)
+    CRYPTOGUARD_COUNTS(CRYPTOGUARD_BIND)
+    CRYPTOGUARD_TIMES(CRYPTOGUARD_BIND)
+#undef CRYPTOGUARD_BIND
+    for (const Counter &counter : allCounters())
+        module.attr(counter.name.c_str()) = counter.name;
+#define CRYPTOGUARD_BIND(name, ...) module.def(#name, stats::name);
+    CRYPTOGUARD_CORE_STATISTICS(CRYPTOGUARD_BIND)
+    CRYPTOGUARD_BIND(readsOf)
+    CRYPTOGUARD_BIND(writesOf)
+}
+
 } // anonymous namespace
 
 PYBIND11_MODULE(_core, module)
 {
+    bindStatistics(module.def_submodule("stat"));
     bindModel(module, CRYPTOGUARD_FINGERPRINT);
     bindCrypto(module);
     py::register_exception<Halt>(module, "Halt");

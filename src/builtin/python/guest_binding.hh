@@ -15,7 +15,7 @@ takeWork(pybind11::handle given, Work &work)
 {
     take(given, "memory_bytes", work.memory_bytes);
     take(given, "max_instructions", work.max_instructions);
-    take(given, "window", work.window);
+    take(given, "region", work.region);
 }
 
 template <typename Kind>

@@ -14,8 +14,8 @@ class ProgramFeed final : public Feed, private Counted
 {
   public:
     ProgramFeed(const Guest &guest, FeedContext around)
-        : Feed(guest.window, std::move(around)), guest(guest),
-          counting(guest.window, *this)
+        : Feed(guest.region, std::move(around)), guest(guest),
+          counting(guest.region, *this)
     {
         lap = std::make_unique<Lap>(*this, 0);
     }
@@ -115,7 +115,7 @@ class ProgramFeed final : public Feed, private Counted
     }
     void keepCounts(uint64_t instructions) override
     {
-        endRegion(accesses.addedTo({}), instructions);
+        endRegion(accesses.of(instructions));
     }
 
     const Guest &guest;

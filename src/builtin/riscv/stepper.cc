@@ -172,7 +172,7 @@ struct Stepper::Path : Watcher
             s.wrongStores.push_back({address, value, size});
         if (in.kind != I::Load)
             return false;
-        std::memcpy(&value, s.cpu.space.memory.at(*physical), size);
+        std::memcpy(&value, s.cpu.space.memory.at(Address(in.address)), size);
         for (const Stored &stored : s.wrongStores) {
             if (stored.address == address && stored.size >= size)
                 value = stored.value;

@@ -20,7 +20,7 @@ class TraceFeed : public Feed, protected TraceWalk
 
   protected:
     TraceFeed(const Trace &trace, FeedContext given)
-        : Feed(trace.window, given),
+        : Feed(trace.region, given),
           TraceWalk(trace, given.memory, given.runsOn, given.frames),
           stream(around.core,
                  (around.paced && trace.reading.of_misses) ||
@@ -40,12 +40,14 @@ class TraceFeed : public Feed, protected TraceWalk
         return more;
     }
 
-    void startTiming() override { endUntimed(); }
+    void startTiming() final { endUntimed(); }
+    void regionBegins() final { mark(Mark::Begin); }
+    void regionEnds(const Figures &counted) final { endRegion(counted); }
 
     void approach(const Miss &work) final
     {
-        if (instructions > trace.window.timedFrom() ||
-            !trace.window.timedFrom())
+        if (instructions > trace.region.timedFrom() ||
+            !trace.region.timedFrom())
             stream.approach(work);
     }
 
@@ -68,30 +70,7 @@ class MissFeed final : public TraceFeed
         around.written({line.alignedDown(around.core.line), around.core.line});
     }
 
-    void access(const Miss &miss) override
-    {
-        fetches += miss.kind == Miss::Fetch;
-        if (miss.kind == Miss::WriteBack)
-            stamp(Address(miss.address));
-        stream.access(miss);
-    }
-
-    void startCounting() override
-    {
-        takeRecords();
-        fetches = 0;
-        mark(Mark::Begin);
-    }
-
-    void keepCounts(uint64_t counted) override
-    {
-        Figures figures = takeRecords();
-        figures["dcacheFills"] = figures["traceReads"] - fetches;
-        figures["dcacheWritebacks"] = figures["traceWrites"];
-        endRegion(figures, counted);
-    }
-
-    uint64_t fetches = 0;
+    void access(const Miss &miss) override { stream.access(miss); }
 };
 
 /**
@@ -103,7 +82,9 @@ class ActionFeed final : public TraceFeed
   public:
     ActionFeed(const Trace &trace, FeedContext given)
         : TraceFeed(trace, std::move(given))
-    {}
+    {
+        lineBytes = around.core.line.count;
+    }
 
   private:
     static constexpr uint8_t StackPointer = Action::StackPointer,
@@ -111,32 +92,18 @@ class ActionFeed final : public TraceFeed
     /** It carries a value between the parts of an instruction. */
     static constexpr uint8_t Loaded = I::Unused - 1;
 
-    void act(const Action &action) override
+    void fetch(Address address) override
     {
-        if (action.kind == Action::Fetch)
-            return fetch(action);
-        const bool write = action.kind == Action::Store;
-        for (unsigned done = 0, size; done < action.size; done += size) {
-            const uint64_t address = action.address + done;
-            const uint64_t line = around.core.line.count;
-            size = std::min<uint64_t>(
-                {Action::Longest, action.size - done, line - address % line});
-            transfer(pages.translate(address), size, write);
-        }
+        const Address line = address.alignedDown(around.core.line);
+        if (std::exchange(fetchedLine, line) != line)
+            buffer.push_back(I::of(I::Fetch, line.value));
     }
 
-    void fetch(const Action &action)
+    void act(const Action &action) override
     {
-        accesses.fetches += action.size != 0;
-        for (uint64_t at :
-             {action.address, action.address + action.size - 1}) {
-            if (!action.size)
-                break;
-            const Address line =
-                pages.translate(at).alignedDown(around.core.line);
-            if (std::exchange(fetchedLine, line) != line)
-                buffer.push_back(I::of(I::Fetch, line.value));
-        }
+        TraceWalk::act(action);
+        if (action.kind != Action::Fetch)
+            return;
         current = {};
         current.pc = action.address;
         unsigned count = 0;
@@ -175,11 +142,8 @@ class ActionFeed final : public TraceFeed
         return (action.taken ? I::Taken : 0) | (wrong ? I::Mispredicted : 0);
     }
 
-    void transfer(Address address, unsigned size, bool write)
+    void transfer(Address address, Address, unsigned size, bool write) override
     {
-        (write ? accesses.stores : accesses.loads)++;
-        if (write)
-            stamp(address);
         // Its first access takes the instruction's own place, if that is free.
         const bool replaces =
             std::exchange(isUntouched, false) && !buffer.empty();
@@ -197,19 +161,6 @@ class ActionFeed final : public TraceFeed
             in.outputs.back() = Loaded;
     }
 
-    void startCounting() override
-    {
-        takeRecords();
-        accesses = {};
-        mark(Mark::Begin);
-    }
-
-    void keepCounts(uint64_t counted) override
-    {
-        endRegion(accesses.addedTo(takeRecords()), counted);
-    }
-
-    Accesses accesses;
     BranchPredictor predictor;
     BranchPredictor::History history;
     Address fetchedLine{1};

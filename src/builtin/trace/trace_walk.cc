@@ -26,7 +26,7 @@ bool
 TraceWalk::step()
 {
     if (!counting)
-        counting.emplace(trace.window, *this);
+        counting.emplace(trace.region, *this);
     if (!reader)
         reader.emplace(trace.reading, trace.source,
                        static_cast<Reader::Sink &>(*this));
@@ -44,11 +44,26 @@ TraceWalk::step()
     return true;
 }
 
-Figures
-TraceWalk::takeRecords()
+void
+TraceWalk::startCounting()
 {
-    return {{"traceReads", std::exchange(reads, 0)},
-            {"traceWrites", std::exchange(writes, 0)}};
+    accesses = {};
+    reads = writes = 0;
+    regionBegins();
+}
+
+void
+TraceWalk::keepCounts(uint64_t counted)
+{
+    Figures figures =
+        trace.reading.of_misses
+            ? Figures{{stats::instructions, counted},
+                      {stats::dcacheFills, reads - accesses.fetches},
+                      {stats::dcacheWritebacks, writes}}
+            : accesses.of(counted);
+    figures[stats::traceReads] = reads;
+    figures[stats::traceWrites] = writes;
+    regionEnds(figures);
 }
 
 void
@@ -95,7 +110,10 @@ TraceWalk::take(const Miss &miss)
         load(line);
     } else if (!skipping && miss.kind != Miss::Last) {
         (miss.isRead() ? reads : writes)++;
+        accesses.fetches += miss.kind == Miss::Fetch;
         rest.address = pages.translate(miss.address).value;
+        if (!miss.isRead())
+            stamp(Address(rest.address));
         access(rest);
     }
 }
@@ -113,6 +131,32 @@ TraceWalk::take(const Action &action)
     reads += action.kind == Action::Load;
     writes += action.kind == Action::Store;
     act(action);
+}
+
+void
+TraceWalk::act(const Action &action)
+{
+    if (action.kind == Action::Fetch) {
+        const uint64_t last = action.address + action.size - 1;
+        accesses.fetches += action.size != 0;
+        if (action.size)
+            fetch(pages.translate(action.address));
+        if (action.size && (last ^ action.address) >= Action::Longest)
+            fetch(pages.translate(last));
+        return;
+    }
+    const bool write = action.kind == Action::Store;
+    for (unsigned done = 0, size; done < action.size; done += size) {
+        const uint64_t address = action.address + done;
+        size = std::min(Action::Longest, action.size - done);
+        if (lineBytes)
+            size = std::min<uint64_t>(size, lineBytes - address % lineBytes);
+        const Address first = pages.translate(address);
+        transfer(first, pages.translate(address + size - 1), size, write);
+        (write ? accesses.stores : accesses.loads)++;
+        if (write)
+            stamp(first);
+    }
 }
 
 } // namespace cryptoguard::builtin

@@ -30,14 +30,12 @@ struct Trace final : Work
 };
 
 /**
- * Goes through a trace for either host: it skips, counts and loops, and gives
- * pages their frames. A derived class is told of all that is not skipped.
+ * Plays a trace for either host. It skips, counts and loops, gives pages their
+ * frames, and cuts accesses into those of a core. A derived class is told of
+ * all that is not skipped, at physical addresses, and only times it.
  */
 class TraceWalk : public Counted, private Reader::Sink
 {
-  public:
-    void setSkipping(bool skips) final { skipping = skips; }
-
   protected:
     /**
      * @param runs_on Whether to go on once all is counted.
@@ -49,42 +47,52 @@ class TraceWalk : public Counted, private Reader::Sink
     /** Take a record. Returns false if there will be no more. */
     bool step();
 
+    virtual void regionBegins() = 0;
+    virtual void regionEnds(const Figures &counted) = 0;
     /** The work before a record, or a part of that; skipped, it has no cycles.
      */
     virtual void approach(const Miss &work) = 0;
 
-    // Of a trace of misses. These addresses are physical.
+    // Of a trace of misses.
 
     virtual void access(const Miss &miss) {}
     /** A line was written in no time. This is told even while it skips. */
     virtual void load(Address line) {}
 
-    /** Of a trace of every access. Its address is the trace's. */
-    virtual void act(const Action &action) {}
+    // Of a trace of every access.
 
-    /** A trace has no data. This changes a line, for the guard to get right.
-     */
-    void stamp(Address address) { *memory.at(address) = ++stamps % 251; }
-
-    /** The records since this was last called. */
-    Figures takeRecords();
+    /** This one has the trace's own address, and calls the other two. */
+    virtual void act(const Action &action);
+    virtual void fetch(Address address) {}
+    virtual void transfer(Address first, Address last, unsigned size,
+                          bool write)
+    {}
+    /** If set, no transfer lies in two lines of this size. */
+    uint64_t lineBytes = 0;
 
     const Trace &trace;
     PageMap pages;
     /** It is there from the first step. */
     std::optional<Counting> counting;
-    bool skipping = false;
     uint64_t instructions = 0;
 
   private:
+    void setSkipping(bool skips) final { skipping = skips; }
+    void startCounting() final;
+    void keepCounts(uint64_t counted) final;
     void take(const Miss &miss) final;
     void take(const Action &action) final;
     void pass(const Miss &work);
     bool isOver() const { return !runsOn && counting->full(); }
+    /** A trace has no data. This changes a line, for the guard to get right.
+     */
+    void stamp(Address address) { *memory.at(address) = ++stamps % 251; }
 
     HostMemory &memory;
     const bool runsOn;
     std::optional<Reader> reader;
+    bool skipping = false;
+    Accesses accesses;
     uint64_t reads = 0, writes = 0, stamps = 0, begins = 0;
 };
 

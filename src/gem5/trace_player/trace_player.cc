@@ -172,10 +172,10 @@ PacketPtr
 TracePlayer::packetFor(cg::Extent extent, MemCmd command, bool fetch) const
 {
     const Addr start = extent.address.value, size = extent.size.count;
-    PacketPtr pkt = new Packet(
-        std::make_shared<Request>(start, size, fetch ? Request::INST_FETCH : 0,
-                                  requestor),
-        command);
+    PacketPtr pkt =
+        new Packet(std::make_shared<Request>(
+                       start, size, fetch * Request::INST_FETCH, requestor),
+                   command);
     pkt->allocate();
     for (unsigned i = 0; pkt->isWrite() && i < size; i++)
         pkt->getPtr<uint8_t>()[i] = fillerAt(start + i);

@@ -13,8 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.backends import base, feeding
+from cryptoguard.backends import base, output, processes
 from cryptoguard.backends.base import Backend, Batch
+from cryptoguard.backends.builtin import backend as builtin
 from cryptoguard.backends.gem5 import outcome, replay
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.programs import firmware
@@ -44,15 +45,9 @@ def _command(binary: Path, outdir: Path, script: str, *arguments: Path) -> list[
 
 @cache
 def _identity(binary: Path, _modified: int, _size: int) -> str:
-    ours = [
-        *CONFIGS.glob("*.py"),
-        *PACKAGE.glob("backends/gem5/*.py"),
-        *PACKAGE.glob("programs/*.py"),
-        # A trace reaches gem5 through these.
-        Path(feeding.__file__),
-        Path(feeding.native.__file__),
-    ]
-    return base.digest_of([binary, *sorted(ours)])
+    ours = [*CONFIGS.glob("*.py"), *PACKAGE.glob("backends/gem5/*.py")]
+    # A trace reaches gem5 through the built-in back end.
+    return base.digest_of([binary, *sorted(ours)]) + builtin.identity()
 
 
 def check_build(binary: PathLike, plugin: str | None, riscv: bool = True) -> None:
@@ -169,16 +164,16 @@ class Gem5(Backend):
                 start_new_session=True,
             ) as process,
         ):
-            return base.ended(process, should_stop)
+            return processes.ended(process, should_stop)
 
     def completed(
         self, result: Measurement | None, batch: Batch, stages: Sequence[Stage], outdir: Path
     ) -> Measurement:
         """With the guests' output and gem5's logs. A run with no result was stopped."""
         result = result or Measurement("stopped")
-        result.logs = {name: base.tail(outdir / name) for name in outcome.LOGS}
+        result.logs = {name: processes.tail(outdir / name) for name in outcome.LOGS}
         result.notices = outcome.notices(outdir)
-        base.add_output(result, batch.workload, batch.machines[0], dict(enumerate(stages)))
+        output.add_output([result], batch, dict(enumerate(stages)))
         return result
 
     def _attempt(
@@ -216,7 +211,7 @@ class Gem5(Backend):
                 for stage in stages:
                     drop_load_addresses(stage.program)
             calls = Calls(outdir)
-            stop = base.watching(stages, lambda: should_stop() or calls.update().lacked_a_core)
+            stop = output.watching(stages, lambda: should_stop() or calls.update().lacked_a_core)
             ended = self.simulate(script, job, outdir, stages[0].directory, stop)
             result = None
             if calls.update().lacked_a_core and is_mix:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.backends import base
+from cryptoguard.backends import base, output, processes
 from cryptoguard.backends.base import Batch
 from cryptoguard.backends.gem5 import board_outcome, outcome
 from cryptoguard.backends.gem5.backend import Gem5
@@ -19,7 +19,7 @@ from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point, resolve
-from cryptoguard.settings.point import on_a_board
+from cryptoguard.settings.boards import on_a_board
 from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.scratch import scratch_folder
@@ -64,7 +64,7 @@ class Board(Gem5):
     def _probe(self, workload: Workload | None) -> Any:
         with scratch_folder() as outdir:
             job = self._job(workload.program if workload else None) | {"probe": True}
-            stop = base.deadline_in(_PROBE_SECONDS)
+            stop = processes.deadline_in(_PROBE_SECONDS)
             self.simulate("board_job.py", job, outdir, self.directory, stop)
             end = outcome.ending(outdir)
             if "facts" not in end:
@@ -144,7 +144,7 @@ class Board(Gem5):
                 "marked": machine.platform["region"] == "marked",
                 "max_instructions": batch.limits.max_instructions,
             }
-            stop = base.watching(stages, should_stop)
+            stop = output.watching(stages, should_stop)
             ended = self.simulate("board_job.py", job, outdir, self.directory, stop)
             result = board_outcome.read(outdir, machine, batch.limits) if ended else None
             return [self.completed(result, batch, stages, outdir)]

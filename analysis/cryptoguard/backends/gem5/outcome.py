@@ -8,10 +8,17 @@ from pathlib import Path
 from signal import SIGABRT
 from typing import Any
 
-from cryptoguard.backends.base import UNMARKED, Limits, Machine, tail
+from cryptoguard.backends.base import UNMARKED, Limits, Machine
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.backends.gem5.stats import Dump, read_dumps
-from cryptoguard.results.measurement import CACHE_INSTRUCTIONS, Measurement, combined, core_figures
+from cryptoguard.backends.processes import tail
+from cryptoguard.results.measurement import (
+    OF_AN_OUTER_CACHE,
+    Measurement,
+    combined,
+    core_figures,
+    stat,
+)
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.support.errors import VIOLATION, InputError
 
@@ -52,6 +59,7 @@ _HARMLESS = (
 _ENDINGS = ("last active thread", "m5_exit", "m5_fail", "the firmware ended")
 _READS = "ReadReq|LoadLockedReq"
 _FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq|SCUpgradeReq"
+_WAYS = {"reads": (stat.readsOf, stat.readCycles), "writes": (stat.writesOf, stat.writeCycles)}
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
 
@@ -82,13 +90,12 @@ def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
     """The cycles, and what the guard or a baseline's memory counted."""
     ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.(read|write)Cycles"
     figures = {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
-    for index, memory in enumerate(machine.platform.get("chip", {}).get("memories", ())):
+    for index, memory in enumerate(machine.platform["memories"] * ("chip" in machine.platform)):
         bus = f"system.memory{index}.bus"
-        for way in ("read", "write") if memory["bus"] and not machine.guard else ():
-            figures[f"{way}s.{memory['name']}"] = stats.number(f"{bus}.{way}s")
-            total = f"{way}Cycles"
+        for way, (transfers, total) in _WAYS.items() if memory["bus"] and not machine.guard else ():
+            figures[transfers(memory["name"])] = stats.number(f"{bus}.{way}")
             figures[total] = figures.get(total, 0) + stats.number(f"{bus}.{total}")
-    return figures | {"cycles": stats.number("simTicks") // machine.platform["cycle_ticks"]}
+    return figures | {stat.cycles: stats.number("simTicks") // machine.platform["cycle_ticks"]}
 
 
 def outer_figures(stats: Dump, machine: Machine, requestors: str = "total") -> dict[str, float]:
@@ -97,9 +104,9 @@ def outer_figures(stats: Dump, machine: Machine, requestors: str = "total") -> d
     # A player's writes stand for write-backs, which are not counted.
     kinds = _FROM_ABOVE if requestors == "total" else _FROM_ABOVE.replace("WriteReq|", "")
     for cache in (each for each in OUTER_CACHES if machine.platform[f"{each}.size"]):
-        for name in ("Accesses", "Misses"):
-            pattern = rf"system\.{cache}\.({kinds})\.{name.lower()}::{requestors}"
-            figures[cache + name] = sum(stats.matching(pattern).values())
+        for ours, theirs in zip(OF_AN_OUTER_CACHE[cache], ("accesses", "misses"), strict=True):
+            pattern = rf"system\.{cache}\.({kinds})\.{theirs}::{requestors}"
+            figures[ours] = sum(stats.matching(pattern).values())
     return figures
 
 
@@ -108,15 +115,17 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
         return sum(stats.matching(rf"system\.cpu\d*\.{name}").values())
 
     figures = {
-        **dict.fromkeys(("instructions", CACHE_INSTRUCTIONS), total(r"commitStats0\.numInsts")),
-        "icacheAccesses": total(r"icache\.ReadReq\.accesses::total"),
-        "icacheMisses": total(r"icache\.ReadReq\.misses::total"),
-        "dcacheReads": total(rf"dcache\.({_READS})\.accesses::total"),
-        "dcacheWrites": total(rf"dcache\.({_WRITES})\.accesses::total"),
-        "dcacheReadMisses": total(rf"dcache\.({_READS})\.misses::total"),
-        "dcacheWriteMisses": total(rf"dcache\.({_WRITES})\.misses::total"),
-        "dcacheFills": total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
-        "dcacheWritebacks": total(r"dcache\.writebacks::total"),
+        **dict.fromkeys(
+            (stat.instructions, stat.cacheInstructions), total(r"commitStats0\.numInsts")
+        ),
+        stat.icacheAccesses: total(r"icache\.ReadReq\.accesses::total"),
+        stat.icacheMisses: total(r"icache\.ReadReq\.misses::total"),
+        stat.dcacheReads: total(rf"dcache\.({_READS})\.accesses::total"),
+        stat.dcacheWrites: total(rf"dcache\.({_WRITES})\.accesses::total"),
+        stat.dcacheReadMisses: total(rf"dcache\.({_READS})\.misses::total"),
+        stat.dcacheWriteMisses: total(rf"dcache\.({_WRITES})\.misses::total"),
+        stat.dcacheFills: total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
+        stat.dcacheWritebacks: total(r"dcache\.writebacks::total"),
     }
     return figures | outer_figures(stats, machine) | memory_figures(stats, machine)
 
@@ -162,7 +171,7 @@ def _of_each_core(outdir: Path, end: Any, shared_cycles: float) -> dict[str, flo
     statuses = Calls(outdir).update().statuses
     return {
         **core_figures(end["cores"], shared_cycles),
-        **{f"core{core}Exit": status for core, status in statuses.items()},
+        **{stat.exitOf(core): status for core, status in statuses.items()},
     }
 
 
@@ -198,12 +207,12 @@ def read(
         return Measurement("too-short", message)
     try:
         figures = combined([_figures(dump, machine) for dump in read_dumps(outdir / "stats.txt")])
-        figures |= {"stoppedEarly": 1} if early else {}
-        if not figures["instructions"] or not figures["cycles"]:
+        figures |= {stat.stoppedEarly: 1} if early else {}
+        if not figures[stat.instructions] or not figures[stat.cycles]:
             raise InputError("commitStats0.numInsts or simTicks is zero")
     except InputError as error:
         return crash(outdir, f"gem5's statistics are unusable ({error})")
     if len(end.get("cores", ())) > 1:
-        own = _of_each_core(outdir, end, figures["cycles"])
+        own = _of_each_core(outdir, end, figures[stat.cycles])
         return Measurement("ok", exit_status=end["code"], figures={**figures, **own})
-    return Measurement("ok", exit_status=end["code"], figures={**figures, "threaded": threaded})
+    return Measurement("ok", exit_status=end["code"], figures={**figures, stat.threaded: threaded})

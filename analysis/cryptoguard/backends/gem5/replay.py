@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cryptoguard.backends import base, feeding
+from cryptoguard.backends import processes
 from cryptoguard.backends.base import Batch
+from cryptoguard.backends.builtin import batched, workloads
 from cryptoguard.backends.gem5 import outcome
 from cryptoguard.backends.gem5.stats import read_dumps
 from cryptoguard.programs import traces
 from cryptoguard.programs.workload import Workload
-from cryptoguard.results.measurement import Measurement, combined, core_figures
+from cryptoguard.results.measurement import Measurement, combined, core_figures, stat
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.support.errors import InputError
@@ -29,8 +30,8 @@ def check(point: Point, workload: Workload) -> None:
         )
     if point["cpu"] == "minor":
         raise InputError(f"{workload.name}: a trace plays with cpu=timing or cpu=o3")
-    feeding.check_trace(point, workload)
-    feeding.check_caches(point, workload, recording=True)
+    workloads.check_trace(point, workload)
+    batched.check(point, workload, recording=True)
     if point["l2.prefetcher"] != "none" and not workload.is_of_misses:
         raise InputError(
             f"{workload.name}: a trace reaches gem5 without the instruction addresses that "
@@ -75,16 +76,17 @@ def _read(outdir: Path, batch: Batch, recorded: Sequence[Measurement]) -> Measur
             players = "|".join(map(str, counting))
             parts.append(outcome.outer_figures(dump, machine, rf"player0*({players})"))
     timed, counts = combined(parts), combined([each.figures for each in recorded])
-    del counts["readCycles"], counts["writeCycles"]
+    del counts[stat.readCycles], counts[stat.writeCycles]
     figures = counts | timed
     if len(recorded) > 1:
-        instructions = [each.figures["instructions"] for each in recorded]
+        instructions = [each.figures[stat.instructions] for each in recorded]
         figures |= core_figures(
-            list(zip(end["cycles"], instructions, strict=True)), timed["cycles"]
+            list(zip(end["cycles"], instructions, strict=True)), timed[stat.cycles]
         )
         # A player counts no instructions, so one that plays on is taken to keep its pace.
-        figures["sharedInstructions"] = sum(
-            count * (timed["cycles"] / max(1, cycles) if _plays_on(each, machine.platform) else 1)
+        figures[stat.sharedInstructions] = sum(
+            count
+            * (timed[stat.cycles] / max(1, cycles) if _plays_on(each, machine.platform) else 1)
             for each, count, cycles in zip(recorded, instructions, end["cycles"], strict=True)
         )
     return Measurement("ok", figures=figures)
@@ -104,7 +106,7 @@ def replay(simulate: Simulate, batch: Batch, should_stop: Callable[[], bool]) ->
             platform = only_l1s if cached[-1] else machine.platform
             with (outdir / f"misses{core}").open("w", encoding="ascii") as file:
                 own = batch.alone(part, platform)
-                result = feeding.record(own, should_stop, file.write, core=core, cores=len(parts))
+                result = batched.record(own, should_stop, file.write, core=core, cores=len(parts))
             if result.status != "ok":
                 result.message = f"core {core}, {part.name}: " * (len(parts) > 1) + result.message
                 return result
@@ -121,5 +123,5 @@ def replay(simulate: Simulate, batch: Batch, should_stop: Callable[[], bool]) ->
         }
         ended = simulate("replay_job.py", job, outdir, outdir, should_stop)
         result = _read(outdir, batch, recorded) if ended else Measurement("stopped")
-        result.logs = {name: base.tail(outdir / name) for name in outcome.LOGS}
+        result.logs = {name: processes.tail(outdir / name) for name in outcome.LOGS}
         return result

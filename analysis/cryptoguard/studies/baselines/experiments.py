@@ -77,7 +77,7 @@ def _plan(bench: Bench) -> list[_Runs]:
 
     if bench.workloads:
         return [runs(bench.workloads, _points(platform, every_scheme=True))]
-    is_batched = resolve(platform).platform["batched"]
+    is_batched = resolve(platform).platform["host"] == "batched"
     plan = []
     for kernel in workloads.KERNELS:
         settings = {**kernel.window(backend.name, is_batched), **platform}

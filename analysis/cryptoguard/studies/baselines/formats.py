@@ -6,7 +6,7 @@ import pandas as pd
 
 from cryptoguard.reports.tables import Table
 from cryptoguard.settings import resolve
-from cryptoguard.settings.point import core_config
+from cryptoguard.settings.guard import core_config
 from cryptoguard.studies.baselines.published import MEMORY_BYTES, MIB, TREES, WORST_PATTERNS
 from cryptoguard.support.native import core
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cryptoguard.backends.base import WINDOW_KEYS
+from cryptoguard.backends.base import REGION_KEYS
 from cryptoguard.execution.checks import checked
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
@@ -81,7 +81,7 @@ class _Trials:
 def silicon(bench: Bench) -> Work:
     bench.take({})
     # It times whole runs of its own lengths, and subtracts one from another.
-    bench.refuse("guard.scheme", *WINDOW_KEYS, "region")
+    bench.refuse("guard.scheme", *REGION_KEYS, "region")
     if bench.workloads:
         raise InputError("the silicon study runs what was measured, and takes no workload")
     trials = [_Trials(bench, model) for model in models.MODELS]

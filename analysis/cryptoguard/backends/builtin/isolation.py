@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from cryptoguard.backends import base
+from cryptoguard.backends import processes
 from cryptoguard.backends.base import Batch, Machine
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.support import scheme_libraries
@@ -26,7 +26,7 @@ _GRACE_SECONDS = 3
 def _death(status: int, log: Path) -> str:
     if status == -signal.SIGPROF:
         return f"made no progress in {STUCK_SECONDS} s"
-    said = base.tail(log, 4096).decode("utf-8", "replace").strip().splitlines()[-1:]
+    said = processes.tail(log, 4096).decode("utf-8", "replace").strip().splitlines()[-1:]
     cause = [signal.strsignal(-status) or ""] if status < 0 else []
     return "crashed: " + ": ".join([*cause, *said])
 
@@ -34,7 +34,7 @@ def _death(status: int, log: Path) -> str:
 def _attempt(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement] | str:
     """Its measurements, or what went wrong."""
     timeout = batch.limits.timeout
-    is_late = base.deadline_in(timeout + _GRACE_SECONDS if timeout else float("inf"))
+    is_late = processes.deadline_in(timeout + _GRACE_SECONDS if timeout else float("inf"))
     with scratch_folder() as scratch:
         job, log = scratch / "job", scratch / "log"
         job.write_bytes(pickle.dumps(batch))
@@ -49,7 +49,7 @@ def _attempt(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement
                 start_new_session=True,
             ) as process,
         ):
-            ended = base.ended(process, lambda: is_cancelled() or is_late())
+            ended = processes.ended(process, lambda: is_cancelled() or is_late())
         if not ended and is_cancelled():
             return batch.failed("stopped", "the run was stopped")
         if not ended:

@@ -1,11 +1,11 @@
-#include "builtin/batched/platform.hh"
+#include "builtin/batched/miss_path.hh"
 
 namespace cryptoguard::builtin
 {
 
 using Need = OuterCaches::Need;
 
-Platform::Platform(const std::vector<Machine> &machines, const Shared &shared)
+MissPath::MissPath(const std::vector<Machine> &machines, const Shared &shared)
     : spec(machines.front().spec), memories(machines, shared)
 {
     if (spec.outer.empty())
@@ -16,7 +16,7 @@ Platform::Platform(const std::vector<Machine> &machines, const Shared &shared)
 }
 
 void
-Platform::attach(const Cache *code, const Cache *data)
+MissPath::attach(const Cache *code, const Cache *data)
 {
     icache = code;
     dcache = data;
@@ -27,21 +27,21 @@ Platform::attach(const Cache *code, const Cache *data)
 }
 
 inline uint64_t
-Platform::awaitFill()
+MissPath::awaitFill()
 {
     // The crossbar's tick costs the rest of a cycle; then the cache's own.
     return memories.await() + 2;
 }
 
 inline void
-Platform::writeBack(uint64_t sent, Address line)
+MissPath::writeBack(uint64_t sent, Address line)
 {
     // A line takes one cycle to cross the crossbar.
     memories.write(sent + 1, lineAt(line));
 }
 
 void
-Platform::fetchMiss(uint64_t cycle, Address line, Tag victim)
+MissPath::fetchMiss(uint64_t cycle, Address line, Tag victim)
 {
     const uint64_t sent = timeOf(cycle + 1);
     if (outer)
@@ -53,7 +53,7 @@ Platform::fetchMiss(uint64_t cycle, Address line, Tag victim)
 }
 
 void
-Platform::dataMiss(uint64_t cycle, Address line, bool write, Tag victim)
+MissPath::dataMiss(uint64_t cycle, Address line, bool write, Tag victim)
 {
     const uint64_t sent = timeOf(cycle + 1);
     if (outer) {
@@ -68,15 +68,14 @@ Platform::dataMiss(uint64_t cycle, Address line, bool write, Tag victim)
 }
 
 void
-Platform::firstWrite(uint64_t cycle, Address line)
+MissPath::firstWrite(uint64_t cycle, Address line)
 {
     if (outer->isShared(line))
-        resumeAt(cycle + 1,
-                 outer->fill(timeOf(cycle + 1), line, Need::Upgrade, {}));
+        resumeAt(cycle + 1, outer->upgrade(timeOf(cycle + 1), line));
 }
 
 void
-Platform::twoMisses(uint64_t cycle, const Address (&lines)[2],
+MissPath::twoMisses(uint64_t cycle, const Address (&lines)[2],
                     const Cache::Outcome (&outcomes)[2], bool had_second)
 {
     memories.request(timeOf(cycle + 1), lineAt(lines[0]), false, true);
@@ -96,7 +95,7 @@ Platform::twoMisses(uint64_t cycle, const Address (&lines)[2],
 }
 
 void
-Platform::splitAccess(uint64_t cycle, const Address (&lines)[2], bool write,
+MissPath::splitAccess(uint64_t cycle, const Address (&lines)[2], bool write,
                       const Cache::Outcome (&outcomes)[2], bool had_second)
 {
     if (!outcomes[0].hit && !outcomes[1].hit && !outer) {
@@ -116,7 +115,7 @@ Platform::splitAccess(uint64_t cycle, const Address (&lines)[2], bool write,
 }
 
 void
-Platform::uncachedFetch(uint64_t cycle, Address word)
+MissPath::uncachedFetch(uint64_t cycle, Address word)
 {
     memories.request(timeOf(cycle) + snoopOf(dcache, word), {word, Bytes(4)},
                      true, !dcache);
@@ -124,7 +123,7 @@ Platform::uncachedFetch(uint64_t cycle, Address word)
 }
 
 void
-Platform::uncachedAccess(uint64_t cycle, Address first, Address last,
+MissPath::uncachedAccess(uint64_t cycle, Address first, Address last,
                          unsigned size, bool write)
 {
     const Address second = last.alignedDown(Bytes(spec.line_bytes));
@@ -146,7 +145,7 @@ Platform::uncachedAccess(uint64_t cycle, Address first, Address last,
 }
 
 void
-Platform::startCounting(uint64_t cycle)
+MissPath::startCounting(uint64_t cycle)
 {
     if (outer) {
         outer->drain(timeOf(cycle));
@@ -156,7 +155,7 @@ Platform::startCounting(uint64_t cycle)
 }
 
 void
-Platform::keepCounts(uint64_t cycle, Figures figures)
+MissPath::keepCounts(uint64_t cycle, Figures figures)
 {
     if (outer) {
         outer->drain(timeOf(cycle));

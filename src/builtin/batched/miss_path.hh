@@ -1,5 +1,5 @@
-#ifndef __BUILTIN_BATCHED_PLATFORM_HH__
-#define __BUILTIN_BATCHED_PLATFORM_HH__
+#ifndef __BUILTIN_BATCHED_MISS_PATH_HH__
+#define __BUILTIN_BATCHED_MISS_PATH_HH__
 
 #include <optional>
 #include <vector>
@@ -17,10 +17,10 @@ namespace cryptoguard::builtin
  * The delays are those of gem5's classic cache with one-cycle latencies, on a
  * crossbar with none; docs/timing.md lists them.
  */
-class Platform
+class MissPath
 {
   public:
-    Platform(const std::vector<Machine> &machines, const Shared &shared);
+    MissPath(const std::vector<Machine> &machines, const Shared &shared);
 
     /** The L1s' tags, where it has them. They outlive this. */
     void attach(const Cache *icache, const Cache *dcache);
@@ -82,4 +82,4 @@ class Platform
 
 } // namespace cryptoguard::builtin
 
-#endif // __BUILTIN_BATCHED_PLATFORM_HH__
+#endif // __BUILTIN_BATCHED_MISS_PATH_HH__

@@ -1,22 +1,25 @@
-#ifndef __BUILTIN_COMMON_SERIAL_HOST_HH__
-#define __BUILTIN_COMMON_SERIAL_HOST_HH__
+#ifndef __BUILTIN_BATCHED_SERIAL_HOST_HH__
+#define __BUILTIN_BATCHED_SERIAL_HOST_HH__
 
 #include "builtin/common/machine.hh"
+#include "mem/crypto_guard/core/errors.hh"
 #include "mem/crypto_guard/core/memory.hh"
 #include "mem/crypto_guard/core/timing/host.hh"
 
 namespace cryptoguard::builtin
 {
 
-/** One for each channel. */
+/** One for each memory. */
 inline std::vector<SerialBus>
 busesOf(const MachineSpec &spec, Ticks cycle)
 {
     std::vector<SerialBus> buses;
-    for (const OffChipMemory &memory : spec.memories)
-        buses.emplace_back(cycle, memory.timing);
-    if (buses.empty())
-        buses.emplace_back(cycle, spec.setup_cycles, Bytes(spec.bus_bytes));
+    for (const MemorySpec &memory : spec.memories) {
+        require(memory.dram.empty(), "the batched host has no DRAM");
+        require(spec.guards.empty() || memory.guard == spec.guards.size() - 1,
+                "the batched host has one guard, before all its memories");
+        buses.emplace_back(cycle, memory.bus);
+    }
     return buses;
 }
 
@@ -28,8 +31,8 @@ class SerialHost : public Host
     explicit SerialHost(const MachineSpec &spec)
         : spec(spec), buses(busesOf(spec, Ticks(spec.cycle_ticks)))
     {
-        if (!spec.memories.empty())
-            besideDataFrom = Address(spec.guard->metadata_base);
+        if (spec.guards.back().metadata_beside_data)
+            besideDataFrom = Address(spec.guards.back().config.metadata_base);
     }
 
     Ticks issue(Transaction &t, StepId step, Ticks now) final
@@ -40,7 +43,7 @@ class SerialHost : public Host
     }
     unsigned channelOf(Address address) const final
     {
-        return spec.channelOf(address);
+        return spec.memoryOf(address);
     }
     Ticks turnOf(Extent extent) const final
     {
@@ -58,4 +61,4 @@ class SerialHost : public Host
 
 } // namespace cryptoguard::builtin
 
-#endif // __BUILTIN_COMMON_SERIAL_HOST_HH__
+#endif // __BUILTIN_BATCHED_SERIAL_HOST_HH__

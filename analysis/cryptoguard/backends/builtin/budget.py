@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cryptoguard.backends.base import Machine
 from cryptoguard.settings.definitions import OUTER_CACHES
-from cryptoguard.settings.point import core_config
+from cryptoguard.settings.guard import core_config
 from cryptoguard.support import values
 from cryptoguard.support.errors import about
 from cryptoguard.support.native import core

@@ -1,0 +1,1 @@
+"""The built-in back end: what it is handed, and its two hosts."""

@@ -1,0 +1,28 @@
+"""The simulator's native code, which takes machines and gives measurements."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from typing import Any
+
+from cryptoguard.backends.base import Machine
+from cryptoguard.backends.builtin.budget import NO_LIMIT
+from cryptoguard.results.measurement import Measurement
+from cryptoguard.settings.guard import core_config
+from cryptoguard.support import scheme_libraries
+
+native: Any = import_module("cryptoguard._builtin")
+scheme_libraries.load_into(native)
+
+
+def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
+    spec = native.MachineSpec(dict(machine.platform), page_limit)
+    if guard := machine.guard:
+        config, dump = core_config(machine.platform, guard), os.fsencode(machine.dump or "")
+        spec.protect(config, guard["queue_entries"], dump, "chip" in machine.platform)
+    return spec
+
+
+def measurement_of(raw: Any) -> Measurement:
+    return Measurement(raw.status, raw.message, raw.exit_status, "", raw.figures)

@@ -1,0 +1,77 @@
+#ifndef __BUILTIN_COMMON_STATISTICS_HH__
+#define __BUILTIN_COMMON_STATISTICS_HH__
+
+#include <string>
+
+#include "mem/crypto_guard/core/counters.hh"
+
+/**
+ * What either back end reports of a machine, beside its guard's counters:
+ * name, unit and meaning. The caches' are missing where there are none to
+ * count. `stats` here and `stat` in Python have the keys of both by name.
+ */
+// clang-format off
+#define CRYPTOGUARD_STATISTICS(X)                                             \
+    X(cycles, Cycle, "Time that was counted, on the core that took longest")  \
+    X(instructions, Count, "Instructions that were counted, on all cores")    \
+    X(stoppedEarly, Flag, "It is there if `measure` stopped the run")         \
+    X(threaded, Flag, "Whether the cores ran one program's threads")          \
+    X(icacheAccesses, Count, "Fetches from the I-caches")                     \
+    X(icacheMisses, Count, "Those that missed")                               \
+    X(dcacheReads, Count, "Loads from the D-caches")                          \
+    X(dcacheWrites, Count, "Stores to the D-caches")                          \
+    X(dcacheReadMisses, Count, "Loads that missed")                           \
+    X(dcacheWriteMisses, Count, "Stores that missed, or found a shared line") \
+    X(dcacheFills, Count, "Misses that found no other on its way")            \
+    X(dcacheWritebacks, Count, "Dirty lines that left the D-caches")          \
+    X(l2Accesses, Count, "Look-ups in the L2, without prefetches")            \
+    X(l2Misses, Count, "Those that missed")                                   \
+    X(l3Accesses, Count, "Look-ups in the L3, without prefetches")            \
+    X(l3Misses, Count, "Those that missed")                                   \
+    X(cacheInstructions, Count, "Instructions that the caches' figures span") \
+    X(traceReads, Count, "A trace's reads")                                   \
+    X(traceWrites, Count, "A trace's writes")                                 \
+    X(readCycles, Cycle, "Time that reads took in a bare serial memory")      \
+    X(sharedCycles, Cycle, "Time in which any of several cores counted")      \
+    X(sharedInstructions, Count, "Instructions of all cores in that time")
+
+/** Those that each of several cores has: name, the end of its key, meaning. */
+#define CRYPTOGUARD_CORE_STATISTICS(X)                                        \
+    X(cyclesOf, "Cycles", "Time that one core counted")                       \
+    X(instructionsOf, "Instructions", "Instructions that it counted")         \
+    X(exitOf, "Exit", "Its program's exit status, if that has ended")
+// clang-format on
+
+namespace cryptoguard::stats
+{
+
+#define CRYPTOGUARD_DECLARE(name, ...)                                        \
+    inline constexpr const char *name = #name;
+CRYPTOGUARD_STATISTICS(CRYPTOGUARD_DECLARE)
+CRYPTOGUARD_TIMES(CRYPTOGUARD_DECLARE)
+#undef CRYPTOGUARD_DECLARE
+
+#define CRYPTOGUARD_DECLARE(name, end, ...)                                   \
+    inline std::string name(unsigned core)                                    \
+    {                                                                         \
+        return "core" + std::to_string(core) + end;                           \
+    }
+CRYPTOGUARD_CORE_STATISTICS(CRYPTOGUARD_DECLARE)
+#undef CRYPTOGUARD_DECLARE
+
+/** The transfers that the caches asked of a memory. */
+inline std::string
+readsOf(const std::string &memory)
+{
+    return "reads." + memory;
+}
+
+inline std::string
+writesOf(const std::string &memory)
+{
+    return "writes." + memory;
+}
+
+} // namespace cryptoguard::stats
+
+#endif // __BUILTIN_COMMON_STATISTICS_HH__

@@ -1,0 +1,214 @@
+#include "builtin/events/memory_port.hh"
+
+#include <algorithm>
+
+namespace cryptoguard::builtin
+{
+
+namespace
+{
+
+/** A cache sends its reads first, until so many write-backs wait. */
+constexpr size_t WriteBuffers = 32;
+
+} // anonymous namespace
+
+MemoryPort::MemoryPort(const MachineSpec &spec, const MemorySpec &first,
+                       const HostMemory &guest, Answer answer)
+    : lineSize(spec.line_bytes), answer(std::move(answer))
+{
+    for (const MemorySpec &each : spec.memories) {
+        if (&each != &first && !(first.guard && each.guard == first.guard))
+            continue;
+        targets.push_back({each.extent,
+                           SerialBus(Ticks(spec.cycle_ticks), each.bus),
+                           nullptr, unsigned(inFlight.size())});
+        inFlight.resize(inFlight.size() + each.channels);
+        if (each.dram.empty())
+            continue;
+        drams.push_back(std::make_unique<Dram>(
+            each.dram, each.channels, lineSize,
+            static_cast<Dram::Listener &>(*this), each.stock));
+        targets.back().dram = drams.back().get();
+    }
+    if (!first.guard)
+        return;
+    const GuardSpec &given = spec.guards.at(*first.guard);
+    guardQueue = given.queue;
+    if (given.metadata_beside_data)
+        besideDataFrom = Address(given.config.metadata_base);
+    Guard &own = guard.emplace(given, guest).guard;
+    scheduler.emplace(own.config, own.counters, static_cast<Host &>(*this));
+    prompt = own.config.engine_mode == "none";
+}
+
+void
+MemoryPort::send(const Request &request, Ticks now)
+{
+    if (refused)
+        return (request.write ? writes : reads).push_back(request);
+    refused = request;
+    drain(now);
+}
+
+void
+MemoryPort::drain(Ticks now)
+{
+    while (refused && hasRoomFor(*refused)) {
+        accept(*std::exchange(refused, std::nullopt), now);
+        if (reads.empty() && writes.empty())
+            return;
+        // No read passes a write-back of its own line.
+        auto write = writes.begin();
+        if (!reads.empty() && writes.size() < WriteBuffers) {
+            write = std::find_if(write, writes.end(), [&](const Request &r) {
+                return r.line == reads.front().line;
+            });
+        }
+        if (write != writes.end()) {
+            refused = *write;
+            writes.erase(write);
+        } else {
+            refused = reads.front();
+            reads.pop_front();
+        }
+    }
+}
+
+bool
+MemoryPort::hasRoomFor(const Request &request) const
+{
+    if (!prompt)
+        return inFlight[channelOf(request.line)] < guardQueue;
+    const Dram *dram = targets[targetOf(request.line)].dram;
+    return !dram || !dram->isBlocked();
+}
+
+unsigned
+MemoryPort::channelOf(Address address) const
+{
+    const Target &target = targets[targetOf(address)];
+    return target.firstChannel +
+           (target.dram ? target.dram->channelOf(address) : 0);
+}
+
+Ticks
+MemoryPort::turn(Extent extent, bool write) const
+{
+    const Target &target = targets[targetOf(extent.address)];
+    return target.dram ? Ticks() : target.bus.duration(extent.size, write);
+}
+
+Access &
+MemoryPort::open(const Request &request, Ticks now)
+{
+    Access &access = scheduler->open(now);
+    access.acknowledged = request.write && request.token != Posted;
+    if (request.write)
+        guard->write(extentOf(request), &access);
+    else
+        guard->read(request.line, access, request.instruction);
+    return access;
+}
+
+void
+MemoryPort::warm(const Request &request)
+{
+    if (guard)
+        open(request, Ticks());
+}
+
+void
+MemoryPort::accept(const Request &request, Ticks now)
+{
+    if (!guard) {
+        const Extent extent = extentOf(request);
+        Target &only = targets.front();
+        if (only.dram)
+            return only.dram->submit(extent, request.write, request.token,
+                                     now);
+        return ends(request.token,
+                    only.bus.reserve(now, extent.size, request.write));
+    }
+
+    const Access &access = open(request, now);
+    if (request.token != Posted)
+        tokens.emplace_back(access.plan.serial(), request.token);
+    inFlight[channelOf(request.line)]++;
+    scheduler->submit();
+    while (prompt && scheduler->step(now)) {
+    }
+}
+
+void
+MemoryPort::step()
+{
+    const Ticks now = next();
+    if (!scheduler || !scheduler->step(now)) {
+        auto is_due = [now](const auto &dram) { return dram->next() == now; };
+        (*std::find_if(drams.begin(), drams.end(), is_due))->step();
+    }
+    while (scheduler && scheduler->step(now)) {
+    }
+    if (refused)
+        drain(now);
+}
+
+Ticks
+MemoryPort::settle(Ticks now)
+{
+    Ticks settled = now;
+    for (const auto &dram : drams)
+        settled = std::max(settled, dram->settle(now));
+    return settled;
+}
+
+Ticks
+MemoryPort::issue(Transaction &t, StepId id, Ticks now)
+{
+    const Extent extent = placeOf(t, id);
+    const bool write = t.plan().steps()[id].op == Op::Write;
+    Target &target = targets[targetOf(extent.address)];
+    if (!target.dram)
+        return target.bus.reserve(now, extent.size, write);
+    if (freeTransfers.empty()) {
+        freeTransfers.push_back(transfers.size());
+        transfers.emplace_back();
+    }
+    issuing = freeTransfers.back();
+    freeTransfers.pop_back();
+    transfers[issuing] = {&t, id};
+    issuedEnd = Never;
+    target.dram->submit(extent, write, issuing, now);
+    issuing = Posted;
+    return issuedEnd;
+}
+
+void
+MemoryPort::ends(uint64_t token, Ticks when)
+{
+    if (!guard) {
+        if (token != Posted)
+            answer(token, when);
+        return;
+    }
+    freeTransfers.push_back(token);
+    if (token == issuing)
+        issuedEnd = when;
+    else
+        scheduler->completed(*transfers[token].transaction,
+                             transfers[token].step, when);
+}
+
+void
+MemoryPort::respond(Transaction &t, Ticks now)
+{
+    const auto found =
+        std::find_if(tokens.begin(), tokens.end(), [&](const auto &each) {
+            return each.first == t.serial();
+        });
+    answer(found->second, now);
+    tokens.erase(found);
+}
+
+} // namespace cryptoguard::builtin
