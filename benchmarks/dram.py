@@ -45,6 +45,7 @@ import pandas as pd
 
 from cryptoguard.backends.builtin.binding import native
 from cryptoguard.reports.tables import Table
+from cryptoguard.settings import resolve
 
 HERE = Path(__file__).resolve().parent
 RECORDED = HERE.parent / "tests" / "data" / "gem5_dram.csv"
@@ -101,8 +102,8 @@ def run_gem5(binary: Path, memory: str, channels: int) -> tuple[str, pd.DataFram
     """gem5's version and figures. The cases share a process, as gem5 is slow to start."""
     cases = [(memory, channels, pattern, load) for pattern in PATTERNS for load in LOADS]
     requests = [requests_of(*case) for case in cases]
-    platform = {"memory": memory, "memory.channels": channels, "memory.size": SPAN, "line": LINE}
-    platform["memory.part"] = "corrected"
+    given = {"memory": memory, "memory.channels": channels, "memory.size": SPAN, "line": LINE}
+    platform = resolve(given).platform
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = [folder / f"{index}.requests" for index in range(len(cases))]

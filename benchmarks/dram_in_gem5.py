@@ -39,7 +39,7 @@ def make_system() -> Any:
     system.generator = objects.PyTrafficGen(elastic_req=True, progress_check="1s")
     system.generator.port = system.bus.cpu_side_ports
     system.system_port = system.bus.cpu_side_ports
-    for port in add_memory(system, platform, 0):
+    for port in add_memory(system, "memory", platform, platform["memories"][0]):
         system.bus.mem_side_ports = port
     return system
 

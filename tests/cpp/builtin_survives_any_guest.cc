@@ -257,10 +257,10 @@ TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)
 TEST_F(Builtin, EachMemoryHasItsOwnGuardOrNone)
 {
     const LinuxGuest program = guest(randomAccesses(random));
-    // Pages get their frames in order, so the data lie in both memories.
+    // Frames go in order. The code takes 12, so each memory has some data.
     auto split = [](std::optional<Config> near, std::optional<Config> far) {
         MachineSpec spec = outOfOrder({});
-        const Bytes size(8 * PageSize);
+        const Bytes size(14 * PageSize);
         spec.memories = {{"near", {Address(0), size}, {2, 2, 32}},
                          {"far",
                           {Address(0) + size, Bytes(DataBytes) - size},
