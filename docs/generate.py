@@ -18,7 +18,7 @@ from typing import Any
 os.environ.pop("CRYPTOGUARD_SCHEMES", None)
 
 from cryptoguard.cli.parser import _parser
-from cryptoguard.reports.drawing import MAX_SERIES
+from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.results import columns
 from cryptoguard.settings import declared, keys, resolve
 from cryptoguard.settings.definitions import (

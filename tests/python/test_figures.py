@@ -13,14 +13,14 @@ from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
 import cryptoguard
-from cryptoguard.reports import drawing
 from cryptoguard.reports.budget import budget_section
 from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.costs import cost_sections
-from cryptoguard.reports.drawing import MAX_SERIES, Plot
+from cryptoguard.reports.drawing import charts, labelling, styles
+from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.overhead import overhead_plot, series_left_out
 from cryptoguard.results.designs import MARGIN, OVERHEAD, designs
-from cryptoguard.results.intervals import Estimate
 
 
 @pytest.fixture(scope="module")
@@ -54,9 +54,9 @@ def plots_of(results):
 def bar_plot(labels, series=1):
     def draw(figure):
         axes = figure.subplots()
-        points = {f"series {n}": [Estimate(n + 1, np.nan)] * len(labels) for n in range(series)}
-        drawing.legend(axes, drawing.bars(axes, points))
-        drawing.categories(axes, labels)
+        points = {f"series {n}": [n + 1] * len(labels) for n in range(series)}
+        labelling.legend(axes, charts.plain_bars(axes, points))
+        labelling.categories(axes, labels)
 
     return Plot("bars", "", draw)
 
@@ -145,9 +145,9 @@ def test_names_that_differ_look_different(labels):
 
 
 def test_series_differ_in_grey():
-    lines = [drawing.line_style(n) for n in range(MAX_SERIES)]
+    lines = [styles.line_style(n) for n in range(MAX_SERIES)]
     assert len({(s["marker"], s["markerfacecolor"] == "white") for s in lines}) == MAX_SERIES
-    bars = [drawing.bar_style(n) for n in range(MAX_SERIES)]
+    bars = [styles.bar_style(n) for n in range(MAX_SERIES)]
     greys = [(s["hatch"], np.dot(to_rgb(s["color"]), (0.299, 0.587, 0.114))) for s in bars]
     alike = [(a, b) for a, b in combinations(greys, 2) if a[0] == b[0]]
     assert min(abs(a[1] - b[1]) for a, b in (*alike, *pairwise(greys))) > 0.12

@@ -126,7 +126,7 @@ def test_mixes_of_any_size_share_a_design_and_count_each_core(sweep):
 
 
 def test_the_tables_of_traffic_and_ipc(results, tmp_path, monkeypatch):
-    monkeypatch.setattr("cryptoguard.reports.drawing.Plot.render", lambda _: {"png": b""})
+    monkeypatch.setattr("cryptoguard.reports.drawing.plot.Plot.render", lambda _: {"png": b""})
     rows = results[results["dcache.size"] == 1024]
     cryptoguard.report(rows, baseline="gcm", out=tmp_path)
     row = rows[rows["scheme"] + rows["workload"] == "sgxfft"].iloc[0]

@@ -90,7 +90,7 @@ def test_a_pattern_that_overflows_is_refused(tmp_path):
 
 
 def test_a_blank_cell_is_read_or_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("cryptoguard.reports.drawing.Plot.render", lambda _: {"png": b""})
+    monkeypatch.setattr("cryptoguard.reports.drawing.plot.Plot.render", lambda _: {"png": b""})
     cells = pd.read_csv(RELEASED, dtype=str, keep_default_na=False)
     refused = set()
     for column in cells:

@@ -25,7 +25,7 @@ def swept(tmp_path_factory):
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    monkeypatch.setattr("cryptoguard.reports.drawing.Plot.render", lambda _: {"png": b""})
+    monkeypatch.setattr("cryptoguard.reports.drawing.plot.Plot.render", lambda _: {"png": b""})
 
 
 def test_a_filtered_report_says_so_and_leaves_the_results(swept, capsys):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cryptoguard
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.results.folder import PAGE
 from cryptoguard.settings import declared, resolve
 from cryptoguard.studies.baselines import experiments, workloads

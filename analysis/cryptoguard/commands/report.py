@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from cryptoguard.execution.store import locked
-from cryptoguard.reports.drawing import Plot
-from cryptoguard.reports.figures import Figures
+from cryptoguard.reports.drawing.notebook import Figures
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import write_page
 from cryptoguard.reports.sweep_page import TITLE, Request, compose
 from cryptoguard.results.files import RESULTS, load_results

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.tables import Table
 
 _MAX_BARS = 30
@@ -32,9 +32,9 @@ def stacked(table: Table, parts: Sequence[str], unit: str) -> list[Table | Plot]
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        drawing.stacked_bars(axes, labels, {part: frame[part] for part in parts}, sideways=True)
-        axes.set(xlabel=unit, ylabel=drawing.axis_names(frame.columns[0].split(", ")))
+        charts.stacked_bars(axes, labels, {part: frame[part] for part in parts})
+        axes.set(xlabel=unit, ylabel=labelling.axis_names(frame.columns[0].split(", ")))
 
     uneven = "workloads" in frame and frame["workloads"].nunique() > 1
     caption = table.caption + " Some bars lack workloads that others have." * uneven
-    return [Plot(table.name, caption, draw, drawing.sideways_inches(labels)), table]
+    return [Plot(table.name, caption, draw, charts.sideways_inches(labels)), table]

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling, scaling, styles
+from cryptoguard.reports.drawing.plot import COLUMN, Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.designs import COSTS, MARGIN, OVERHEAD, within_budget
@@ -21,7 +21,7 @@ _MAX_NAMED = 10
 def _error_bars(axes: Axes, rows: pd.DataFrame, cost: str, colour: str) -> None:
     if MARGIN in rows and len(rows):
         points = list(map(Estimate, rows[OVERHEAD], rows[MARGIN]))
-        drawing.error_bars(axes, rows[cost], points, colour)
+        charts.error_bars(axes, rows[cost], points, colour)
 
 
 def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
@@ -36,7 +36,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
     for index, (spot, alike) in enumerate(spots[:_MAX_NAMED]):
         label = str(alike.iloc[0, 0]) + " (insecure)" * (alike["gives"].iloc[0] == "insecure")
         label += f" and {len(alike) - 1} more" * (len(alike) > 1)
-        style = {**drawing.point_style(index), "markersize": 5}
+        style = {**styles.point_style(index), "markersize": 5}
         (handles[label],) = axes.plot(*spot, **style)
         _error_bars(axes, alike, cost, style["color"])
     if rest := [alike for _, alike in spots[_MAX_NAMED:]]:
@@ -56,8 +56,8 @@ def _draw(axes: Axes, rows: pd.DataFrame, name: str, budget_pct: float) -> None:
     most = rows[cost].max() or 1
     axes.set_xlim(-0.03 * most, 1.08 * most)
     axes.locator_params(axis="x", nbins=5)
-    drawing.scale(axes, [*rows[OVERHEAD], budget_pct], "Mean overhead (%)")
-    drawing.legend(axes, handles, drawing.legend_title(str(rows.columns[0]).split(", ")))
+    scaling.scale(axes, [*rows[OVERHEAD], budget_pct], "Mean overhead (%)")
+    labelling.legend(axes, handles, labelling.legend_title(str(rows.columns[0]).split(", ")))
 
 
 def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
@@ -74,7 +74,7 @@ def _front(frame: pd.DataFrame, name: str, budget_pct: float) -> list[Plot]:
 
     caption = f"Mean overhead against {COSTS[name]}. The designs on the Pareto front are named."
     caption += " Error bars are 95% confidence intervals over the layouts." * (MARGIN in frame)
-    inches = drawing.COLUMN, 1.8 * len(panels)
+    inches = COLUMN, 1.8 * len(panels)
     return [Plot(f"front-{name.replace(' ', '-')}", caption, draw, inches)]
 
 

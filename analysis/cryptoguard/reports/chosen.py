@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import MAX_SERIES, Plot
+from cryptoguard.reports.drawing import charts, labelling, scaling
+from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
@@ -57,38 +58,30 @@ def chosen_section(
         others = [WORKLOAD]
 
     labels = summary.labels_of(results, others) if others else pd.Series(column, results.index)
-    values = summary.values_of(results, across)
+    names = summary.names_of(results, across)
     cells = zip(labels, results[across], strict=True)
     found = estimates(summary.counted(results, column), results[LAYOUT], cells)
-    points = {label: [found.get((label, v), GAP) for v in values] for label in labels.unique()}
-    ticks = list(summary.names_of(results, across).values())
+    points = {label: [found.get((label, v), GAP) for v in names] for label in labels.unique()}
 
     averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
     caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
     with_margins = has_layouts(results) and across != LAYOUT
     caption += " Intervals are of 95% confidence, over the layouts." * with_margins
-    if len(points) > MAX_SERIES:
-        left = f"the chosen plot leaves out {len(points) - MAX_SERIES} series, which its table has"
-        warn(left)
-    drawn = dict(list(points.items())[:MAX_SERIES])
-    cut = f" Only the first {MAX_SERIES} of {len(points)} series are drawn." * (
-        len(drawn) < len(points)
-    )
+    drawn, cut = dict(list(points.items())[:MAX_SERIES]), ""
+    if left := len(points) - len(drawn):
+        warn(f"the chosen plot leaves out {left} series, which its table has")
+        cut = f" Only the first {MAX_SERIES} of {len(points)} series are drawn."
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        handles = (drawing.lines if drawing.is_ordered(values) else drawing.bars)(axes, drawn)
-        drawing.categories(axes, ticks)
-        if others:
-            drawing.legend(axes, handles, drawing.legend_title(others))
-        axes.set_xlabel(drawing.axis_name(across))
-        drawing.scale(
-            axes, [h.mean for row in drawn.values() for h in row], drawing.axis_name(column)
+        charts.against(axes, across, names, drawn, others)
+        scaling.scale(
+            axes, [h.mean for row in drawn.values() for h in row], labelling.axis_name(column)
         )
 
-    headings = [f"{across}={tick}{mark}" for tick in ticks for mark in summary.MARKS]
+    headings = [f"{across}={tick}{mark}" for tick in names.values() for mark in summary.MARKS]
     frame = pd.DataFrame([np.ravel(row) for row in points.values()], list(points), headings)
     frame = frame if with_margins else frame.iloc[:, ::2]
     frame = frame.rename_axis(", ".join(others) or "figure").reset_index()
-    plot = Plot("chosen", caption + cut, draw, drawing.series_inches(len(drawn)))
+    plot = Plot("chosen", caption + cut, draw, charts.series_inches(len(drawn)))
     return Section("Your figure", [plot, Table("chosen", caption, frame)])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cryptoguard.reports import metadata
 from cryptoguard.reports.breakdown import means, stacked
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.reports.traffic import bytes_per_instruction

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from cryptoguard.reports.breakdown import means, stacked
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.columns import LEVELS, METADATA, PARITY, own_traffic_among

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import MAX_SERIES, Plot
+from cryptoguard.reports.drawing import charts, labelling, scaling
+from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import GAP, LAYOUT, Estimate, estimates, has_layouts
@@ -16,10 +17,10 @@ from cryptoguard.results.intervals import GAP, LAYOUT, Estimate, estimates, has_
 _MAX_NAMED = 50
 
 
-def overhead_table(results: pd.DataFrame, name: str = "overhead") -> Table:
+def overhead_table(results: pd.DataFrame) -> Table:
     caption = "Overhead (%): protected cycles / baseline cycles - 1."
     caption += " ± is the margin of its 95% confidence interval." * has_layouts(results)
-    return Table(name, caption, summary.overhead_table(results))
+    return Table("overhead", caption, summary.overhead_table(results))
 
 
 def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[Estimate]:
@@ -28,18 +29,22 @@ def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[Estimate]:
     return [found.get(value, GAP) for value in values]
 
 
-def _draws_only_the_mean(results: pd.DataFrame) -> bool:
-    """A bar for each of many workloads would be too thin to read."""
+def _series_of(results: pd.DataFrame) -> tuple[pd.Series[str], bool]:
+    """Each row's series: its combination of the other axes; or, with none, its workload.
+
+    And whether only their mean is drawn, since a bar for each of many would be too thin to read.
+    """
     across, others = summary.split_axes(results)
-    values = summary.values_of(results, across)
-    in_bars = len(values) > 1 and not drawing.is_ordered(values)
-    return in_bars and not others and results["workload"].nunique() > 4
+    values, labels = summary.values_of(results, across), summary.labels_of(results, others)
+    in_bars = len(values) > 1 and not charts.is_ordered(values)
+    return labels, in_bars and not others and labels.nunique() > 4
 
 
 def series_left_out(results: pd.DataFrame) -> list[str]:
-    labels = list(summary.labels_of(results, summary.split_axes(results)[1]).unique())
+    of_rows, only_the_mean = _series_of(results)
+    labels = list(of_rows.unique())
     left = labels[MAX_SERIES:]
-    if not left or _draws_only_the_mean(results):
+    if not left or only_the_mean:
         return []
     named = "; ".join(left[:_MAX_NAMED]) + ("; and the rest" * (len(left) > _MAX_NAMED))
     return [
@@ -47,21 +52,17 @@ def series_left_out(results: pd.DataFrame) -> list[str]:
     ]
 
 
-def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
+def overhead_plot(results: pd.DataFrame) -> Plot:
     results = results.reset_index(drop=True)
     across, others = summary.split_axes(results)
     names = summary.names_of(results, across)
     values = list(names)
-    axis_name = drawing.axis_name(across)
-    caption = f"Overhead against {drawing.in_a_sentence(axis_name)}"
+    axis_name = labelling.axis_name(across)
+    caption = f"Overhead against {labelling.in_a_sentence(axis_name)}"
 
-    # A series for each combination of the other axes; with none, one for each workload.
-    labels = summary.labels_of(results, others)
+    labels, only_the_mean = _series_of(results)
     parts = list(labels.unique())
-    title = drawing.legend_title(others)
     mean = _means(results, across, values) if len(parts) > 1 and not others else None
-    in_bars = len(values) > 1 and not drawing.is_ordered(values)
-    only_the_mean = _draws_only_the_mean(results)
     if others or only_the_mean:
         caption += ": the arithmetic mean over the workloads."
     else:
@@ -83,21 +84,21 @@ def overhead_plot(results: pd.DataFrame, name: str = "overhead") -> Plot:
         axes = figure.subplots()
         if len(values) == 1:
             bars = {**series, **({"mean": mean} if mean else {})}
-            drawing.bars(axes, {"": [heights[0] for heights in bars.values()]})
-            drawing.categories(axes, list(bars))
+            charts.bars(axes, {"": [heights[0] for heights in bars.values()]})
+            labelling.categories(axes, list(bars))
             axes.set_xlabel(f"Workload, at {across}={names[values[0]]}")
         else:
-            if in_bars:
+            if not charts.is_ordered(values):
                 means = {summary.ARITHMETIC: mean} if mean else {}
-                handles = drawing.bars(axes, means if only_the_mean else series | means)
+                handles = charts.bars(axes, means if only_the_mean else series | means)
             else:
-                handles = drawing.lines(axes, series)
+                handles = charts.lines(axes, series)
                 if mean:
                     (handles[summary.ARITHMETIC],) = axes.plot([m.mean for m in mean], "k-", lw=2.2)
-                    drawing.error_bars(axes, range(len(mean)), mean, "black")
-            drawing.categories(axes, list(names.values()))
-            drawing.legend(axes, handles, title)
+                    charts.error_bars(axes, range(len(mean)), mean, "black")
+            labelling.categories(axes, list(names.values()))
+            labelling.legend(axes, handles, labelling.legend_title(others))
             axes.set_xlabel(axis_name)
-        drawing.scale(axes, [h.mean for each in series.values() for h in each], unit)
+        scaling.scale(axes, [h.mean for each in series.values() for h in each], unit)
 
-    return Plot(name, caption, draw, drawing.series_inches(len(series)))
+    return Plot("overhead", caption, draw, charts.series_inches(len(series)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.files import csv_text
 from cryptoguard.results.folder import PAGE, Folder

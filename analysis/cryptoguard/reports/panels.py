@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import MAX_SERIES, Plot
-from cryptoguard.results.grid import Figures, Grid
+from cryptoguard.reports.drawing import charts, labelling, scaling
+from cryptoguard.reports.drawing.plot import COLUMN, PAGE, Plot
+from cryptoguard.reports.drawing.styles import MAX_SERIES
+from cryptoguard.results.grid import Array, Grid
 from cryptoguard.results.summary import SCHEME
 
 _MAX_PANELS = 4
@@ -40,9 +41,9 @@ class Panels:
         few = len(self._panels) <= _MAX_PANELS and len(self.series) <= MAX_SERIES
         return few and self.bars <= _MAX_BARS
 
-    def gap_note(self, figures: Figures) -> str:
+    def gap_note(self, figures: Array) -> str:
         absent = any(len(each) < len(self.series) for each in self._panels.values())
-        return drawing.GAP_NOTE * (absent or bool(np.isnan(figures).any()))
+        return charts.GAP_NOTE * (absent or bool(np.isnan(figures).any()))
 
     def plot(
         self, name: str, caption: str, paint: Painter, unit: str, heights: Sequence[float] = ()
@@ -60,10 +61,10 @@ class Panels:
             for axes, (title, places) in zip(every, self._panels.items(), strict=True):
                 paint(axes, {each: places.get(each) for each in self.series})
                 if self._outer:
-                    drawing.title(axes, f"{drawing.axis_names(self._outer)}: {title}")
-            drawing.share_legend(figure, every)
+                    labelling.title(axes, f"{labelling.axis_names(self._outer)}: {title}")
+            labelling.share_legend(figure, every)
             for axes in every[:1] if in_a_row else every:
-                drawing.scale(axes, heights, unit)
+                scaling.scale(axes, heights, unit)
             if not in_a_row:
                 for axes in every[:-1]:
                     axes.set_xticklabels([], minor=True)
@@ -72,4 +73,4 @@ class Panels:
         across = self.bars * (count if in_a_row else 1)
         narrow = across <= _BARS_IN_A_COLUMN and (count == 1 or not in_a_row)
         height = 1.6 if in_a_row or count == 1 else 1.35 * count
-        return Plot(name, caption, draw, (drawing.COLUMN if narrow else drawing.PAGE, height))
+        return Plot(name, caption, draw, (COLUMN if narrow else PAGE, height))

@@ -10,8 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import MAX_SERIES, Plot
+from cryptoguard.reports.drawing import charts, labelling, scaling
+from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.panels import Panels
 from cryptoguard.reports.tables import MAX_LINES, Table
@@ -37,7 +38,7 @@ class Comparison:
         self._against = "the unprotected run" if found.baseline == UNPROTECTED else label
         self._unit = "Normalised performance"
         if found.baseline != UNPROTECTED:
-            self._unit = f"Performance ({drawing.short(label, 24)} = 1)"
+            self._unit = f"Performance ({labelling.short(label, 24)} = 1)"
         self._differences = grid.firsts(found.differences[grid.results.index])
         samples = grid.samples(found.ratios[grid.results.index])
         self._means, self._margins = with_geometric_mean(samples)
@@ -65,9 +66,8 @@ class Comparison:
         """The geometric means, against one setting."""
         grid = self._grid
         shown = summary.names_of(grid.results, across)
-        ticks = list(shown.values())
         every = {
-            label: [self._points(places.get(tick))[-1] for tick in ticks]
+            label: [self._points(places.get(tick))[-1] for tick in shown.values()]
             for label, places in grid.split([across]).items()
         }
         series = dict(list(every.items())[:MAX_SERIES])
@@ -78,17 +78,12 @@ class Comparison:
 
         def draw(figure: Figure) -> None:
             axes = figure.subplots()
-            in_order = drawing.is_ordered(list(shown))
-            handles = (drawing.lines if in_order else drawing.bars)(axes, series)
+            charts.against(axes, across, shown, series, others)
             _rule(axes)
-            drawing.categories(axes, ticks)
-            if others:
-                drawing.legend(axes, handles, drawing.legend_title(others))
-            axes.set_xlabel(drawing.axis_name(across))
             heights = [point.mean for each in series.values() for point in each]
-            drawing.scale(axes, heights, self._unit, from_zero=not in_order)
+            scaling.scale(axes, heights, self._unit, from_zero=not charts.is_ordered(list(shown)))
 
-        return Plot(name, caption, draw, drawing.series_inches(len(series)))
+        return Plot(name, caption, draw, charts.series_inches(len(series)))
 
     def _by_workload(self) -> Plot:
         panels = Panels(self._grid)
@@ -97,9 +92,9 @@ class Comparison:
 
         def paint(axes: Axes, places: Mapping[str, int | None]) -> None:
             series = {name: self._points(place) for name, place in places.items()}
-            handles = drawing.bars(axes, series, closing_mean=True)
-            drawing.legend(axes, handles, drawing.legend_title(panels.inner))
-            drawing.categories(axes, [*self._grid.workloads, "geomean"], closing_mean=True)
+            handles = charts.bars(axes, series, closing_mean=True)
+            labelling.legend(axes, handles, labelling.legend_title(panels.inner))
+            labelling.categories(axes, [*self._grid.workloads, "geomean"], closing_mean=True)
             _rule(axes)
 
         gaps = panels.gap_note(self._means)

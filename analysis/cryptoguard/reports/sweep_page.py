@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from cryptoguard.reports.certainty import certainty_sections
 from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.core_table import core_sections
 from cryptoguard.reports.costs import cost_sections
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.overhead import overhead_plot, overhead_table, series_left_out
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.performance import Comparison, ipc_sections
@@ -162,5 +161,5 @@ def compose(
     return Report(sections, notes, table.copy())
 
 
-def write_report(directory: Path, results: pd.DataFrame, asked: Sequence[Section] = ()) -> None:
-    write_page(directory, TITLE, [*asked, *compose(results, Request(), directory).sections])
+def write_report(directory: Path, results: pd.DataFrame) -> None:
+    write_page(directory, TITLE, compose(results, Request(), directory).sections)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.panels import NAMED_BARS, Panels
 from cryptoguard.reports.tables import MAX_LINES, Table
 from cryptoguard.results.columns import PARITY, TRAFFIC, own_traffic_among
@@ -64,7 +64,7 @@ def _parts(
             for kind, at in kinds.items()
         }
         groups = [*grid.workloads, "mean"]
-        drawing.grouped_stacks(axes, groups, list(places), stacks, named=panels.bars <= NAMED_BARS)
+        charts.grouped_stacks(axes, groups, list(places), stacks, named=panels.bars <= NAMED_BARS)
 
     gaps = panels.gap_note(heights)
     return [panels.plot(name, caption + gaps, paint, unit), *tables]

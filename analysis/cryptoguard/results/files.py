@@ -21,7 +21,7 @@ from cryptoguard.settings import declared
 from cryptoguard.settings.definitions import KEYS, SERIAL_MEMORIES
 from cryptoguard.settings.keys import parse_value, part_of
 from cryptoguard.support.errors import InputError, about
-from cryptoguard.support.files import PathLike, read_text, write_atomically
+from cryptoguard.support.files import PathLike, read_text
 
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"
@@ -44,10 +44,6 @@ def csv_text(frame: pd.DataFrame) -> str:
         if pd.api.types.is_numeric_dtype(kind):
             safe.isetitem(index, frame.iloc[:, index].array)
     return safe.to_csv(index=False, lineterminator="\n")
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    write_atomically(path, csv_text(frame))
 
 
 def read_csv(path: Path, first_column: str) -> list[dict[str, str]]:

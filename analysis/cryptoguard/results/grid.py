@@ -14,7 +14,7 @@ from cryptoguard.results.columns import settings_among
 from cryptoguard.results.intervals import LAYOUT, margins
 from cryptoguard.results.summary import SCHEME
 
-Figures = NDArray[np.float64]
+Array = NDArray[np.float64]
 
 
 def _design_keys(results: pd.DataFrame) -> list[str]:
@@ -49,7 +49,7 @@ class Grid:
     def names(self) -> list[str]:
         return [", ".join(design) for design in self.designs]
 
-    def samples(self, figures: ArrayLike) -> Figures:
+    def samples(self, figures: ArrayLike) -> Array:
         """By design, workload and layout, from a figure for each row."""
         found = np.full((len(self.designs), len(self.workloads), self.layouts), np.nan)
         values = pd.Series(figures).astype(float).to_numpy()
@@ -57,7 +57,7 @@ class Grid:
         found[self._design, self._workload, self._layout] = np.where(counts, values, np.nan)
         return found
 
-    def means(self, figures: ArrayLike) -> Figures:
+    def means(self, figures: ArrayLike) -> Array:
         """By design and workload. A gap in any layout leaves no mean."""
         return np.asarray(self.samples(figures).mean(axis=2))
 
@@ -75,7 +75,7 @@ class Grid:
         return found
 
 
-def with_geometric_mean(samples: Figures) -> tuple[Figures, Figures]:
+def with_geometric_mean(samples: Array) -> tuple[Array, Array]:
     """The means over the layouts and their margins, by design and workload.
 
     After the workloads comes the geometric mean of their figures. Its margin takes each layout's

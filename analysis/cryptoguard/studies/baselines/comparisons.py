@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling
+from cryptoguard.reports.drawing.plot import PAGE, Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.results.columns import PARITY, TRAFFIC
-from cryptoguard.results.intervals import Estimate
 from cryptoguard.settings import resolve
 from cryptoguard.studies.baselines.published import ACCESSES, COMPARISONS, Comparison
 
@@ -61,16 +60,14 @@ def against_the_papers(results: pd.DataFrame) -> tuple[Plot, Table]:
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        series = {}
-        for label, rows in frame.groupby(frame["scheme"] + " over " + frame["against"], sort=False):
-            figures = rows.set_index("workload")[_SPEEDUP].reindex(names)
-            series[str(label)] = [Estimate(each, float("nan")) for each in figures]
-        drawing.legend(axes, drawing.bars(axes, series))
-        drawing.categories(axes, names)
+        pairs = frame.groupby(frame["scheme"] + " over " + frame["against"], sort=False)
+        series = {str(k): rows.set_index("workload")[_SPEEDUP].reindex(names) for k, rows in pairs}
+        labelling.legend(axes, charts.plain_bars(axes, series))
+        labelling.categories(axes, names)
         axes.axhline(0, color="black", linewidth=0.6)
         axes.set_ylabel("Speed-up (%)")
 
-    plot = Plot("comparisons", caption, draw, (drawing.PAGE, 2.0))
+    plot = Plot("comparisons", caption, draw, (PAGE, 2.0))
     return plot, Table("comparisons", caption, frame)
 
 

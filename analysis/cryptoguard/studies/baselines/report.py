@@ -7,16 +7,16 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing, metadata
+from cryptoguard.reports import metadata
 from cryptoguard.reports.attack_table import attack_table
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling, scaling
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.provenance import provenance
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import timing
 from cryptoguard.results.cautions import cautions
 from cryptoguard.results.files import ATTACKS
-from cryptoguard.results.intervals import Estimate
 from cryptoguard.settings import declared, show
 from cryptoguard.studies.baselines import comparisons, formats
 from cryptoguard.studies.baselines.published import ACCESSES, KIB, MIB
@@ -76,10 +76,9 @@ def _slowdown(results: pd.DataFrame, labels: pd.Series[str]) -> tuple[Plot, Tabl
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        series = {w: [Estimate(x, float("nan")) for x in each] for w, each in columns.items()}
-        drawing.legend(axes, drawing.bars(axes, series))
-        drawing.categories(axes, names)
-        drawing.scale(axes, list(results["overhead_pct"]), "Overhead (%)")
+        labelling.legend(axes, charts.plain_bars(axes, columns))
+        labelling.categories(axes, names)
+        scaling.scale(axes, list(results["overhead_pct"]), "Overhead (%)")
 
     frame = pd.DataFrame(columns).rename_axis("scheme").reset_index()
     return Plot("slowdown", caption, draw), Table("slowdown", caption, frame)

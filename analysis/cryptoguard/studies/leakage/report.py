@@ -12,8 +12,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import labelling, scaling, styles
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
@@ -81,11 +81,11 @@ def _bytes_found(recoveries: Sequence[Recovery]) -> tuple[list[int], Any]:
 def _curves(figure: Figure, curves: Mapping[str, tuple[Any, Any]], label: str) -> Axes:
     axes, handles = figure.subplots(), {}
     for index, (name, curve) in enumerate(curves.items()):
-        style = {**drawing.line_style(index), "markevery": (index % len(curve[0]), 12)}
+        style = {**styles.line_style(index), "markevery": (index % len(curve[0]), 12)}
         (handles[name],) = axes.plot(*curve, **style)
     axes.set(xscale="log", xlabel="Traces", ylabel=label)
-    drawing.label_logarithms(axes.xaxis)
-    drawing.legend(axes, handles)
+    scaling.label_logarithms(axes.xaxis)
+    labelling.legend(axes, handles)
     return axes
 
 
@@ -99,7 +99,7 @@ def _plots(results: Sequence[Attacked]) -> list[Plot]:
             figure, {each.design.name: each.assessment for each in results}, "Largest |t|"
         )
         axes.set_yscale("log")
-        drawing.label_logarithms(axes.yaxis)
+        scaling.label_logarithms(axes.yaxis)
         axes.axhline(T_THRESHOLD, color="black", linewidth=0.6)
 
     return [

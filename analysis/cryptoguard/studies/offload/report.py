@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import labelling, scaling, styles
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
@@ -60,13 +60,13 @@ def _plot(by_name: Mapping[str, pd.DataFrame]) -> Plot:
         for index, name in enumerate(shown):
             rows = by_name[name]
             (handles[name],) = axes.plot(
-                rows["bytes"], rows["speed-up"], **drawing.line_style(index)
+                rows["bytes"], rows["speed-up"], **styles.line_style(index)
             )
         axes.axhline(1, color="black", linewidth=0.6)
         axes.set_xscale("log", base=2)
         axes.set(xlabel="Message (bytes)", ylabel="Speed-up", ylim=(0, None))
-        drawing.label_logarithms(axes.xaxis)
-        drawing.legend(axes, handles)
+        scaling.label_logarithms(axes.xaxis)
+        labelling.legend(axes, handles)
 
     caption = "Above the line, offload pays. A decryption is left out if its encryption is shown."
     return Plot("offload", caption, draw)

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
-from cryptoguard.results.intervals import Estimate
 from cryptoguard.studies.rtl.checks import MAX_GROUPS
 from cryptoguard.studies.rtl.cycles import LINE_BLOCKS, LOOK_UP
 from cryptoguard.studies.rtl.design import Design
@@ -68,10 +67,9 @@ def _cycle_plot(cycles: pd.DataFrame) -> Plot:
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        series = {k: [Estimate(v, float("nan")) for v in each] for k, each in columns.items()}
-        drawing.legend(axes, drawing.bars(axes, series))
-        drawing.categories(axes, [str(q) for q in lanes["q"]])
-        axes.set(xlabel=drawing.axis_name("guard.lanes"), ylabel="Cycles")
+        labelling.legend(axes, charts.plain_bars(axes, columns))
+        labelling.categories(axes, [str(q) for q in lanes["q"]])
+        axes.set(xlabel=labelling.axis_name("guard.lanes"), ylabel="Cycles")
 
     return Plot("cycles", "The engine's cycles for a line, without the timestamp's.", draw)
 

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import charts, labelling
+from cryptoguard.reports.drawing.plot import PAGE, Plot
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.provenance import provenance
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import timing
-from cryptoguard.results.intervals import Estimate
 from cryptoguard.settings import Point
 from cryptoguard.studies.silicon.models import Model
 from cryptoguard.studies.silicon.published import EPYC, XEON, Measured
@@ -103,18 +102,14 @@ def _plot(name: str, caption: str, costs: pd.DataFrame) -> Plot:
         units = costs.groupby("unit", sort=False)
         panels = figure.subplots(1, len(units), width_ratios=list(units.size()))
         for axes, (unit, rows) in zip(panels, units, strict=True):
-            series = {
-                name: [Estimate(each, float("nan")) for each in rows[name]]
-                for name in ("silicon", "ours")
-            }
-            handles = drawing.bars(axes, series)
+            handles = charts.plain_bars(axes, {each: rows[each] for each in ("silicon", "ours")})
             parts = rows["work"].str.rpartition(", ")
             labels = parts[2].mask(rows["ours is"] == "fitted", parts[2] + "\n(fitted)")
             axes.set_xticks(range(len(rows)), list(labels))
             axes.set(xlabel=parts[0].iloc[0], ylabel=str(unit))
-        drawing.legend(axes, handles)
+        labelling.legend(axes, handles)
 
-    return Plot(name, caption, draw, (drawing.PAGE, 1.8))
+    return Plot(name, caption, draw, (PAGE, 1.8))
 
 
 def _method(prediction: Prediction) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cryptoguard.reports import drawing
-from cryptoguard.reports.drawing import Plot
+from cryptoguard.reports.drawing import labelling, styles
+from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.tables import Table
 from cryptoguard.studies.zhang2021.published import AVERAGE, TABLE_1
 
@@ -87,10 +87,10 @@ def parts(
         handles = {}
         for index, basis in enumerate(_BASES):
             part = frame[frame["basis"] == basis]
-            handles[basis] = axes.bar(part.index, part[_MEAN], **drawing.bar_style(index))
+            handles[basis] = axes.bar(part.index, part[_MEAN], **styles.bar_style(index))
             axes.bar_label(handles[basis], fmt="{:.2f}", padding=1)
-        drawing.categories(axes, list(frame["step"]))
-        drawing.legend(axes, handles)
+        labelling.categories(axes, list(frame["step"]))
+        labelling.legend(axes, handles)
         axes.set(xlabel="Each step keeps those to its left", ylabel="Mean overhead (%)")
 
     caption = "From our figure to the paper's mean, one assumption at a time."

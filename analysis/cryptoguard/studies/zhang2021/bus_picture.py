@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 from matplotlib.figure import Figure
 
-from cryptoguard.reports.drawing import COLUMN, Plot
+from cryptoguard.reports.drawing.plot import COLUMN, Plot
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import read_text
 

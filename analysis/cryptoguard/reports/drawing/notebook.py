@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from cryptoguard.reports.drawing import PaperFigure, Plot
+from cryptoguard.reports.drawing.plot import PaperFigure, Plot
 
 
 class Figures(Mapping[str, Figure]):
@@ -19,7 +19,7 @@ class Figures(Mapping[str, Figure]):
     copy is this same object, and it equals only itself.
     """
 
-    def __init__(self, plots: Iterable[Plot] = ()) -> None:
+    def __init__(self, plots: Iterable[Plot]) -> None:
         self._plots = {plot.name: plot for plot in plots}
         self._drawn: dict[str, PaperFigure] = {}
 
