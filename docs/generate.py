@@ -189,7 +189,7 @@ def spelling(action: argparse.Action) -> str:
 
 
 def options(parser: argparse.ArgumentParser) -> Blocks:
-    shown = [a for a in parser._actions if a.help != argparse.SUPPRESS and a.dest != "help"]
+    shown = [a for a in parser._actions if a.dest != "help"]
     shown.sort(key=lambda action: bool(action.option_strings))
     needed = [spelling(a) for a in shown if a.required or not a.option_strings]
     more = ["[OPTIONS]"] * (len(needed) < len(shown))

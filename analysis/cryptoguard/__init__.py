@@ -8,26 +8,12 @@ from typing import TYPE_CHECKING, Any
 from cryptoguard.support.errors import CryptoGuardError, CryptoGuardWarning, InputError, RunError
 from cryptoguard.support.version import __version__ as __version__
 
-# Imported on first use: gem5's own Python reads our settings, and has no pandas.
-_COMMANDS = (
-    "attack",
-    "compare",
-    "doctor",
-    "engines",
-    "profile",
-    "report",
-    "reproduce",
-    "run",
-    "study",
-    "sweep",
-    "trace",
-)
 _MODULES = ("crypto", "datapath", "settings")
+#: Of the functions that have no module of their name among the commands.
 _HOMES = {
     "intervals": "results.summary",
     "load_results": "results.files",
-    **dict.fromkeys(("build_scheme", "check_scheme", "schemes"), "commands.schemes"),
-    **{name: f"commands.{name}" for name in _COMMANDS},
+    **dict.fromkeys(("build_scheme", "check_scheme"), "commands.schemes"),
 }
 
 if TYPE_CHECKING:
@@ -71,8 +57,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"cryptoguard.{_HOMES[name]}"), name)
+    """Imports on first use: gem5's own Python reads our settings, and has no pandas."""
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'commands.{name}')}"), name)
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

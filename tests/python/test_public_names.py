@@ -32,17 +32,28 @@ def test_a_function_describes_each_of_its_arguments(function):
     """The manual's page on the Python API is made from these."""
     summary, _, rest = (inspect.getdoc(function) or "").partition("\nArgs:\n")
     assert summary
-    described = re.findall(r"(?m)^    (\w+): \S", rest.split("\n\n")[0])
+    described = re.findall(r"(?m)^    \**(\w+): \S", rest.split("\n\n")[0])
     assert described == list(inspect.signature(function).parameters)
 
 
-def test_what_gem5_imports_needs_only_the_standard_library():
+def test_what_gem5_imports_needs_only_the_standard_library(saved):
+    engine = saved('base = "zhang-4p"\nlanes = 2'.encode("utf-16"), "engine.toml")
     code = """
-import sys
+import sys, types
 before = set(sys.modules)
+from cryptoguard import _core
+sys.modules["_m5"] = types.SimpleNamespace(crypto_guard=_core)
 from cryptoguard.settings import guard_parameters
 import cryptoguard.programs.catalog, cryptoguard.programs.staging
-guard_parameters({"guard.scheme": "tree"})
+assert guard_parameters({"guard.scheme": "tree", "guard.engine": sys.argv[1]})["lanes"] == 2
 print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "cryptoguard\n"
+    imported = subprocess.check_output([sys.executable, "-c", code, engine], text=True)
+    assert set(imported.split()) == {"cryptoguard", "_m5"}
+
+
+@pytest.mark.parametrize("name", ["run", "attack", "trace", "sweep"])
+def test_a_wrong_keyword_is_not_taken_for_an_option_of_a_trace(name, tmp_path):
+    out = {"out": tmp_path / "out"} if name in ("trace", "sweep") else {}
+    with pytest.raises(TypeError, match="trace_units"):
+        getattr(cryptoguard, name)("crc32", trace_units=64, **out)

@@ -63,11 +63,11 @@ def main(words: Sequence[str] | None = None) -> int:
             if command == "run":
                 from cryptoguard.cli.running import run
 
-                status = run(options)
+                status: int = run(options)
             else:
-                from cryptoguard.cli.commands import COMMANDS
+                from cryptoguard.cli import commands
 
-                status = COMMANDS[command](options)
+                status = getattr(commands, command.replace("-", "_"))(options)
             sys.stdout.flush()
             return status
     except CryptoGuardError as error:

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cryptoguard.programs import traces
+from cryptoguard.programs.standard_input import INHERITED
 from cryptoguard.settings import assignments
 from cryptoguard.support.cells import format_value, one_line
 from cryptoguard.support.errors import exit_status_of
@@ -16,12 +16,14 @@ from cryptoguard.support.errors import exit_status_of
 _MAX_FAILURES = 10
 
 
-def simulation_options(options: Namespace) -> dict[str, Any]:
-    names = ("backend", "gem5", "max_instructions", "timeout", *traces.OPTIONS)
-    return {
-        "settings": assignments(options.set),
-        **{name: getattr(options, name) for name in names},
-    }
+def arguments_in(options: Namespace) -> dict[str, Any]:
+    """The keywords for a command's function. Each option has the name of one."""
+    given = {name: v for name, v in vars(options).items() if name not in ("command", "json")}
+    if "set" in given:
+        given["settings"] = assignments(given.pop("set"))
+    if "stdin" in given:
+        given["stdin"] = options.stdin or INHERITED
+    return given
 
 
 def print_json(value: object) -> None:

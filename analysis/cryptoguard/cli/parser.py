@@ -10,8 +10,12 @@ from cryptoguard.support.version import full_version
 _WORKLOAD = "a bundled name, a manifest, a static program or a trace"
 _OR_A_MIX = f"{_WORKLOAD}; or A+B, for one on each core"
 
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
+_PAIRS = {**_REPEATED, "metavar": "KEY=VALUE"}
+_WORKLOADS = {**_REPEATED, "dest": "workloads", "metavar": "WORKLOAD"}
+
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--set": {"action": "append", "default": [], "metavar": "KEY=VALUE", "help": "a setting"},
+    "--set": {**_PAIRS, "help": "a setting"},
     "--json": {"action": "store_true", "help": "print one JSON value and nothing else"},
     "--backend": {"metavar": "builtin|gem5", "help": "builtin, unless --gem5 is given"},
     "--gem5": {"metavar": "PATH", "help": "the gem5 binary (default: $CRYPTOGUARD_GEM5)"},
@@ -43,6 +47,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 _TRACE = tuple(name for name in _OPTIONS if name.startswith("--trace-"))
 _HOST = ("--backend", "--gem5")
 _SIMULATION = ("--set", *_HOST, "--max-instructions", "--timeout", *_TRACE)
+_COMPARISON = (*_SIMULATION, "--stdin", "--unequal-work", "--mibench")
+#: The commands that give the words after -- to their program.
+_WITH_ARGUMENTS = ("run", "attack", "profile", "trace")
 
 
 class _WithSettings(argparse.ArgumentParser):
@@ -77,27 +84,16 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     purpose = "run one workload with the guard and without"
-    run = command("run", purpose, *_SIMULATION, "--stdin", "--unequal-work", "--mibench", "--json")
+    run = command("run", purpose, *_COMPARISON, "--json")
     run.add_argument("workload", help=f"{_OR_A_MIX}. Its own arguments follow --")
     run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
     run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
 
     purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
-    sweep = command(
-        "sweep",
-        purpose,
-        *_SIMULATION,
-        "--stdin",
-        "--unequal-work",
-        "--mibench",
-        "--out",
-        "--jobs",
-        "--simpoints",
-        "--weights",
-        "--interval",
-    )
+    sampled = ("--simpoints", "--weights", "--interval")
+    sweep = command("sweep", purpose, *_COMPARISON, "--out", "--jobs", *sampled)
     sweep.add_argument("experiment", nargs="?", help="an experiment file, or a bundled one's name")
-    sweep.add_argument("-w", "--workload", action="append", default=[], help=_OR_A_MIX)
+    sweep.add_argument("-w", "--workload", **_WORKLOADS, help=_OR_A_MIX)
     sweep.add_argument(
         "--config", metavar="BOARD.py", help="a gem5 script of your own; its arguments follow --"
     )
@@ -107,13 +103,8 @@ def _parser() -> argparse.ArgumentParser:
     limits = ("--max-instructions", "--timeout")
     profile = command("profile", purpose, "--set", *limits, "--stdin", "--mibench", "--json")
     profile.add_argument("workload", help=f"{_WORKLOAD}; its own arguments follow --")
-    profile.add_argument(
-        "--protect",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="give the guard.ranges that covers these objects, and its overhead",
-    )
+    meaning = "give the guard.ranges that covers these objects, and its overhead"
+    profile.add_argument("--protect", **_REPEATED, metavar="NAME", help=meaning)
 
     purpose = "write what passes a workload's last cache, for a replay on either back end"
     trace = command("trace", purpose, "--set", *limits, *_TRACE, "--stdin", "--mibench", "--json")
@@ -128,20 +119,10 @@ def _parser() -> argparse.ArgumentParser:
     purpose = "set our figures beside published ones, and write their report"
     study = command("study", purpose, "--set", *_HOST, "--out", "--jobs")
     study.add_argument("name", metavar="baselines|silicon|rtl|leakage|boot|offload")
-    study.add_argument(
-        "-w",
-        "--workload",
-        action="append",
-        default=[],
-        help=f"for baselines, rtl and boot: {_WORKLOAD}",
-    )
-    study.add_argument(
-        "--param",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="a parameter of the study; its report lists them",
-    )
+    meaning = f"for baselines, rtl and boot: {_WORKLOAD}"
+    study.add_argument("-w", "--workload", **_WORKLOADS, help=meaning)
+    meaning = "a parameter of the study; its report lists them"
+    study.add_argument("--param", **_PAIRS, dest="parameters", help=meaning)
 
     report = command("report", "write a sweep's tables, figures and page again")
     report.add_argument("directory", help="the --out directory of a sweep")
@@ -171,9 +152,7 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--budget", metavar="PCT", help="list the designs within this overhead")
 
     compare = command(
-        "compare",
-        "the overhead between two gem5 runs, from their statistics",
-        "--json",
+        "compare", "the overhead between two gem5 runs, from their statistics", "--json"
     )
     compare.add_argument("baseline")
     compare.add_argument("protected")
@@ -184,11 +163,8 @@ def _parser() -> argparse.ArgumentParser:
     purpose = "change off-chip memory while a guest runs"
     attack = command("attack", purpose, *_SIMULATION, "--stdin", "--json")
     attack.add_argument("workload", help=_OR_A_MIX)
-    attack.add_argument(
-        "--kind",
-        action="append",
-        help="spoof, relocate, replay or crash (default: the first three)",
-    )
+    meaning = "spoof, relocate, replay or crash (default: the first three)"
+    attack.add_argument("--kind", **_REPEATED, dest="kinds", metavar="KIND", help=meaning)
     attack.add_argument("--trials", default="100", metavar="N", help="of each kind (default: 100)")
     attack.add_argument("--seed", default="0", metavar="S")
     attack.add_argument("--address", help="make one injection, at this physical address")
@@ -217,8 +193,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def parse(words: list[str]) -> argparse.Namespace:
     passes_on = "--" in words and (
-        words[0] in ("run", "attack", "profile", "trace")
-        or any(each.startswith("--config") for each in words)
+        words[0] in _WITH_ARGUMENTS or any(each.startswith("--config") for each in words)
     )
     split = words.index("--") if passes_on else len(words)
     parser = _parser()
@@ -227,6 +202,8 @@ def parse(words: list[str]) -> argparse.Namespace:
         is_for_a_program = options.command == "sweep" and "--" in words[:split]
         advice = "; in a sweep, a program's arguments go in its manifest" * is_for_a_program
         parser.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
-    options.args = words[split + 1 :]
-    options.config_args = options.args if passes_on else None
+    if options.command in _WITH_ARGUMENTS:
+        options.args = words[split + 1 :]
+    elif passes_on:
+        options.config_args = words[split + 1 :]
     return options

@@ -5,9 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from cryptoguard.cli.common import print_failures, print_fields, print_json, simulation_options
+from cryptoguard.cli.common import arguments_in, print_failures, print_fields, print_json
 from cryptoguard.commands.run import run_one
-from cryptoguard.programs.standard_input import INHERITED
 from cryptoguard.results import timing
 from cryptoguard.results.cause_names import cause_names
 from cryptoguard.results.cores import cores_in
@@ -43,16 +42,7 @@ def _protected(row: dict[str, Any]) -> str | None:
 def run(options: Namespace) -> int:
     if (options.dump_memory or "").lstrip("-").isdigit():
         warn(f"--dump-memory writes a file named {options.dump_memory}; --dump N is for compare")
-    row = run_one(
-        options.workload,
-        args=options.args,
-        mibench=options.mibench,
-        stdin=options.stdin or INHERITED,
-        stdout=options.stdout,
-        dump_memory=options.dump_memory,
-        unequal_work=options.unequal_work,
-        **simulation_options(options),
-    )
+    row = run_one(**arguments_in(options))
     if options.json:
         print_json(row)
     elif row["status"] == "ok":

@@ -62,11 +62,7 @@ def attack(
     gem5: PathLike | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
-    trace_format: str | None = None,
-    trace_unit: int | str | None = None,
-    trace_caches: bool | None = None,
-    trace_clock: str | None = None,
-    trace_addresses: str | None = None,
+    **trace_options: Any,
 ) -> pd.DataFrame:
     """Change off-chip memory while a workload runs, and return a row for each kind of attack.
 
@@ -91,12 +87,9 @@ def attack(
         gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.
-        trace_format: A trace's format, if its content leaves doubt.
-        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
-        trace_caches: Whether to send a trace of misses through the caches.
-        trace_clock: The clock that a trace's times count, if not its tool's usual one.
-        trace_addresses: `physical`, `virtual` or `packed`; by default, as the format has them.
+        **trace_options: How to read a trace, as for `run`.
     """
+    reading = traces.keywords(trace_options)
     words = [values.word(each) for each in (kinds.split(",") if isinstance(kinds, str) else kinds)]
     known = (*KINDS, CRASH)
     chosen = [match("kind of attack", _SPELLINGS.get(each, each), known) for each in words if each]
@@ -121,9 +114,6 @@ def attack(
     script = _script(point, address, cycle, seed, keep) if is_scripted else None
 
     with with_stdin(found, stdin) as found:
-        reading = traces.as_options(
-            trace_format, trace_unit, trace_caches, trace_clock, trace_addresses
-        )
         (ready,) = checked(host, recognised(host, [found], reading), [point])
         target = Target(
             Planner(host, limits_from(max_instructions, timeout)), ready, fitted(point, ready)

@@ -18,6 +18,7 @@ from cryptoguard.execution.checks import (
 )
 from cryptoguard.execution.local import Threads, measure_all
 from cryptoguard.execution.planning import Planner
+from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.workload import Workload
@@ -57,11 +58,7 @@ def run(
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
     unequal_work: float | str | None = None,
-    trace_format: str | None = None,
-    trace_unit: int | str | None = None,
-    trace_caches: bool | None = None,
-    trace_clock: str | None = None,
-    trace_addresses: str | None = None,
+    **trace_options: Any,
 ) -> pd.DataFrame:
     """Run one workload with the guard and without, and return one row of results.
 
@@ -80,37 +77,17 @@ def run(
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.
         unequal_work: The percentage by which the two runs' instructions may differ.
-        trace_format: A trace's format, if its content leaves doubt.
-        trace_unit: The bytes in one unit of a trace's addresses.
-        trace_caches: Whether a trace of misses goes through the caches.
-        trace_clock: The clock that a trace's times count, if not its tool's usual one.
-        trace_addresses: `physical`, `virtual` or `packed`; by default, as the format has them.
+        **trace_options: How to read a trace: `trace_format`, `trace_unit`, `trace_caches`,
+            `trace_clock` and `trace_addresses`, as for the command's `--trace-format` and its like.
     """
-    row = run_one(
-        workload,
-        settings or {},
-        args=args,
-        mibench=mibench,
-        stdin=stdin,
-        backend=backend,
-        gem5=gem5,
-        stdout=stdout,
-        dump_memory=dump_memory,
-        max_instructions=max_instructions,
-        timeout=timeout,
-        unequal_work=unequal_work,
-        trace_format=trace_format,
-        trace_unit=trace_unit,
-        trace_caches=trace_caches,
-        trace_clock=trace_clock,
-        trace_addresses=trace_addresses,
-    )
-    return make_frame([row])
+    arguments = dict(locals())
+    arguments |= traces.keywords(arguments.pop("trace_options"))
+    return make_frame([run_one(**arguments)])
 
 
 def run_one(
     workload: PathLike,
-    settings: Mapping[str, Any],
+    settings: Mapping[str, Any] | None,
     *,
     args: Sequence[str],
     mibench: PathLike | None,
@@ -122,17 +99,17 @@ def run_one(
     max_instructions: int | str | None,
     timeout: float | str | None,
     unequal_work: float | str | None,
-    **reading: Any,
+    **trace_options: Any,
 ) -> dict[str, Any]:
     """The row of `run` as a plain record, with None for a gap."""
-    given = parse_settings(settings)
+    given = parse_settings(settings or {})
     point = resolve(given)
     limits = limits_from(max_instructions, timeout)
     tolerance = tolerance_from(unequal_work)
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
         printed, dump = destination(stdout, found), destination(dump_memory, found)
         host = choose_backend(backend, gem5)
-        (found,) = recognised(host, [found], reading)
+        (found,) = recognised(host, [found], trace_options)
         if recorded := recorded_settings([found], given):
             point = resolve(recorded | given)
         (ready,) = checked(host, [found], [point])

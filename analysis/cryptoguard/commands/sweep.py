@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, KeysView, Mapping, Sequence, ValuesView
 from contextlib import ExitStack
 from functools import partial
@@ -92,14 +93,10 @@ def sweep(
     stdin: PathLike | object | None = None,
     config: PathLike | None = None,
     config_args: Sequence[str] | None = None,
-    trace_format: str | None = None,
-    trace_unit: int | str | None = None,
-    trace_caches: bool | None = None,
-    trace_clock: str | None = None,
-    trace_addresses: str | None = None,
     simpoints: PathLike | None = None,
     weights: PathLike | None = None,
     interval: int | str | None = None,
+    **trace_options: Any,
 ) -> pd.DataFrame:
     """Run workloads over settings, write results.csv and a report, and return the results.
 
@@ -121,31 +118,18 @@ def sweep(
         stdin: A file for the program to read, or `"-"` for this process's own standard input.
         config: A gem5 script of your own, in place of our platforms.
         config_args: That script's arguments.
-        trace_format: A trace's format, if its content leaves doubt.
-        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
-        trace_caches: Whether to send a trace of misses through the caches.
-        trace_clock: The clock that a trace's times count, if not its tool's usual one.
-        trace_addresses: `physical`, `virtual` or `packed`; by default, as the format has them.
         simpoints: The file of intervals that SimPoint chose.
         weights: The file of SimPoint's weights for them.
         interval: The instructions in each interval.
+        **trace_options: How to read a trace, as for `run`.
     """
     arguments = dict(locals())
+    arguments |= traces.keywords(arguments.pop("trace_options"))
     if experiment and (files := schemes_lacking(experiment)):
         return call_with_schemes(files, partial(sweep, **_plain(arguments)))
-    named = (
-        workloads
-        if isinstance(workloads, Sequence) and not isinstance(workloads, str)
-        else [workloads]
-    )
-    options = {"backend": backend, "max_instructions": max_instructions, "timeout": timeout}
-    options["unequal_work"] = unequal_work
-    options |= traces.as_options(
-        trace_format, trace_unit, trace_caches, trace_clock, trace_addresses
-    )
-    plan = make_experiment(experiment, named, mibench, settings or {}, options)
-    chosen = {"simpoints": simpoints, "weights": weights, "interval": interval}
-    plan.simpoints = simpoints_among(chosen, Path()) or plan.simpoints
+    named = [workloads] if isinstance(workloads, str | os.PathLike) else list(workloads)
+    plan = make_experiment(experiment, named, mibench, settings or {}, arguments)
+    plan.simpoints = simpoints_among(arguments, Path()) or plan.simpoints
     plan.config = Path(config) if config else plan.config
     plan.config_args = plan.config_args if config_args is None else config_args
     if plan.config_args and not plan.config:

@@ -50,11 +50,7 @@ def trace(
     stdin: PathLike | object | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
-    trace_format: str | None = None,
-    trace_unit: int | str | None = None,
-    trace_caches: bool | None = None,
-    trace_clock: str | None = None,
-    trace_addresses: str | None = None,
+    **trace_options: Any,
 ) -> pd.DataFrame:
     """Write what passes a workload's last cache, for a replay on either back end.
 
@@ -70,12 +66,9 @@ def trace(
         stdin: A file for the program to read, or `"-"` for this process's own standard input.
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.
-        trace_format: A trace's format, if its content leaves doubt.
-        trace_unit: The bytes in one unit of a trace's addresses; by default, 1.
-        trace_caches: Whether to send a trace of misses through the caches.
-        trace_clock: The clock that a trace's times count, if not its tool's usual one.
-        trace_addresses: `physical`, `virtual` or `packed`; by default, as the format has them.
+        **trace_options: How to read a trace, as for `run`.
     """
+    reading = traces.keywords(trace_options)
     given = parse_settings(settings or {})
     # A recording is of the misses that the program asks for, whatever its platform would add.
     point = resolve({"l2.prefetcher": "none"} | given)
@@ -83,9 +76,6 @@ def trace(
     with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
         path = destination(out, found)
         assert path
-        reading = traces.as_options(
-            trace_format, trace_unit, trace_caches, trace_clock, trace_addresses
-        )
         (ready,) = checked(planner.backend, recognised(planner.backend, [found], reading), [])
         _check(point, ready)
         batch = planner.batch([planner.run(ready, Machine(point.platform, None))])

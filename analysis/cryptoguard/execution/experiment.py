@@ -224,5 +224,6 @@ def make_experiment(
         )
         experiment.mibench = Path(mibench) if mibench else experiment.mibench if named else None
     experiment.set(flattened(settings), Path())
-    experiment.options |= {name: value for name, value in options.items() if value is not None}
+    known = (*_OPTIONS, *traces.OPTIONS)
+    experiment.options |= {name: options[name] for name in known if options.get(name) is not None}
     return experiment

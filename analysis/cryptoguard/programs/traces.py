@@ -45,9 +45,11 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
 OPTIONS = tuple(_OPTIONS)
 
 
-def as_options(*given: object) -> dict[str, Any]:
-    """Values in the order of OPTIONS."""
-    return dict(zip(OPTIONS, given, strict=True))
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """A command's further keywords. A wrong one fails as for any function, and is not ignored."""
+    if stray := [name for name in given if name not in OPTIONS]:
+        raise TypeError(f"unexpected keyword argument '{stray[0]}'")
+    return given
 
 
 def options_among(given: Mapping[str, Any]) -> dict[str, Any]:
