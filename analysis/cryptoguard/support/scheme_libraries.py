@@ -54,12 +54,16 @@ def _source_sha256(source: Path) -> str:
     return hashlib.sha256(b"".join(each.read_bytes() for each in own)).hexdigest()
 
 
-def build(source: Path, library: Path) -> None:
-    """Compile one C++ file of schemes into a library that either host can load."""
+def build(source: Path, library: Path, digest: str = "") -> None:
+    """Compile one C++ file of schemes into a library that either host can load.
+
+    The digest is the source's, if the caller has it already.
+    """
     with about(source), scratch_folder() as scratch:
         _require_file(source)
         made, label = scratch / "schemes.so", scratch / "label.cc"
-        label.write_text(f'[[gnu::used]] static char label[] = "{_LABEL}{_source_sha256(source)}";')
+        digest = digest or _source_sha256(source)
+        label.write_text(f'[[gnu::used]] static char label[] = "{_LABEL}{digest}";')
         _compile(source, label, "-shared", _ENTRY, built("sdk") / "libcryptoguard.a", "-o", made)
         write_atomically(library, made.read_bytes())
 
@@ -82,12 +86,13 @@ def _library_for(path: Path) -> Path:
         return path.absolute()
     if "_m5" in sys.modules:
         raise InputError("gem5 takes the library that `cryptoguard build-scheme` makes of it")
+    digest = _source_sha256(path)
     # The preprocessed text too, since it also depends on $CXX and on the system's headers.
-    facts = (core.FINGERPRINT + _source_sha256(path)).encode() + _compile(path, "-E", "-P")
+    facts = (core.FINGERPRINT + digest).encode() + _compile(path, "-E", "-P")
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     library = home.absolute() / "cryptoguard" / f"{hashlib.sha256(facts).hexdigest()[:32]}.so"
     if not library.exists():
-        build(path, library)
+        build(path, library, digest)
     return library
 
 

@@ -9,6 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 # A directory may be shared with other hosts and containers, whose processes we cannot see.
@@ -44,10 +45,14 @@ def remove_orphans(directory: Path) -> None:
                 path.unlink()
 
 
+#: A sweep wants a folder for each run, and the temporary directory may hold very many files.
+_tidy_once = cache(remove_orphans)
+
+
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """An empty folder for the block, by default in the system's temporary directory."""
     parent = parent or Path(tempfile.gettempdir())
-    remove_orphans(parent)
+    _tidy_once(parent)
     with tempfile.TemporaryDirectory(prefix=own_prefix(), dir=parent) as folder:
         yield Path(folder)
