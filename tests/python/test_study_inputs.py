@@ -73,6 +73,14 @@ def test_missing_packages_are_named_and_the_page_says_what_was_not_run(tmp_path,
     assert not (tmp_path / "tables" / "vectors.csv").exists()
 
 
+@pytest.mark.parametrize("name", ["rtl", "boot", "offload"])
+def test_a_study_names_the_extra_that_a_plain_install_lacks(cli, tmp_path, name):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['cryptography'] = None")
+    done = cli("study", name, "--out", tmp_path / "out", env=os.environ | {"PYTHONPATH": tmp_path})
+    assert done.returncode == 2
+    assert "needs cryptography" in done.stderr and "[studies]" in done.stderr
+
+
 def test_a_tool_that_fails_is_quoted(tmp_path):
     with pytest.raises(cryptoguard.RunError, match="sh ended with 3:\nno licence"):
         tools.call(["sh", "-c", "echo no licence >&2; exit 3"], tmp_path)

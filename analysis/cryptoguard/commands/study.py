@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,14 @@ from cryptoguard.execution.store import locked
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import parse_settings
-from cryptoguard.studies.baselines.experiments import baselines
-from cryptoguard.studies.bench import Bench
-from cryptoguard.studies.boot.experiments import boot
-from cryptoguard.studies.leakage.experiments import leakage
-from cryptoguard.studies.offload.experiments import offload
-from cryptoguard.studies.rtl.experiments import rtl
-from cryptoguard.studies.silicon.experiments import silicon
+from cryptoguard.studies.bench import Bench, Work
+from cryptoguard.studies.tools import EXTRA
+from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike
 from cryptoguard.support.names import match
 
-STUDIES = {each.__name__: each for each in (baselines, silicon, rtl, leakage, boot, offload)}
+#: Each is the function of its name in its own experiments.py.
+STUDIES = ("baselines", "silicon", "rtl", "leakage", "boot", "offload")
 
 
 def study(
@@ -54,6 +52,10 @@ def study(
         parameters: Changes to the experiment itself. The study's report lists them.
     """
     name = match("study", name, STUDIES)
+    try:
+        experiments = import_module(f"cryptoguard.studies.{name}.experiments")
+    except ModuleNotFoundError as error:
+        raise InputError(f"the {name} study needs {error.name}; {EXTRA}") from None
     named = [workloads] if isinstance(workloads, str | os.PathLike) else workloads
     bench = Bench(
         name,
@@ -64,7 +66,7 @@ def study(
         parse_settings(settings or {}),
         parameters or {},
     )
-    work = STUDIES[name](bench)
+    work: Work = getattr(experiments, name)(bench)
     with locked(bench.directory):
         Folder(bench.directory).require_free([RESULTS, PAGE, ATTACKS])
         return work()

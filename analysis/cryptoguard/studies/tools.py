@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cryptoguard.support.errors import InputError, RunError, warn
 
-_EXTRA = "install the extra 'studies', as in pip install '.[studies]'"
+EXTRA = "install the extra 'studies', as in pip install '.[studies]'"
 _KEPT_LINES = 12
 
 
@@ -69,6 +69,7 @@ VERILATOR = Program(
     "verilator", "the rtl study", "install Verilator 5, as in apt install verilator"
 )
 YOSYS = Program("yosys", "the rtl study's areas", "install Yosys, as in apt install yosys")
-SCALIB = Tool("scalib", "the leakage study", f"{_EXTRA}, or off x86-64 pip install scalib")
-VECTORS = Tool("cryptography-vectors", "NIST's vectors in the rtl and offload studies", _EXTRA)
-TOOLS = (VERILATOR, YOSYS, SCALIB, VECTORS)
+SCALIB = Tool("scalib", "the leakage study", f"{EXTRA}, or off x86-64 pip install scalib")
+VECTORS = Tool("cryptography-vectors", "NIST's vectors in the rtl and offload studies", EXTRA)
+CRYPTOGRAPHY = Tool("cryptography", "the rtl, boot and offload studies", EXTRA)
+TOOLS = (VERILATOR, YOSYS, SCALIB, VECTORS, CRYPTOGRAPHY)
