@@ -1,5 +1,7 @@
 """Experiment files and manifests, in the forms that people save them."""
 
+import gzip
+import lzma
 import os
 import re
 import shutil
@@ -27,6 +29,9 @@ ENCODINGS = {
     "bare cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 with no mark": lambda text: text.encode("utf-16-le"),
+    "utf-16 and an odd byte": lambda text: text.encode("utf-16") + b"\n",
+    "gzip": lambda text: gzip.compress(text.encode("cp1252")),
+    "xz": lambda text: lzma.compress(text.encode("utf-16")),
     "a stray byte before": lambda text: b"# 1\x962\n" + text.encode(),
     "a stray byte last": lambda text: text.encode() + b"# caf\xe9",
     "windows-1252": lambda text: text.encode("cp1252"),

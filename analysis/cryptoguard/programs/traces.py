@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from typing import IO, Any
 
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, RunError, about
+from cryptoguard.support.files import unpacked
 
 OWN, CHAMPSIM, CLOUDSUITE = "cryptoguard", "champsim", "cloudsuite"
 #: The bytes in a record of each format that is not text.
@@ -146,24 +146,11 @@ def overlaps(settings: Any) -> bool:
     return bool(settings["cpu"] == "o3" or settings["mshrs"] > 1)
 
 
-@contextmanager
-def _unpacked(path: Path) -> Iterator[IO[bytes]]:
-    # Here, since gem5's own Python loads this module, and lacks the library.
-    from xopen import xopen
-
-    # With no name to go by, xopen looks at the content.
-    with open(os.open(path, os.O_RDONLY), "rb") as file:  # noqa: PTH123
-        # pzstd starts with a frame that is to be skipped, which xopen does not know.
-        named = "zst" if file.peek(4).startswith(b"\x50\x2a\x4d\x18") else None
-        with xopen(file, "rb", threads=0, format=named) as stream:
-            yield stream
-
-
 def start_of(path: Path, size: int) -> bytes:
     """As much of it as can be read. Damage further on is reported with its place."""
     start = bytearray()
     try:
-        with _unpacked(path) as stream:
+        with unpacked(path) as stream:
             while len(start) < size and (piece := stream.read(1024)):
                 start += piece
     except Exception as error:  # Each decompressor has errors of its own.
@@ -185,7 +172,7 @@ class Pieces:
 
     def rewind(self) -> None:
         self._files.close()
-        stream = self._files.enter_context(_unpacked(self._path))
+        stream = self._files.enter_context(unpacked(self._path))
         self._source: IO[Any] = stream
         if self._encoding:
             self._source = io.TextIOWrapper(stream, self._encoding, "replace")

@@ -15,9 +15,9 @@ from typing import Any
 from cryptoguard.settings import declared
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
-from cryptoguard.support.files import is_toml, read_toml
+from cryptoguard.support.files import is_toml
 from cryptoguard.support.names import squeeze
-from cryptoguard.support.paths import CONFIGS
+from cryptoguard.support.paths import bundled_presets
 from cryptoguard.support.values import boolean, bounded, choice, count
 
 
@@ -62,7 +62,7 @@ _CLOCK = "a frequency or a period"
 
 @cache
 def presets() -> dict[str, Any]:
-    return read_toml(CONFIGS / "platforms.toml") | {"scheme": declared.PRESETS}
+    return bundled_presets("platforms") | {"scheme": declared.PRESETS}
 
 
 def _platform(value: object) -> str:

@@ -12,7 +12,7 @@ from cryptoguard.settings.declared import PARAMETERS, parser_of
 from cryptoguard.support.errors import InputError, about
 from cryptoguard.support.files import check_format, is_toml, path_from, read_toml
 from cryptoguard.support.names import fields, match
-from cryptoguard.support.paths import CONFIGS
+from cryptoguard.support.paths import bundled_presets
 from cryptoguard.support.values import choice, count, number, text, texts
 
 Parser = Callable[[Any], Any]
@@ -82,7 +82,7 @@ def _engine(name: str, table: Mapping[str, Any], bases: Mapping[str, Engine]) ->
 
 @cache
 def preset_engines() -> dict[str, Engine]:
-    data = read_toml(CONFIGS / "engines.toml")
+    data = bundled_presets("engines")
     engines: dict[str, Engine] = {}
     for name, table in data["engines"].items():
         source = data["sources"].get(table["source"], table["source"])

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
-import gzip
+import fileinput
 import hashlib
 import io
 import json
 import os
+import sys
 import tomllib
 import uuid
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.scratch import own_prefix, remove_orphans
@@ -24,34 +23,48 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 30
 MAX_TOML_BYTES = 4 << 20
 MAX_NESTING = 16
+#: Python keeps a byte that is not UTF-8 as a surrogate. This gives what Windows means by it.
+_STRAY_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 
 
-def _windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, plain or out of gzip, bzip2, xz or Zstandard."""
+    if "_m5" in sys.modules:
+        # gem5's own Python has only the standard library, which goes by a file's name.
+        with fileinput.hook_compressed(path, "rb") as stream:
+            yield stream
+        return
+    from xopen import xopen
 
-
-codecs.register_error("cryptoguard-1252", _windows_1252)
+    # With no name to go by, xopen looks at the content.
+    with open(os.open(path, os.O_RDONLY), "rb") as file:  # noqa: PTH123
+        # pzstd starts with a frame that is to be skipped, which xopen does not know.
+        named = "zst" if file.peek(4).startswith(b"\x50\x2a\x4d\x18") else None
+        with xopen(file, "rb", threads=0, format=named) as stream:
+            yield stream
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """Plain or gzipped, in a Unicode encoding, with any line ending.
+    """Plain or compressed, in a Unicode encoding, with any line ending.
 
-    A byte that is not Unicode is Windows-1252's. That holds for the byte and never for the file,
-    so a stray one cannot change the text around it.
+    A byte that is not UTF-8 is Windows-1252's. That holds for the byte and never for the file, so
+    a stray one cannot change the text around it, as it would if the encoding were guessed.
     """
     try:
-        with path.open("rb") as file:
-            packed = file.peek(2).startswith(b"\x1f\x8b")
-            data = (gzip.GzipFile(fileobj=file) if packed else file).read(limit + 1)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path} is a damaged or truncated gzip file") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        with unpacked(path) as stream:
+            data = stream.read(limit + 1)
+    except Exception as error:  # Each decompressor has errors of its own.
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(f"{path} is a damaged or truncated gzip, bzip2, xz or zst file") from None
     if len(data) > limit:
         raise InputError(f"{path} has more than {limit >> 20:,} MiB of text, which is the limit")
-    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "cryptoguard-1252")
-    return text.read().rstrip("\x1a")
+    encoding = json.detect_encoding(data)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, errors).read()
+    # A tool may have added Ctrl-Z, or a byte that is half a character of UTF-16.
+    return text.translate(_STRAY_BYTES).rstrip("\x1a\ufffd")
 
 
 def _is_shallow(value: object, levels: int = MAX_NESTING) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+import tomllib
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _ROOT = PACKAGE if (PACKAGE / "configs").is_dir() else PACKAGE.parents[1]
@@ -20,3 +22,7 @@ def built(name: str) -> Path:
 
 def compiled_kernels() -> Path:
     return built("workloads/compiled")
+
+
+def bundled_presets(kind: str) -> dict[str, Any]:
+    return tomllib.loads((CONFIGS / f"{kind}.toml").read_text("utf-8"))
