@@ -98,7 +98,7 @@ class Interpreter : public Context
     /** They go by an address as it was calculated, before it is narrowed. */
     struct Translations
     {
-        static constexpr size_t Slots = 256;
+        static constexpr size_t Slots = 1024;
         static size_t slotOf(uint64_t at) { return at / PageSize % Slots; }
 
         std::array<Translation, Slots> pages;
