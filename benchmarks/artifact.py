@@ -24,7 +24,7 @@ import pandas as pd
 
 import cryptoguard
 
-#: What that simulator counted on each stream. docs/baselines.md has the method.
+#: What that simulator counted on each stream.
 RECORDED = Path(__file__).parents[1] / "tests" / "data" / "artifact_counts.csv"
 DESIGNS = ("sgx-mee", "vault", "sc-64", "morphable")
 COUNTS = ("metadata_reads", "metadata_writes", "page_reencryptions", "node_overflows")

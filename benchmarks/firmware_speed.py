@@ -1,4 +1,4 @@
-"""The built-in back end's speed on RV32 firmware and on RV64, here and in another installation.
+"""The built-in back end's speed on RV32 firmware, over its speed on RV64.
 
 Four kernels are compiled to run again and again. Each ratio is a median of runs that take turns.
 """
@@ -17,7 +17,7 @@ import ziglang  # type: ignore[import-untyped]
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.studies.zhang2021.bridge import BARE_METAL
 from cryptoguard.support.paths import WORKLOADS
-from speed import CRYPTOGUARD, PAIRS, absolute, cost
+from speed import CRYPTOGUARD, PAIRS, cost
 
 _KERNELS = ("aes", "blowfish", "quicksort", "sha1")
 _INSTRUCTIONS = 400_000_000
@@ -41,30 +41,21 @@ def _compiled(kernel: str, folder: Path, *, bare: bool) -> Path:
     return program
 
 
-def _seconds(words: list[object]) -> float:
+def _seconds(*arguments: object) -> float:
+    words = [*CRYPTOGUARD, "run", *arguments]
     start, whole = (cost([*words, f"--set=measure={n}"]).cpu_seconds for n in (1, _INSTRUCTIONS))
     return whole - start
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("other", type=absolute, help="the other one's cryptoguard command")
-    other = parser.parse_args().other
+    argparse.ArgumentParser(description=__doc__).parse_args()
     # The default platform's caches and memory, so that both miss alike.
     chip = [f"--set={key}={value}" for key, value in BARE_METAL.items() if "memories" in key]
     with tempfile.TemporaryDirectory() as scratch:
         for kernel in _KERNELS:
             rv64, rv32 = (_compiled(kernel, Path(scratch), bare=bare) for bare in (False, True))
-            commands: list[list[object]] = [
-                [other, "run", rv64],
-                [*CRYPTOGUARD, "run", rv64],
-                [*CRYPTOGUARD, "run", rv32, *chip],
-            ]
-            turns = [list(map(_seconds, commands)) for _ in range(PAIRS)]
-            print(
-                f"{kernel}: RV64 has {median(t[0] / t[1] for t in turns):.2f} of the other's speed,"
-                f" and RV32 {median(t[1] / t[2] for t in turns):.2f} of RV64's"
-            )
+            ratio = median(_seconds(rv64) / _seconds(rv32, *chip) for _ in range(PAIRS))
+            print(f"{kernel}: RV32 has {ratio:.2f} of RV64's speed")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-"""Measure speed, each time as a ratio within one run of this script."""
+"""Measure the figures of docs/performance.md. A ratio is taken within one run of this script."""
 
 from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,6 @@ from out_of_order import PROGRAMS
 
 SIZES = "dcache.size=2KiB,4KiB,8KiB,16KiB"
 PAIRS = 7
-_CYCLES = (("aes", 25), ("timestamp", 10))
 _L1 = ("size=32KiB", "assoc=8")
 _MEMORY_BOUND = ("triad:4MiB", "zipf:32MiB", "btree:8MiB", "walk:2MiB")
 _SIZED = [name for name in PROGRAMS if ":" in name]
@@ -53,20 +51,18 @@ def cost(command: Sequence[object]) -> Cost:
         )
 
 
+def show(name: str, spent: Cost) -> None:
+    print("{}: {:.2f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *spent))
+
+
 def compare(commands: dict[str, Sequence[object]]) -> float:
     """Run each of two commands, and return the second's CPU time over the first's."""
     first, second = (cost(command) for command in commands.values())
     for name, each in zip(commands, (first, second), strict=True):
-        print("{}: {:.2f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *each))
+        show(name, each)
     ratios = second.cpu_seconds / first.cpu_seconds, second.peak_mib / first.peak_mib
     print("ratio: {:.2f} in CPU time, {:.2f} in peak memory".format(*ratios))
     return ratios[0]
-
-
-def compare_often(commands: dict[str, Sequence[object]]) -> None:
-    """For a difference as small as a shared host's noise, of which one pair says little."""
-    ratios = [compare(commands) for _ in range(PAIRS)]
-    print(f"median ratio: {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def sweep(options: argparse.Namespace) -> None:
@@ -135,34 +131,10 @@ def skip(options: argparse.Namespace) -> None:
 
 def guard(options: argparse.Namespace) -> None:
     """MiBench qsort in gem5, without the guard and with it."""
-    baseline = _qsort_in_gem5(options, "--baseline")
-    compare_often({"baseline": baseline, "protected": _qsort_in_gem5(options)})
-
-
-def versions(options: argparse.Namespace) -> None:
-    """The built-in sweep of MiBench, in another installation and in this one."""
-    chosen = [f"--workload={name}" for name in options.workload]
-    words = ["sweep", "--mibench", options.mibench, *chosen, "--set", SIZES, "--out=out"]
-    compare_often({"other": [options.other, *words], "this": [*CRYPTOGUARD, *words]})
-
-
-def traces(options: argparse.Namespace) -> None:
-    """Reading a long trace of each older format, in another installation and in this one."""
-    forms = {
-        "ramulator": "{n} {address}\n",
-        "usimm": "{n} R {address:#x} 0x400a10\n",
-        "lackey": "I  {address:08x},4\n L {address:08x},8\n",
-    }
-    for name, form in forms.items():
-        with tempfile.NamedTemporaryFile("w") as file:
-            text = "".join(form.format(n=n % 9, address=2**32 + 64 * n) for n in range(1000))
-            file.writelines([text] * 30_000)
-            file.flush()
-            # What is skipped is only read.
-            last = 30_000 * (1000 if name == "lackey" else 4996) - 100
-            words = ["run", file.name, f"--set=skip={last}"]
-            print(name)
-            compare_often({"other": [options.other, *words], "this": [*CRYPTOGUARD, *words]})
+    pair = {"baseline": _qsort_in_gem5(options, "--baseline"), "protected": _qsort_in_gem5(options)}
+    # The difference is as small as a shared host's noise, so one pair says little.
+    ratios = [compare(pair) for _ in range(PAIRS)]
+    print(f"median ratio: {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def length(options: argparse.Namespace) -> None:
@@ -205,36 +177,15 @@ def growth(options: argparse.Namespace) -> None:
     compare({f"{count:,}": [*words, f"--set=measure={count}"] for count in (2 * 10**6, 2 * 10**7)})
 
 
-def report(options: argparse.Namespace) -> None:
-    """The report of 5,000 points, in another installation and in this one."""
-    axes = ["dcache.size=1k,2k,4k,8k,16k", "guard.lanes=1,2,4,8"]
-    axes += [f"guard.{key}_cycles=" + ",".join(map(str, range(1, n + 1))) for key, n in _CYCLES]
-    with tempfile.TemporaryDirectory() as scratch:
-        out, copy = Path(scratch, "other"), Path(scratch, "this")
-        cost(
-            [options.other, "sweep", "-w", "basicmath", *(f"--set={a}" for a in axes), "--out", out]
-        )
-        copy.mkdir()
-        shutil.copy(out / "results.csv", copy)
-        compare({"other": [options.other, "report", out], "this": [*CRYPTOGUARD, "report", copy]})
-
-
 def start(options: argparse.Namespace) -> None:
-    """A first `make reproduce` and a small run, at another commit and at this one."""
+    """A first `make reproduce` in a new clone, and then a small run."""
     with tempfile.TemporaryDirectory() as scratch:
-        clones = {name: Path(scratch, name) for name in (options.commit, "HEAD")}
-        for commit, clone in clones.items():
-            subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
-            subprocess.run(["git", "-C", clone, "checkout", "-q", commit], check=True)
+        clone = Path(scratch, "clone")
+        subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
         # The caches of zig and pip start empty, as on a new machine.
-        compare(
-            {
-                name: ["env", f"XDG_CACHE_HOME={clone}.cache", "make", "-C", clone, "reproduce"]
-                for name, clone in clones.items()
-            }
-        )
-        small = ["run", "crc32", "--set=measure=8000"]
-        compare_often({name: [at / ".venv/bin/cryptoguard", *small] for name, at in clones.items()})
+        make = ["env", f"XDG_CACHE_HOME={clone}.cache", "make", "-C", clone, "reproduce"]
+        show("make reproduce", cost(make))
+        show("run", cost([clone / ".venv/bin/cryptoguard", "run", "crc32", "--set=measure=8000"]))
 
 
 def absolute(text: str) -> Path:
@@ -244,31 +195,13 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (
-        sweep,
-        sample,
-        timings,
-        skip,
-        guard,
-        versions,
-        traces,
-        length,
-        o3,
-        growth,
-        report,
-        start,
-    ):
+    for benchmark in (sweep, sample, timings, skip, guard, length, o3, growth, start):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
-        if benchmark in (sweep, sample, timings, skip, guard, versions):
+        if benchmark in (sweep, sample, timings, skip, guard):
             sub.add_argument("--mibench", type=absolute, required=True)
-        if benchmark in (sweep, versions):
-            sub.add_argument("-w", "--workload", action="append", default=[])
-        if benchmark in (versions, traces, report):
-            sub.add_argument("other", type=absolute, help="its cryptoguard command")
-        if benchmark is start:
-            sub.add_argument("commit")
         if benchmark is sweep:
+            sub.add_argument("-w", "--workload", action="append", default=[])
             sub.add_argument("--out", type=absolute, help="keep the results, for agreement.py")
         if benchmark is o3:
             sub.add_argument("-w", "--workload", action="append", choices=_SIZED)

@@ -26,7 +26,7 @@ class Kernel(NamedTuple):
         return f"{self.name}:{FOOTPRINT}"
 
     def window(self, backend: str, is_batched: bool) -> dict[str, int]:
-        """`fast_forward` would take a simple platform off the path whose timing is exact."""
+        """`fast_forward` would take a simple platform off the batched host, which is exact."""
         untimed = 0 if is_batched else self.warming
         return {
             "skip": self.start_up,
