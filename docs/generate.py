@@ -9,7 +9,8 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,8 @@ from cryptoguard.support.paths import WORKLOADS
 
 DOCS = Path(__file__).resolve().parent
 PLUGIN = DOCS.parent / "src/mem/crypto_guard"
+#: An argument as it is written, and its meaning.
+Argument = tuple[str, str]
 #: A page is a series of paragraphs, headings and tables.
 Blocks = Iterator[str]
 
@@ -49,14 +52,14 @@ DRAM_PARTS = {
     "hbm2": ("two pseudo-channels of `HBM_2000_4H_1x64`; a stack has eight channels", 32),
 }
 PLATFORMS = {
-    "paper": "This is the small in-order system of Zhang et al. It has every key's default.",
-    "modern": "This is a desktop-like system, and all of it is assumed.",
-    "server": "This follows Table I of the [Morphable Counters paper](../baselines.md). That paper "
-    "has no L1s and no engine, so those are `modern`'s. Its cores are four wide, and these eight. "
-    "It has all MACs in ECC bits, where here each scheme places its own.",
-    "micro2018": "This is `server` with that paper's four-wide cores.",
-    "mcu": "This is a microcontroller like the ESP32-C3, for [firmware](../firmware.md).",
-    "virt": "This is the RAM of QEMU's `virt` machine, for firmware that is linked for it.",
+    "paper": "The small in-order system of Zhang et al. It has every key's default.",
+    "modern": "A desktop-like system. All of it is assumed.",
+    "server": "Table I of the [Morphable Counters paper](../baselines.md). That paper has no L1s "
+    "and no engine, so those are `modern`'s. Its cores are four wide, and these eight. It has all "
+    "MACs in ECC bits, where here each scheme places its own.",
+    "micro2018": "`server`, with that paper's four-wide cores.",
+    "mcu": "A microcontroller like the ESP32-C3, for [firmware](../firmware.md).",
+    "virt": "The RAM of QEMU's `virt` machine, for firmware that is linked for it.",
 }
 NOTES = {
     "Causes of the added cycles": "These add up to protected cycles less baseline cycles. They "
@@ -147,11 +150,13 @@ def settings_page() -> Blocks:
         yield table(heads, (setting(f"{family}.NAME.{name}", key) for name, key in fields.items()))
     yield "## Platform presets"
     yield "[Their file](../../configs/platforms.toml) says what is published and what is assumed."
-    for name, given in presets()["platform"].items():
-        yield from (f"### `{name}`", PLATFORMS[name])
-        if given:
-            values = keys.parse_settings(given).items()
-            yield table("Key, Value", ((code(k), code(keys.show(k, v))) for k, v in values))
+    given = {name: keys.parse_settings(each) for name, each in presets()["platform"].items()}
+    yield table("`platform`, Is", ((code(name), PLATFORMS[name]) for name in given))
+    yield "A blank is a key that the preset does not set."
+    shown = {n: {k: code(keys.show(k, v)) for k, v in given[n].items()} for n in given if given[n]}
+    used = dict.fromkeys(key for each in shown.values() for key in each)
+    rows = ([code(key), *(each.get(key, "") for each in shown.values())] for key in used)
+    yield table(f"Key, {code(*shown)}", rows)
 
 
 def own_value(scheme: str, key: str) -> str:
@@ -188,19 +193,18 @@ def spelling(action: argparse.Action) -> str:
     return ", ".join(action.option_strings) + ("" if action.nargs == 0 else f" {name}")
 
 
-def options(parser: argparse.ArgumentParser) -> Blocks:
+def repeated(lists: Iterable[Collection[Argument]]) -> list[Argument]:
+    """Each argument that means the same in several lists, with its commonest meaning."""
+    counts = Counter(each for arguments in lists for each in arguments)
+    commonest = {name: meaning for (name, meaning), _ in reversed(counts.most_common())}
+    return sorted(each for each in commonest.items() if counts[each] > 1)
+
+
+def options(parser: argparse.ArgumentParser) -> dict[Argument, argparse.Action]:
     shown = [a for a in parser._actions if a.dest != "help"]
     shown.sort(key=lambda action: bool(action.option_strings))
-    needed = [spelling(a) for a in shown if a.required or not a.option_strings]
-    more = ["[OPTIONS]"] * (len(needed) < len(shown))
-    yield "```text\n" + " ".join([parser.prog, *needed, *more]) + "\n```"
-    repeats = argparse._AppendAction
-    rows = (
-        (code(spelling(a)), prose(a.help or "") + " (may be repeated)" * isinstance(a, repeats))
-        for a in shown
-        if a.help
-    )
-    yield table("Argument, Meaning", rows)
+    again = {argparse._AppendAction: " (may be repeated)"}
+    return {(code(spelling(a)), prose(a.help or "") + again.get(type(a), "")): a for a in shown}
 
 
 def commands_page() -> Blocks:
@@ -210,10 +214,20 @@ def commands_page() -> Blocks:
         "the [version](../results.md#versions). The commands are also [functions](python.md)."
     )
     (commands,) = (a for a in _parser()._actions if isinstance(a, argparse._SubParsersAction))
+    taken = {name: options(parser) for name, parser in commands.choices.items()}
+    shared = repeated([k for k, a in each.items() if a.option_strings] for each in taken.values())
+    yield from ("## Shared options", table("Option, Meaning", shared))
     for name, parser in commands.choices.items():
-        purpose = prose(parser.description).rstrip(".")
-        parser.prog = f"cryptoguard {name}"
-        yield from (f"## `{name}`", f"{purpose[0].upper()}{purpose[1:]}.", *options(parser))
+        actions = taken[name].values()
+        needed = [spelling(a) for a in actions if a.required or not a.option_strings]
+        usage = " ".join(
+            ["cryptoguard", name, *needed, *["[OPTIONS]"] * (len(needed) < len(actions))]
+        )
+        names = [a.option_strings[0] for each, a in taken[name].items() if each in shared]
+        more = f" It takes the [shared](#shared-options) {code(*names)}." * bool(names)
+        yield from (f"## `{name}`", f"{code(usage)}: {prose(parser.description)}.{more}")
+        if own := [each for each in taken[name] if each[1] and each not in shared]:
+            yield table("Argument, Meaning", own)
     yield "## Exit status"
     exits = {
         0: "The command is done.",
@@ -235,21 +249,27 @@ def signature(node: ast.FunctionDef | ast.ClassDef) -> str:
     arguments = ast.unparse(node.args).replace("=", " = ")
     if len(line := f"{node.name}({arguments}){returns}") <= 80:
         return line
-    each = re.split(r", (?=\*|/|\w+:)", arguments)
-    return f"{node.name}(\n" + "".join(f"    {one},\n" for one in each) + f"){returns}"
+    # The tildes keep each parameter on one line.
+    words = " ".join(
+        each.replace(" ", "~") for each in re.split(r"(?<=,) (?=\*|/|\w+:)", arguments)
+    )
+    filled = textwrap.indent(textwrap.fill(words, 84, break_on_hyphens=False), "    ")
+    return f"{node.name}(\n{filled.replace('~', ' ')}\n){returns}"
 
 
-def paragraph(block: str) -> str:
-    """One of a docstring. A section such as Args becomes a list, and an example stays as it is."""
-    if section := re.fullmatch(r"([A-Z]\w+):\n((?:    .*\n?)+)", block):
-        title, body = section[1], textwrap.dedent(section[2])
-        if title.startswith("Example"):
-            return f"**{title}**\n\n```python\n{body}\n```"
-        if title not in ("Returns", "Yields"):
-            body = re.sub(r"^(\S[^:\n]*):", r"- `\1`:", body, flags=re.M)
-        return f"**{title}**\n\n{body}"
-    is_laid_out = re.search(r"^(>>>|  )", block, re.M) and not block.startswith("- ")
-    return f"```text\n{textwrap.dedent(block)}\n```" if is_laid_out else block
+def described(docstring: str) -> list[Argument]:
+    """Those in its section Args."""
+    section = docstring.partition("\nArgs:\n")[2].partition("\n\n")[0]
+    found = re.findall(r"^    (\S+): (.*)", re.sub(r"\n {8}", " ", section), re.M)
+    return [(code(name), meaning) for name, meaning in found]
+
+
+def paragraph(block: str, shared: Collection[Argument]) -> str:
+    """One of a docstring."""
+    if block.startswith("Args:\n"):
+        own = (each for each in described(f"\n{block}") if each not in shared)
+        return "\n".join(f"- {name}: {meaning}" for name, meaning in own)
+    return block.replace("Returns:\n", "**Returns:**\n").replace("\n    ", "\n")
 
 
 def python_page() -> Blocks:
@@ -258,16 +278,17 @@ def python_page() -> Blocks:
     for path in ("cryptoguard", "cryptoguard.settings", "cryptoguard.crypto"):
         module = import_module(path)
         yield from (f"## `{path}`", inspect.cleandoc(module.__doc__ or ""))
-        own = (
-            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
-        )
-        for name in getattr(module, "__all__", None) or [each for each in own if each[0] != "_"]:
-            if not callable(found := getattr(module, name)):
-                continue
-            node = ast.parse(textwrap.dedent(inspect.getsource(found))).body[0]
-            assert isinstance(node, ast.FunctionDef | ast.ClassDef)
-            yield from (f"### `{name}`", f"```python\n{signature(node)}\n```")
-            yield from map(paragraph, (ast.get_docstring(node) or "").split("\n\n"))
+        own = [k for k, v in vars(module).items() if getattr(v, "__module__", "") == path]
+        names = getattr(module, "__all__", None) or [each for each in own if each[0] != "_"]
+        sources = (inspect.getsource(v) for k in names if callable(v := getattr(module, k)))
+        nodes: list[Any] = [ast.parse(source).body[0] for source in sources]
+        docstrings = {node: ast.get_docstring(node) or "" for node in nodes}
+        if shared := repeated(map(described, docstrings.values())):
+            yield "These arguments have the same meaning in each function that gives them no other."
+            yield table("Argument, Meaning", shared)
+        for node, docstring in docstrings.items():
+            yield from (f"### `{node.name}`", f"```python\n{signature(node)}\n```")
+            yield from (paragraph(block, shared) for block in docstring.split("\n\n"))
 
 
 def guard_parameters() -> Iterator[tuple[str, str, str, str]]:

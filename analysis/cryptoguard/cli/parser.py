@@ -40,6 +40,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "KIND",
         "help": "physical, virtual or packed (default: as its format has them)",
     },
+    "--seed": {"default": "0", "metavar": "S", "help": "of the random choices (default: 0)"},
     "--simpoints": {"metavar": "FILE", "help": "the intervals that SimPoint chose"},
     "--weights": {"metavar": "FILE", "help": "SimPoint's weights for them"},
     "--interval": {"metavar": "N", "help": "the instructions in each"},
@@ -126,24 +127,12 @@ def _parser() -> argparse.ArgumentParser:
 
     report = command("report", "write a sweep's tables, figures and page again")
     report.add_argument("directory", help="the --out directory of a sweep")
-    report.add_argument(
-        "--baseline",
-        metavar="SCHEME",
-        help="normalise performance to this scheme; none is the unprotected run",
-    )
-    report.add_argument(
-        "--where",
-        action="append",
-        metavar="KEY=VALUE",
-        help="keep only the rows with this workload or setting; commas part several values",
-    )
-    report.add_argument(
-        "--label",
-        action="append",
-        dest="labels",
-        metavar="OLD=NEW",
-        help="another name for a workload, a scheme or a swept value",
-    )
+    meaning = "normalise performance to this scheme; none is the unprotected run"
+    report.add_argument("--baseline", metavar="SCHEME", help=meaning)
+    meaning = "keep only the rows with this workload or setting; commas part several values"
+    report.add_argument("--where", action="append", metavar="KEY=VALUE", help=meaning)
+    meaning = "another name for a workload, a scheme or a swept value"
+    report.add_argument("--label", action="append", dest="labels", metavar="OLD=NEW", help=meaning)
     report.add_argument("--log", action="store_true", help="use logarithmic axes")
     report.add_argument("--out", metavar="DIR", help="write here, and leave the sweep's own report")
     report.add_argument("--x", metavar="KEY", help="a setting or 'workload', to go across a figure")
@@ -161,12 +150,11 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     purpose = "change off-chip memory while a guest runs"
-    attack = command("attack", purpose, *_SIMULATION, "--stdin", "--json")
+    attack = command("attack", purpose, *_SIMULATION, "--stdin", "--seed", "--json")
     attack.add_argument("workload", help=_OR_A_MIX)
     meaning = "spoof, relocate, replay or crash (default: the first three)"
     attack.add_argument("--kind", **_REPEATED, dest="kinds", metavar="KIND", help=meaning)
     attack.add_argument("--trials", default="100", metavar="N", help="of each kind (default: 100)")
-    attack.add_argument("--seed", default="0", metavar="S")
     attack.add_argument("--address", help="make one injection, at this physical address")
     attack.add_argument("--cycle", help="and at this cycle")
     attack.add_argument("--keep", action="store_true", help="do not undo that injection")
@@ -179,9 +167,9 @@ def _parser() -> argparse.ArgumentParser:
 
     command("schemes", "each scheme, with its settings", "--json")
 
-    check = command("check-scheme", "put a scheme through the conformance check", "--set", "--json")
+    purpose = "put a scheme through the conformance check"
+    check = command("check-scheme", purpose, "--set", "--seed", "--json")
     check.add_argument("scheme", help="its name; $CRYPTOGUARD_SCHEMES names files of your own")
-    check.add_argument("--seed", default="0", metavar="S")
 
     build = command("build-scheme", "compile schemes of your own, for a gem5 script of your own")
     build.add_argument("source", metavar="SCHEME.cc")

@@ -58,7 +58,7 @@ def profile(
             defaults.
         protect: The names of data objects, to learn what protecting only those would cost.
         args: The program's own arguments.
-        mibench: A MiBench tree, already compiled.
+        mibench: A compiled MiBench tree, in which the name is looked up.
         stdin: A file for the program to read, or `"-"` for this process's own standard input.
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.

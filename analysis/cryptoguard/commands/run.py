@@ -66,7 +66,8 @@ def run(
 
     Args:
         workload: A bundled name, a manifest, a program, firmware or a trace; or `A+B`, a mix.
-        settings: The settings that differ from their defaults, by name.
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
         args: The program's own arguments.
         mibench: A compiled MiBench tree, in which the name is looked up.
         stdin: A file for the program to read, or `"-"` for this process's own standard input.

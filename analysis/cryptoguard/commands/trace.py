@@ -62,7 +62,7 @@ def trace(
             defaults.
         out: The file to write. It is compressed if its name ends in .gz, .xz or .zst.
         args: The program's own arguments.
-        mibench: A MiBench tree, already compiled.
+        mibench: A compiled MiBench tree, in which the name is looked up.
         stdin: A file for the program to read, or `"-"` for this process's own standard input.
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.
