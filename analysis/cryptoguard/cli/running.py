@@ -42,7 +42,7 @@ def _protected(row: dict[str, Any]) -> str | None:
 def run(options: Namespace) -> int:
     if (options.dump_memory or "").lstrip("-").isdigit():
         warn(f"--dump-memory writes a file named {options.dump_memory}; --dump N is for compare")
-    row = run_one(**arguments_in(options))
+    row = run_one(arguments_in(options))
     if options.json:
         print_json(row)
     elif row["status"] == "ok":

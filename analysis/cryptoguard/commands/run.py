@@ -81,36 +81,20 @@ def run(
         **trace_options: How to read a trace: `trace_format`, `trace_unit`, `trace_caches`,
             `trace_clock` and `trace_addresses`, as for the command's `--trace-format` and its like.
     """
-    arguments = dict(locals())
-    arguments |= traces.keywords(arguments.pop("trace_options"))
-    return make_frame([run_one(**arguments)])
+    return make_frame([run_one(locals() | traces.keywords(trace_options))])
 
 
-def run_one(
-    workload: PathLike,
-    settings: Mapping[str, Any] | None,
-    *,
-    args: Sequence[str],
-    mibench: PathLike | None,
-    stdin: PathLike | object | None,
-    backend: str | None,
-    gem5: PathLike | None,
-    stdout: PathLike | None,
-    dump_memory: PathLike | None,
-    max_instructions: int | str | None,
-    timeout: float | str | None,
-    unequal_work: float | str | None,
-    **trace_options: Any,
-) -> dict[str, Any]:
-    """The row of `run` as a plain record, with None for a gap."""
-    given = parse_settings(settings or {})
+def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """From all the arguments of `run`, its row as a plain record, with None for a gap."""
+    given = parse_settings(arguments["settings"] or {})
     point = resolve(given)
-    limits = limits_from(max_instructions, timeout)
-    tolerance = tolerance_from(unequal_work)
-    with with_stdin(find_workload(workload, args, mibench=mibench), stdin) as found:
-        printed, dump = destination(stdout, found), destination(dump_memory, found)
-        host = choose_backend(backend, gem5)
-        (found,) = recognised(host, [found], trace_options)
+    limits = limits_from(arguments["max_instructions"], arguments["timeout"])
+    tolerance = tolerance_from(arguments["unequal_work"])
+    named = find_workload(arguments["workload"], arguments["args"], mibench=arguments["mibench"])
+    with with_stdin(named, arguments["stdin"]) as found:
+        printed, dump = (destination(arguments[name], found) for name in ("stdout", "dump_memory"))
+        host = choose_backend(arguments["backend"], arguments["gem5"])
+        (found,) = recognised(host, [found], arguments)
         if recorded := recorded_settings([found], given):
             point = resolve(recorded | given)
         (ready,) = checked(host, [found], [point])

@@ -69,13 +69,7 @@ def measure_points(
         return [(each, planner.pair(workload, each.point)) for each in stretches(workload, point)]
 
     cells = [
-        (
-            workload,
-            point,
-            runs_of(workload, point),
-        )
-        for workload in workloads
-        for point in points
+        (workload, point, runs_of(workload, point)) for workload in workloads for point in points
     ]
     runs = {run.key: run for *_, parts in cells for _, pair in parts for run in pair}
     results = {key: saved for key, run in runs.items() if (saved := store.load(run))}

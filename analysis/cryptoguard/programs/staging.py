@@ -9,7 +9,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,41 +26,19 @@ MAX_PRINTED_BYTES = 1 << 30
 _LINE_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
 class Stage:
-    workload: Workload
-    #: The guest's working directory. Its standard streams lie beside it.
-    directory: Path
-
-    @property
-    def program(self) -> Path:
-        return self.directory / PROGRAM_NAME
-
-    @property
-    def stdin(self) -> Path:
-        return self.directory.parent / "stdin"
-
-    @property
-    def stdout(self) -> Path:
-        return self.directory.parent / "stdout"
-
-    @property
-    def stderr(self) -> Path:
-        return self.directory.parent / "stderr"
-
-    @property
-    def temporary(self) -> Path:
-        """What the guest knows as /tmp."""
-        return self.directory.parent / "tmp"
-
-    @property
-    def notices(self) -> Path:
-        return self.directory.parent / "notices"
-
-    @property
-    def ending(self) -> Path:
-        """Where firmware's host says how it ended."""
-        return self.directory.parent / "ending"
+    def __init__(self, workload: Workload, directory: Path) -> None:
+        self.workload = workload
+        #: The guest's working directory. Its standard streams lie beside it.
+        self.directory = directory
+        self.program = directory / PROGRAM_NAME
+        root = directory.parent
+        self.stdin, self.stdout, self.stderr = root / "stdin", root / "stdout", root / "stderr"
+        #: What the guest knows as /tmp.
+        self.temporary = root / "tmp"
+        self.notices = root / "notices"
+        #: Where firmware's host says how it ended.
+        self.ending = root / "ending"
 
     def noticed(self) -> list[str]:
         """What was said of system calls that were not as on Linux, or of firmware."""

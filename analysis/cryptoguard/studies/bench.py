@@ -15,10 +15,11 @@ from cryptoguard.execution.points import measure_points
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.workload import Workload
 from cryptoguard.reports.page import Section, write_page
+from cryptoguard.reports.provenance import made_by
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import Folder
 from cryptoguard.settings import Point
-from cryptoguard.studies.parameters import Parameter, parse_parameters
+from cryptoguard.studies.parameters import Parameter, parameter_table, parse_parameters
 from cryptoguard.support.errors import InputError, RunError
 
 #: A study whose input has been checked. It runs under the directory's lock.
@@ -70,9 +71,18 @@ class Bench:
         return results
 
     def publish(
-        self, title: str, sections: Sequence[Section], files: Mapping[str, bytes] | None = None
+        self,
+        title: str,
+        sections: Sequence[Section],
+        tools: str,
+        known: Mapping[str, Parameter],
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
-        """Write the report of a study that has no rows, and set aside those of another."""
+        """Write the report of a study that has no rows, and set aside those of another.
+
+        It ends with the tools that made it, and the values of the study's parameters.
+        """
         for name in (RESULTS, ATTACKS):
             Folder(self.directory).write_rows(name, None)
-        write_page(self.directory, title, sections, files)
+        last = made_by(tools, parameter_table(known, self.take(known)))
+        write_page(self.directory, title, [*sections, last], files)

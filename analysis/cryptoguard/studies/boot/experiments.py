@@ -25,7 +25,7 @@ from cryptoguard.studies.boot.engines import ENGINES, Engine
 from cryptoguard.studies.boot.image import BLOCK, MAX_BYTES, open_elsewhere, seal
 from cryptoguard.studies.boot.loader import Device
 from cryptoguard.studies.boot.tampering import TAMPERINGS
-from cryptoguard.studies.parameters import Parameter, parameter_table
+from cryptoguard.studies.parameters import Parameter
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, RunError
 from cryptoguard.support.scratch import scratch_folder
@@ -126,14 +126,9 @@ def boot(bench: Bench) -> Work:
             f"with the SHA-256 {workload.hashes[PROGRAM_NAME]}"
         )
         frame = pd.DataFrame(rates)
-        sections = report.sections(
-            frame,
-            pd.DataFrame(attacks),
-            subject,
-            bench.planner.backend.description(),
-            parameter_table(PARAMETERS, chosen),
-        )
-        bench.publish("Authenticated loading", sections, images)
+        sections = report.sections(frame, pd.DataFrame(attacks), subject)
+        ran_on = f"The program ran on {bench.planner.backend.description()}."
+        bench.publish("Authenticated loading", sections, ran_on, PARAMETERS, images)
         return frame
 
     return work

@@ -6,7 +6,6 @@ import cryptography
 import pandas as pd
 
 from cryptoguard.reports.page import Section
-from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
 
 _ENGINES = (
@@ -29,9 +28,7 @@ _LIMITS = (
 )
 
 
-def sections(
-    rates: pd.DataFrame, attacks: pd.DataFrame, subject: str, simulator: str, parameters: Table
-) -> list[Section]:
+def sections(rates: pd.DataFrame, attacks: pd.DataFrame, subject: str) -> list[Section]:
     images = (
         f"The image is {subject}. It is sealed in files/image.gcm and files/image.ccm, and "
         f"cryptography {cryptography.__version__} opened both. Each has four bytes of magic, eight "
@@ -41,5 +38,4 @@ def sections(
     return [
         Section("Loading rate", [_ENGINES, Table("rates", _RATES, rates), images]),
         Section("Tampering", [Table("tampering", _TAMPERING, attacks), _LIMITS]),
-        made_by(f"The program ran on {simulator}.", parameters),
     ]

@@ -15,7 +15,7 @@ from cryptoguard.studies.bench import Bench, Work
 from cryptoguard.studies.leakage import report
 from cryptoguard.studies.leakage.attacks import FEWEST_TRACES, assess, correlate
 from cryptoguard.studies.leakage.chip import Chip, Design, repeated_patterns, updates
-from cryptoguard.studies.parameters import Parameter, parameter_table
+from cryptoguard.studies.parameters import Parameter
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.values import between, bounded, count, number
 
@@ -82,14 +82,9 @@ def leakage(bench: Bench) -> Work:
     def work() -> pd.DataFrame:
         with Config(n_threads=1, show_progress=False).activate():
             results = [attacked(each) for each in _designs(chosen)]
-        main, sections = report.sections(
-            results,
-            chosen["noise"],
-            _patterns(chosen["seed"]),
-            scalib,
-            parameter_table(PARAMETERS, chosen),
-        )
-        bench.publish("Power analysis of simulated AES cores", sections)
+        main, sections = report.sections(results, chosen["noise"], _patterns(chosen["seed"]))
+        source = f"The statistics are from {scalib}."
+        bench.publish("Power analysis of simulated AES cores", sections, source, PARAMETERS)
         return main
 
     return work

@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 from cryptoguard.reports.drawing import labelling, scaling, styles
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
-from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
 from cryptoguard.studies.leakage.attacks import T_THRESHOLD, Assessment, Recovery
 from cryptoguard.studies.leakage.chip import VARIANCE, Design
@@ -109,7 +108,7 @@ def _plots(results: Sequence[Attacked]) -> list[Plot]:
 
 
 def sections(
-    results: Sequence[Attacked], noise: float, patterns: pd.DataFrame, tool: str, parameters: Table
+    results: Sequence[Attacked], noise: float, patterns: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[Section]]:
     """The main table, and the page."""
     counts = dict.fromkeys(("one byte", "whole key", "TVLA fails at"), "Int64")
@@ -138,5 +137,4 @@ def sections(
         ),
         Section("Key adjusting", [_ADJUSTING, Table("patterns", "Repeated patterns.", patterns)]),
         Section("What this cannot show", [_LIMITS]),
-        made_by(f"The statistics are from {tool}.", parameters),
     ]

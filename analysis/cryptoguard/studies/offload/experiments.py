@@ -22,7 +22,7 @@ from cryptoguard.studies.offload import accelerator, report
 from cryptoguard.studies.offload.algorithms import ALGORITHMS, Algorithm, expected, random_request
 from cryptoguard.studies.offload.program import Done, Task, perform
 from cryptoguard.studies.offload.standard_cases import standard_cases
-from cryptoguard.studies.parameters import Parameter, parameter_table, several
+from cryptoguard.studies.parameters import Parameter, several
 from cryptoguard.support import values
 from cryptoguard.support.errors import RunError
 
@@ -118,10 +118,8 @@ def offload(bench: Bench) -> Work:
             f"{changes and ' with '}{changes}. The program was made by {guest.compiler}, and its "
             f"SHA-256 is {guest.hashes[PROGRAM_NAME]}. {statement_of(timing)}"
         )
-        main, sections = report.sections(
-            cycles, passed, method, parameter_table(PARAMETERS, chosen)
-        )
-        bench.publish("Software against offload", sections)
+        main, sections = report.sections(cycles, passed)
+        bench.publish("Software against offload", sections, method, PARAMETERS)
         return main
 
     return work

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from cryptoguard.reports.drawing import labelling, scaling, styles
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
-from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
 from cryptoguard.studies.offload.accelerator import break_even
 from cryptoguard.studies.offload.algorithms import ALGORITHMS
@@ -72,9 +71,7 @@ def _plot(by_name: Mapping[str, pd.DataFrame]) -> Plot:
     return Plot("offload", caption, draw)
 
 
-def sections(
-    cycles: pd.DataFrame, passed: Mapping[str, int], method: str, parameters: Table
-) -> tuple[pd.DataFrame, list[Section]]:
+def sections(cycles: pd.DataFrame, passed: Mapping[str, int]) -> tuple[pd.DataFrame, list[Section]]:
     """The main table, and the page."""
     by_name = {str(name): rows for name, rows in cycles.groupby("algorithm", sort=False)}
     frame = pd.DataFrame([_summary(*each) for each in by_name.items()])
@@ -107,5 +104,4 @@ def sections(
             ],
         ),
         Section("Checks", checks),
-        made_by(method, parameters),
     ]

@@ -17,7 +17,7 @@ from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.settings import resolve
 from cryptoguard.studies import tools
 from cryptoguard.studies.bench import Bench, Work
-from cryptoguard.studies.parameters import Parameter, parameter_table, several
+from cryptoguard.studies.parameters import Parameter, several
 from cryptoguard.studies.rtl import checks, report
 from cryptoguard.studies.rtl.checks import Case
 from cryptoguard.studies.rtl.cycles import measure_cycles
@@ -135,11 +135,10 @@ def rtl(bench: Bench) -> Work:
                 )
             finally:
                 pool.shutdown(cancel_futures=True)
-        used = [verilator, yosys, vectors, bench.planner.backend.description()]
-        main, sections = report.sections(
-            findings, workload.name, used, parameter_table(PARAMETERS, chosen)
-        )
-        bench.publish("The AES-GCM engine in RTL", sections)
+        used = filter(None, [verilator, yosys, vectors, bench.planner.backend.description()])
+        main, sections = report.sections(findings, workload.name)
+        versions = f"The tools were {'; '.join(used)}."
+        bench.publish("The AES-GCM engine in RTL", sections, versions, PARAMETERS)
         return main
 
     return work

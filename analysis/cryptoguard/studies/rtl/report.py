@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from cryptoguard.reports.drawing import charts, labelling
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import Section
-from cryptoguard.reports.provenance import made_by
 from cryptoguard.reports.tables import Table
 from cryptoguard.studies.rtl.checks import MAX_GROUPS
 from cryptoguard.studies.rtl.cycles import LINE_BLOCKS, LOOK_UP
@@ -97,9 +96,7 @@ def _areas(findings: Findings) -> Section:
     )
 
 
-def sections(
-    findings: Findings, workload: str, tools: Sequence[str | None], parameters: Table
-) -> tuple[pd.DataFrame, list[Section]]:
+def sections(findings: Findings, workload: str) -> tuple[pd.DataFrame, list[Section]]:
     """The main table, and the page."""
     line = _line_table(findings.cycles)
     lengths = (
@@ -125,5 +122,4 @@ def sections(
         ),
         _areas(findings),
         Section("Checks", [Table("checks", checks, findings.checks)]),
-        made_by(f"The tools were {'; '.join(filter(None, tools))}.", parameters),
     ]
