@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def show(name: str, spent: Cost) -> None:
     print("{}: {:.2f} s of CPU, {:.1f} s in all, {:.0f} MiB".format(name, *spent))
 
 
-def compare(commands: dict[str, Sequence[object]]) -> float:
+def compare(commands: Mapping[str, Sequence[object]]) -> float:
     """Run each of two commands, and return the second's CPU time over the first's."""
     first, second = (cost(command) for command in commands.values())
     for name, each in zip(commands, (first, second), strict=True):

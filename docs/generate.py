@@ -203,7 +203,7 @@ def repeated(lists: Iterable[Collection[Argument]]) -> list[Argument]:
 def options(parser: argparse.ArgumentParser) -> dict[Argument, argparse.Action]:
     shown = [a for a in parser._actions if a.dest != "help"]
     shown.sort(key=lambda action: bool(action.option_strings))
-    again = {argparse._AppendAction: " (may be repeated)"}
+    again: dict[type, str] = {argparse._AppendAction: " (may be repeated)"}
     return {(code(spelling(a)), prose(a.help or "") + again.get(type(a), "")): a for a in shown}
 
 
