@@ -5,12 +5,14 @@ import lzma
 import os
 import re
 import shutil
+import sys
 
 import pytest
 
 import cryptoguard
 from cryptoguard.execution.experiment import read_experiment
 from cryptoguard.programs.catalog import bundled, find_workload, mibench_workloads
+from cryptoguard.settings import guard_parameters
 
 EXPERIMENT = """\
 workloads = ["ecc", "café/my program.toml"]
@@ -59,6 +61,18 @@ def test_each_way_of_saving_reads_the_same(folder, encode):
     kernel, ours = experiment.find_workloads()
     assert (kernel.name, ours.name, ours.args) == ("ecc", "my program", ("in put.txt",))
     assert ours.inputs["in put.txt"].read_text() == "words"
+
+
+def test_a_number_that_was_cut_short_is_not_read_as_a_smaller_one(saved):
+    with pytest.raises(cryptoguard.InputError, match="at line 1, column 13"):
+        read_experiment(saved("timeout = 123".encode("utf-16")[:-1]))
+
+
+def test_gem5_opens_gzip_without_xopen(saved, monkeypatch):
+    engine = saved(gzip.compress(b'base = "zhang-4p"\nlanes = 2'), "engine.toml")
+    monkeypatch.setitem(sys.modules, "_m5", object())
+    monkeypatch.setitem(sys.modules, "xopen", None)
+    assert guard_parameters({"guard.engine": str(engine)})["lanes"] == 2
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from cryptoguard.programs.traces import OWN, OWN_VERSION, RECORD_BYTES, TraceKin
 from cryptoguard.settings.definitions import OUTER_CACHES
 from cryptoguard.settings.keys import parse_value
 from cryptoguard.support.errors import InputError, warn
+from cryptoguard.support.files import as_text
 from cryptoguard.support.names import match
 
 #: The first record must lie within so many bytes.
@@ -147,9 +149,9 @@ def recognise(path: Path, options: Mapping[str, Any] | None = None) -> TraceKind
     for archive, (place, marks) in _ARCHIVES.items():
         if start.startswith(marks, place):
             raise InputError(f"it is a {archive} archive; unpack it, and give the file inside")
-    text = start.decode(json.detect_encoding(start), "replace")
-    lines = [line for line in map(str.strip, re.split(r"[\r\n]+", text)) if line]
-    lines = lines[: -1 if len(start) >= _FARTHEST and text[-1] not in "\r\n" else None]
+    text = as_text(io.BytesIO(start), start).read()
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    lines = lines[: -1 if len(start) >= _FARTHEST and text[-1] != "\n" else None]
     sample = "\n".join([line for line in lines if line[0] != "#"][:_MOST_LINES])
     if grouped := _THOUSANDS.search(sample):
         raise InputError(f"commas part its fields, so save {grouped[0]} and its like with none")

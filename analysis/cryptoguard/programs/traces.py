@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import io
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, RunError, about
-from cryptoguard.support.files import unpacked
+from cryptoguard.support.files import as_text, unpacked
 
 OWN, CHAMPSIM, CLOUDSUITE = "cryptoguard", "champsim", "cloudsuite"
 #: The bytes in a record of each format that is not text.
@@ -166,16 +164,13 @@ class Pieces:
         self, path: Path, kind: TraceKind, files: ExitStack, should_stop: Callable[[], bool]
     ) -> None:
         self._path, self._files, self._should_stop = path, files, should_stop
-        is_text = kind.format not in RECORD_BYTES
-        self._encoding = json.detect_encoding(start_of(path, 4)) if is_text else None
+        self._text_start = None if kind.format in RECORD_BYTES else start_of(path, 4)
         self.rewind()
 
     def rewind(self) -> None:
         self._files.close()
         stream = self._files.enter_context(unpacked(self._path))
-        self._source: IO[Any] = stream
-        if self._encoding:
-            self._source = io.TextIOWrapper(stream, self._encoding, "replace")
+        self._source = stream if self._text_start is None else as_text(stream, self._text_start)
 
     def __call__(self) -> bytes | str | None:
         # The simulator asks only between records, and comments may go on for ever.

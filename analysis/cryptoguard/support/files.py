@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import fileinput
+import gzip
 import hashlib
 import io
 import json
@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.scratch import own_prefix, remove_orphans
@@ -30,19 +30,25 @@ _STRAY_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in rang
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """A file's bytes, plain or out of gzip, bzip2, xz or Zstandard."""
-    if "_m5" in sys.modules:
-        # gem5's own Python has only the standard library, which goes by a file's name.
-        with fileinput.hook_compressed(path, "rb") as stream:
-            yield stream
-        return
-    from xopen import xopen
-
     # With no name to go by, xopen looks at the content.
     with open(os.open(path, os.O_RDONLY), "rb") as file:  # noqa: PTH123
+        if "_m5" in sys.modules:
+            # gem5's own Python lacks xopen, and its standard library has no such call.
+            is_gzip = file.peek(2).startswith(b"\x1f\x8b")
+            yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if is_gzip else file
+            return
+        from xopen import xopen
+
         # pzstd starts with a frame that is to be skipped, which xopen does not know.
         named = "zst" if file.peek(4).startswith(b"\x50\x2a\x4d\x18") else None
         with xopen(file, "rb", threads=0, format=named) as stream:
             yield stream
+
+
+def as_text(stream: IO[bytes], start: bytes, if_not_utf8: str = "replace") -> IO[str]:
+    """UTF-8, 16 or 32, as the first four bytes say, with any line ending."""
+    encoding = json.detect_encoding(start)
+    return io.TextIOWrapper(stream, encoding, if_not_utf8 if "utf-8" in encoding else "replace")
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
@@ -60,11 +66,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
         raise InputError(f"{path} is a damaged or truncated gzip, bzip2, xz or zst file") from None
     if len(data) > limit:
         raise InputError(f"{path} has more than {limit >> 20:,} MiB of text, which is the limit")
-    encoding = json.detect_encoding(data)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    text = io.TextIOWrapper(io.BytesIO(data), encoding, errors).read()
-    # A tool may have added Ctrl-Z, or a byte that is half a character of UTF-16.
-    return text.translate(_STRAY_BYTES).rstrip("\x1a\ufffd")
+    text = as_text(io.BytesIO(data), data, "surrogateescape").read()
+    # A tool may have added Ctrl-Z or a line end, which is half a character of UTF-16. Any other
+    # half stays, so that a number which was cut short is not read as a smaller one.
+    added = "\x1a\ufffd" if data[-1:] in b" \r\n\x1a" else "\x1a"
+    return text.rstrip(added).translate(_STRAY_BYTES)
 
 
 def _is_shallow(value: object, levels: int = MAX_NESTING) -> bool:
