@@ -1,14 +1,25 @@
 PYTHON ?= python3
+JOBS ?= $(shell nproc)
 VENV := .venv
 BIN := $(VENV)/bin
-# Python compiles the few modules that it uses, as it imports them.
-PIP_FLAGS := --quiet --disable-pip-version-check --no-compile
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+# Python compiles the few modules that it uses, as it imports them. It must be free to keep them,
+# or each of the tests' many commands takes four times as long to start.
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+# Words from pyproject.toml, which is p; x has its extras.
+listed = $$($(BIN)/python -c 'import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); x = p["project"]["optional-dependencies"]; print($(1))')
 
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find analysis configs src workloads -type f -not -name '*.pyc')
 C_CODE := $(shell find analysis examples src tests workloads -name '*.cc' -o -name '*.hh' -o -name '*.[ch]')
 
-.PHONY: reproduce test test-cpp test-python sanitize docs lint format clean
+# With SANITIZE=1, the C++ tests run under ASan and UBSan.
+CPP_TESTS := build/$(if $(SANITIZE),sanitize,tests)
+CPP_FLAGS := -O1 $(if $(SANITIZE),-g1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+.PHONY: reproduce test test-cpp test-python docs lint format clean
 
 reproduce: $(VENV)/installed
 	$(BIN)/cryptoguard reproduce --out out
@@ -16,25 +27,17 @@ reproduce: $(VENV)/installed
 test: test-cpp test-python
 
 test-python: $(VENV)/installed $(VENV)/tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=$(JOBS)
 
 test-cpp: $(VENV)/tools
-	$(call cpp_tests,build/tests,-O1)
-
-# The core and the built-in back end, under ASan and UBSan.
-sanitize: $(VENV)/tools
-	$(call cpp_tests,build/sanitize,-O1 -g1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
-
-define cpp_tests
-	PATH="$(CURDIR)/$(BIN):$$PATH" cmake -S . -B $(1) -G Ninja --log-level=WARNING \
-		-DCRYPTOGUARD_TESTS=ON -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DCMAKE_CXX_FLAGS="$(2)"
-	$(BIN)/cmake --build $(1)
-	$(1)/tests/cpp/core_tests
-endef
+	$(BIN)/cmake -S . -B $(CPP_TESTS) -G Ninja --log-level=WARNING -DCRYPTOGUARD_TESTS=ON \
+		-DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DCMAKE_CXX_FLAGS="$(CPP_FLAGS)"
+	$(BIN)/cmake --build $(CPP_TESTS) --parallel $(JOBS)
+	$(CPP_TESTS)/tests/cpp/core_tests --gtest_brief=1
 
 docs: $(VENV)/installed $(VENV)/tools
 	$(BIN)/python docs/generate.py
-	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going --jobs $(JOBS) docs build/site
 
 lint: $(VENV)/tools
 	$(BIN)/ruff check .
@@ -42,6 +45,7 @@ lint: $(VENV)/tools
 	$(BIN)/clang-format --dry-run --Werror $(C_CODE)
 	$(BIN)/mypy
 	PYTHONPATH=analysis $(BIN)/lint-imports --no-cache
+	.ci/tidy $(JOBS)
 
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only .
@@ -55,11 +59,15 @@ $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit("CryptoGuard needs Python 3.11 or later; set PYTHON" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install $(PIP_FLAGS) .
+$(VENV)/libraries: pyproject.toml | $(BIN)/pip
+	$(INSTALL) cmake ninja $(call listed,*p["build-system"]["requires"] + p["project"]["dependencies"])
 	touch $@
 
-$(VENV)/tools: pyproject.toml | $(VENV)/installed
-	$(BIN)/pip install $(PIP_FLAGS) $$($(BIN)/python -c \
-		'import tomllib; x = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*x["dev"], *x["cluster"], *x["docs"], *x["studies"])')
+$(VENV)/tools: $(VENV)/libraries
+	$(INSTALL) $(call listed,*x["dev"] + x["cluster"] + x["docs"] + x["studies"])
+	touch $@
+
+# With its tools in a lasting place, the build compiles again only what has changed.
+$(VENV)/installed: $(SOURCES) $(VENV)/libraries
+	$(INSTALL) --no-deps --no-build-isolation --config-settings=build-dir=build/package .
 	touch $@
