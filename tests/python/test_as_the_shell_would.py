@@ -74,6 +74,7 @@ def test_compares_option_is_not_taken_in_silence(cli, tmp_path):
     assert "warning: --dump-memory writes a file named 1" in done.stderr
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_every_run_of_a_sweep_gets_the_same_input(cli, guest, row, tmp_path):
     (tmp_path / "in").write_text("a word " * 999)
     expected = row(guest("words"), stdin=tmp_path / "in")["instructions"]

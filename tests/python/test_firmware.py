@@ -155,8 +155,9 @@ def test_firmware_that_goes_wrong_has_no_figure(text, backend, tmp_path):
     assert results["message"].str.contains(pattern)[0], results["message"][0]
 
 
-def test_firmware_that_never_ends_gets_advice(tmp_path, cli):
+def test_firmware_that_never_ends_gets_advice(tmp_path, cli, at_start):
     program = assemble(tmp_path / "p", "1: addi t0, t0, 1; j 1b")
+    at_start("from cryptoguard.execution import local; local.PROGRESS_SECONDS /= 20")
     with cli.start("run", program, "--set=platform=mcu") as process:
         assert "--set measure=" in process.stderr.readline()
 

@@ -89,8 +89,7 @@ def test_a_pattern_that_overflows_is_refused(tmp_path):
         cryptoguard.run(tmp_path / "w.toml")
 
 
-def test_a_blank_cell_is_read_or_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("cryptoguard.reports.drawing.plot.Plot.render", lambda _: {"png": b""})
+def test_a_blank_cell_is_read_or_named(tmp_path, blank_figures):
     cells = pd.read_csv(RELEASED, dtype=str, keep_default_na=False)
     refused = set()
     for column in cells:
@@ -186,7 +185,8 @@ def test_a_scheme_that_crashes_or_loops_fails_only_its_own_rows(cli, with_scheme
         assert "the scheme faulty" in message and cause in message
 
 
-def test_a_scheme_that_loops_is_ended_with_no_timeout(cli, with_schemes):
+def test_a_scheme_that_loops_is_ended_with_no_timeout(cli, with_schemes, at_start):
+    at_start("import signal as s; s.setitimer = lambda which, t, f=s.setitimer: f(which, t / 10)")
     words = ["run", "fft", "--set=guard.scheme=faulty", "--set=guard.bug=2"]
     done = cli(*words, env=with_schemes("tests/schemes/faulty.cc"))
     assert "scheme-failed: the scheme faulty made no progress" in done.stderr

@@ -74,9 +74,9 @@ def test_missing_packages_are_named_and_the_page_says_what_was_not_run(tmp_path,
 
 
 @pytest.mark.parametrize("name", ["rtl", "boot", "offload"])
-def test_a_study_names_the_extra_that_a_plain_install_lacks(cli, tmp_path, name):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['cryptography'] = None")
-    done = cli("study", name, "--out", tmp_path / "out", env=os.environ | {"PYTHONPATH": tmp_path})
+def test_a_study_names_the_extra_that_a_plain_install_lacks(cli, at_start, tmp_path, name):
+    at_start("import sys; sys.modules['cryptography'] = None")
+    done = cli("study", name, "--out", tmp_path / "out")
     assert done.returncode == 2
     assert "needs cryptography" in done.stderr and "[studies]" in done.stderr
 

@@ -4,6 +4,7 @@ import functools
 import math
 import shutil
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -21,6 +22,15 @@ pytestmark = pytest.mark.skipif(not shutil.which("verilator"), reason="verilator
 needs_yosys = pytest.mark.skipif(not shutil.which("yosys"), reason="yosys is not installed")
 DESIGNS = [Design(1, "looped", 0), Design(2, "pipelined", 3), Design(4), Design(8, "looped")]
 each_design = pytest.mark.parametrize("chosen", DESIGNS, ids=lambda each: each.name)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shared_runtime(once):
+    """Verilator compiles its own library again for each design, unless it has a cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OBJCACHE", shutil.which("ccache") or "")
+        patch.setenv("CCACHE_DIR", str(once("ccache", Path.mkdir)))
+        yield
 
 
 @pytest.fixture(scope="module")

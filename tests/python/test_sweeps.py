@@ -59,6 +59,7 @@ def test_a_sweep_with_no_axis_is_the_ten_kernels_at_the_defaults(row, tmp_path):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.usefixtures("blank_figures")
 def test_the_same_command_goes_on_after_an_interruption(cli, undisturbed, tmp_path, stop, status):
     with cli.start("sweep", *LONG, "--out", tmp_path) as process:
         wait_until(lambda: saved(tmp_path), process)
@@ -97,6 +98,7 @@ def test_a_timeout_is_heeded_while_the_guard_is_rekeying(row, guest):
     assert result["status"] == "timeout"
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_disk_that_fills_loses_nothing(cli, undisturbed, tmp_path):
     def small_disk():
         # Room for a program and a measurement, but not for the results.
@@ -112,6 +114,7 @@ def test_a_disk_that_fills_loses_nothing(cli, undisturbed, tmp_path):
     assert (tmp_path / "results.csv").read_text() == undisturbed
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_change_to_anything_that_matters_runs_again(guest, tmp_path, monkeypatch):
     def new_runs(**settings):
         before = saved(tmp_path)
