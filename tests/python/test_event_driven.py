@@ -1,4 +1,4 @@
-"""All that works on the batched path works on the event-driven host, and says it is an estimate."""
+"""All that works on the batched host works on the event-driven host, and says it is an estimate."""
 
 import pandas as pd
 import pytest

@@ -199,7 +199,7 @@ def attacks_on_schemes(
 ) -> pd.DataFrame:
     """The campaigns that `attack` gives at each point, with the settings that they ran under.
 
-    Where what is caught does not depend on the CPU, these run on the batched path.
+    Where what is caught does not depend on the CPU, these run on the batched host.
     """
     planner = Planner(choose_backend("builtin"), Limits())
     nearest = (_nearest(planner.backend, workload, point) for point in points)

@@ -200,7 +200,7 @@ KEYS = {
         ("back", "through"),
         "back",
         "With `back`, a store that misses fetches its line. With `through`, each store goes to "
-        "memory and fetches nothing; that needs the built-in batched path, with no L2.",
+        "memory and fetches nothing; that needs the built-in batched host, with no L2.",
     ),
     "line": _size(16, 128, 64, "The size of a line in every cache."),
     "mshrs": _count(
