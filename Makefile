@@ -42,7 +42,7 @@ docs: $(VENV)/installed $(VENV)/tools
 lint: $(VENV)/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror $(C_CODE)
+	@$(BIN)/clang-format --dry-run --Werror $(C_CODE)
 	$(BIN)/mypy
 	PYTHONPATH=analysis $(BIN)/lint-imports --no-cache
 	.ci/tidy $(JOBS)
@@ -50,7 +50,7 @@ lint: $(VENV)/tools
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	$(BIN)/clang-format -i $(C_CODE)
+	@$(BIN)/clang-format -i $(C_CODE)
 
 clean:
 	rm -rf $(VENV) build

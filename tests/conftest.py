@@ -49,6 +49,11 @@ def qemu():
 
 
 @pytest.fixture(scope="session")
+def cross_compiler():
+    return tool(COMPILERS["glibc"])
+
+
+@pytest.fixture(scope="session")
 def system_qemu():
     return {bits: tool(f"qemu-system-riscv{bits}") for bits in (32, 64)}
 

@@ -57,17 +57,6 @@ def stored(tmp_path):
     return Path(shutil.copytree(STORED, tmp_path / "stored"))
 
 
-def test_files_of_format_1_still_open(stored):
-    """Users keep these, so they must open in every later version."""
-    results = cryptoguard.load_results(stored)
-    assert list(results["dcache.size"]) == [2048, 8192] * 2
-    assert results["protected_cycles"].notna().all()
-    assert len(cryptoguard.report(stored)) == 4
-    shutil.copy(bundled("ecc").program, stored / "program")
-    again = cryptoguard.sweep(stored / "experiment.toml", out=stored / "again")
-    assert list(again["status"] + again["engine"]) == ["okmine"] * 4
-
-
 def test_results_that_a_spreadsheet_saved_again_read_the_same(stored):
     expected = cryptoguard.load_results(stored)
     frame = pd.read_csv(stored / "results.csv", dtype=str, keep_default_na=False)

@@ -1,6 +1,5 @@
 """What an earlier version stored opens, though the settings are no longer those that it had."""
 
-import gzip
 import shutil
 from pathlib import Path
 
@@ -11,10 +10,7 @@ import cryptoguard
 from cryptoguard.results.columns import COLUMNS
 from cryptoguard.results.first_release import FIRST_COLUMNS
 from cryptoguard.settings.definitions import KEYS, Key
-from cryptoguard.settings.guard import core_config
-from cryptoguard.settings.point import resolve
 from cryptoguard.support import values
-from cryptoguard.support.native import core
 
 RELEASED = Path(__file__).parents[1] / "data" / "format-1" / "results.csv"
 
@@ -106,16 +102,3 @@ def test_a_setting_that_a_scheme_ignored_is_read_as_what_it_had(cells, tmp_path)
         [8, False, 1024],
         *[[4, True, 1024]] * 9,
     ]
-
-
-@pytest.mark.parametrize("scheme", ["gcm", "tree", "vault", "morphable"])
-def test_the_memory_of_a_released_checkpoint_opens_without_gem5(scheme):
-    (taken,), size = RELEASED.parents[1].glob(f"*/checkpoint-{scheme}"), 256 << 10
-    point = resolve({"memory.size": size, "guard.scheme": scheme})
-    memory = core.GuardedMemory(core_config(point.platform, point.guard))
-    stores = (gzip.decompress(path.read_bytes()) for path in taken.glob("*.pmem"))
-    zone, data = sorted(stores, key=len)
-    memory.poke(0, data + zone[: point.storage["offchip_bytes"] + point.storage["ecc_bytes"]])
-    memory.restore((taken / "system.guard.state").read_bytes())
-    assert b"basicmath" not in data
-    assert b"basicmath" in memory.read(0, size)

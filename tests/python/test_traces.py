@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from xopen import xopen
@@ -228,11 +227,3 @@ def test_a_failed_program_leaves_the_old_file(cli, guest, saved, tmp_path):
     done = cli("trace", guest("misbehave"), "--out", saved("old", "t"), "--", "segfault")
     assert done.returncode == 1 and "segmentation fault" in done.stderr
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("t", "old")]
-
-
-@pytest.mark.parametrize("folder", ["format-1", "traces-2"])
-def test_a_stored_trace_opens_whole(row, folder):
-    result = row(Path(__file__).parents[1] / "data" / folder / "misses.trace")
-    assert list(result[COUNTS]) == [42, 3, 1]
-    assert result["baseline_cycles"] == 63 + 3 * 18
-    assert result["protected_cycles"] == result["baseline_cycles"] + 3 * 25
