@@ -74,7 +74,7 @@ def test_a_stripped_program_has_its_sections_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"protect": "record"}, "did you mean 'records'"), ({"settings": {"cpu": "o3"}}, "built-in")],
+    [({"protect": "record"}, "did you mean 'records'"), ({"settings": {"cpu": "o3"}}, "in-order")],
 )
 def test_what_cannot_be_profiled_is_refused(options, words):
     with pytest.raises(cryptoguard.InputError, match=words):

@@ -131,10 +131,12 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
         **{"guard.variant": "artifact", "guard.cache.write": "through"},
     }
     serial = {"memory.latency": 3, "memory.bus_bytes": 8, "dcache.write": "through"}
+    serial["host"] = "events"
     del others["l3.size"], others["loop"]
     assert others.keys() | serial.keys() | {"l3.size", "loop", "l2.prefetcher"} == KEYS.keys()
     planner = Planner(choose_backend("builtin"), Limits())
     points = [base, *({**base, key: value} for key, value in others.items())]
+    points += [{"guard.scheme": "tree"}]
     points += [{"guard.scheme": "tree", key: value} for key, value in serial.items()]
     points += [{**base, "l2.size": "64k", "l3.size": "1M"}]
     points += [{**base, "l2.size": "64k", "l2.prefetcher": "stride"}]

@@ -72,7 +72,6 @@ class AddressSpace
         return translate(address, faults);
     }
 
-    uint64_t pageCount() const { return pages.size(); }
     /** Each frame that it has ever had. */
     const std::set<Address> &framesUsed() const { return used; }
 

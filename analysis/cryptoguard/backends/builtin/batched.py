@@ -76,9 +76,11 @@ def record(
     platform = batch.machines[0].platform
     sink(f"# CryptoGuard trace, format {traces.OWN_VERSION}, line {platform['line']}\n")
     sink(f"# {origin}\n# kind address cycles instructions loads stores needs\n")
-    specs = [spec_of(Machine(platform, None))]
+    # No time is recorded, so any bus can stand for DRAM, and a fast-forward is a warm-up.
+    serial = {"dram": "", "channels": 1, "bus": [0, 0, 8 * platform["line"], 1, 1]}
+    memories = [each | serial if each["dram"] else each for each in platform["memories"]]
+    specs = [spec_of(Machine({**platform, "memories": memories}, None))]
     if batch.workload.trace:
         return _replay(batch, specs, stop, sink, core, cores)[0]
-    # No time is recorded, so the two are alike here.
     warm = {"fast_forward": 0, "warmup": platform["fast_forward"] + platform["warmup"]}
     return _execute(batch.alone(batch.workload, {**platform, **warm}), specs, stop, sink)[0]
