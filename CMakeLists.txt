@@ -56,7 +56,8 @@ target_include_directories(conformance PUBLIC src)
 
 add_library(builtin OBJECT)
 add_unit(builtin programs src/builtin/common/*.cc src/builtin/riscv/*.cc src/builtin/process/*.cc
-  src/builtin/firmware/*.cc src/machine/devices/*.cc src/machine/linux/*.cc src/machine/regions/*.cc)
+  src/builtin/firmware/*.cc src/machine/devices/*.cc src/machine/linux/*.cc
+  src/machine/regions/*.cc src/machine/riscv/*.cc)
 add_unit(builtin batched src/builtin/batched/*.cc src/builtin/trace/*.cc)
 add_unit(builtin events src/builtin/events/*.cc src/builtin/dram/*.cc src/machine/cpu/*.cc)
 target_include_directories(builtin PUBLIC src)

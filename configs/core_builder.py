@@ -114,12 +114,17 @@ def add_cores(
     return {name: turns[name] for name in names}
 
 
-def add_firmware_core(system: Any, platform: Values, bits: int) -> None:
+def add_firmware_core(system: Any, platform: Values, program: Values) -> None:
     """A chip's one core. Its workload stands between it and its caches."""
-    system.workload = firmware = objects.RiscvFirmware()
+    is_unified = platform["dcache.holds"] == "all" and platform["dcache.size"] > 0
+    system.workload = firmware = objects.RiscvFirmware(unified=is_unified)
     system.cpu = core = objects.RiscvTimingSimpleCPU(cpu_id=0)
-    # With machine mode alone gem5 hides MPP, so the workload keeps the core out of user mode.
-    core.isa = objects.RiscvISA(riscv_type=f"RV{bits}", privilege_mode_set="MU", enable_rvv=False)
+    core.isa = objects.RiscvISA(
+        riscv_type=f"RV{program['bits']}",
+        privilege_mode_set="MU",
+        enable_rvv=False,
+        enable_Zcd=not program["zcmp"],
+    )
     core.createThreads()
     core.createInterruptController()
     core.mmu.pma_checker = objects.PMAChecker(misaligned=[AddrRange(2**63)])

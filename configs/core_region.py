@@ -28,12 +28,19 @@ class CoreRegion:
         job: Mapping[str, Any],
         cpus: list[Any],
         shared: SharedStatistics,
+        firmware: Any,
         *,
         warm: bool,
         marked: bool,
         settles: bool,
     ) -> None:
-        """`cpus` take turns here, and the last is measured. It is `marked` if markers may come."""
+        """`cpus` take turns here, and the last is measured. It is `marked` if markers may come.
+
+        `firmware` is a chip's workload, which is told of each region, or else None.
+        """
+        self._firmware = firmware
+        #: The cycles of each region that a marker has closed.
+        self.marked: list[int] = []
         platform, guest = job["platform"], job["guests"][number]
         self._number, self._cpus, self._cpu, self._shared = number, cpus, cpus[-1], shared
         self.region = Region(warm, guest["awaits_marker"], platform["measure"] or 0)
@@ -81,6 +88,8 @@ class CoreRegion:
 
     def _begin(self) -> None:
         self._tick_then = m5.curTick()
+        if self._firmware is not None:
+            self._firmware.startCounting()
         self._shared.begin(self._number, self._is_certain)
 
     def _open(self, certain: bool) -> None:
@@ -103,7 +112,11 @@ class CoreRegion:
         elif effect == Effect.Keep and not self.waits:
             self._shared.end(self._number, keep=True)
             self.regions += 1
-            self.cycles += ((tick or m5.curTick()) - self._tick_then) // self._cycle_ticks
+            cycles = ((tick or m5.curTick()) - self._tick_then) // self._cycle_ticks
+            self.cycles += cycles
+            self.marked += [cycles] * (event not in (Event.Full, Event.Exit))
+            if self._firmware is not None:
+                self._firmware.keepCounts()
             self.instructions += self._total(_INSTRUCTIONS) - self._total_then
 
     def warm_after(self, instructions: int) -> None:

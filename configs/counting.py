@@ -46,7 +46,9 @@ def report_work_markers(system: Any, guests: list[Mapping[str, Any]]) -> None:
 
 
 class Counting:
-    def __init__(self, job: Mapping[str, Any], turns: list[list[Any]]) -> None:
+    def __init__(
+        self, job: Mapping[str, Any], turns: list[list[Any]], firmware: Any = None
+    ) -> None:
         """`turns` has each set of CPUs in the order in which they run. Each guest has a region."""
         platform, guests = job["platform"], job["guests"]
         self._marked = platform["region"] == "marked"
@@ -63,7 +65,9 @@ class Counting:
         self._reset_statistics = m5.stats.reset
         self._shared = shared = SharedStatistics(m5.stats.dump, self._reset)
         self.cores = [
-            CoreRegion(number, job, list(cpus), shared, warm=warm, marked=marked, settles=settles)
+            CoreRegion(
+                number, job, list(cpus), shared, firmware, warm=warm, marked=marked, settles=settles
+            )
             for number, *cpus in zip(range(len(guests)), *turns)  # noqa: B905
         ]
         shared.follow()

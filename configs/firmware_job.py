@@ -19,7 +19,7 @@ from counting import Counting, report_work_markers
 def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
     platform, firmware = job["platform"], job["firmware"]
     system = system_builder.base_system(platform, job["guard"])
-    core_builder.add_firmware_core(system, platform, firmware["bits"])
+    core_builder.add_firmware_core(system, platform, firmware)
     report_work_markers(system, job["guests"])
     if limit := job["max_instructions"]:
         system.cpu.max_insts_any_thread = limit + 1
@@ -29,12 +29,12 @@ def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
     m5.simulate(platform["cycle_ticks"])
     m5.stats.reset()
 
-    counting = Counting(job, [[system.cpu]])
     image = [(address, bytes.fromhex(digits)) for address, digits in firmware["image"]]
     system.workload.boot(_m5.crypto_guard.Firmware({**firmware, "image": image}))
+    counting = Counting(job, [[system.cpu]], system.workload)
     ending = counting.warm_up(platform["warmup"]) or counting.run()
-    system.workload.finish()
-    return simulation.finish(job, system, counting, ending)
+    result = simulation.finish(job, system, counting, ending)
+    return result | {"firmware": system.workload.finish(), "marked": counting.cores[0].marked}
 
 
 job_support.end(simulate(job_support.begin()))

@@ -131,27 +131,50 @@ def add_memory(
     return [serial.port]
 
 
-def _add_guard(system: Any, platform: Values, parameters: Values, metadata_apart: bool) -> int:
-    """Put it in front of all that is off chip. Returns the bytes that its tags need there."""
-    off_chip = [each for each in platform["memories"] if each["dram"] or each["bus"]]
+def _add_guard(
+    system: Any,
+    name: str,
+    platform: Values,
+    parameters: Values,
+    memories: list[Values],
+    apart: bool,
+) -> int:
+    """Put it in front of some memories. Returns the bytes that its tags need there."""
     protected = [AddrRange(*span) for span in parameters["protected_ranges"]]
+    own = {key: value for key, value in parameters.items() if key not in ("memories", "others")}
     is_chip = "chip" in platform
-    system.guard = guard = objects.CryptoGuard(
-        **{**parameters, "protected_ranges": protected},
-        ranges=[_span(each) for each in off_chip],
+    guard = objects.CryptoGuard(
+        **{**own, "protected_ranges": protected},
+        ranges=[_span(each) for each in memories],
         # A port for each channel, since the crossbar has a layer for each of its ports.
-        cpu_side_ranges=[span for each in off_chip for span in _channel_ranges(platform, each)],
+        cpu_side_ranges=[span for each in memories for span in _channel_ranges(platform, each)],
         metadata_base=system.mem_ranges[-1].end,
         # Firmware may use every address of its memories.
-        metadata_apart=metadata_apart or is_chip,
+        metadata_apart=apart or is_chip,
         metadata_beside_data=is_chip,
     )
+    setattr(system, name, guard)
     for _ in guard.cpu_side_ranges:
         guard.cpu_side_ports = system.membus.mem_side_ports
     if guard.metadata_apart:
         return 0
     needed = guard.tag_zone_bytes(sum(int(span.size()) for span in protected), platform["line"])
     return int(-(-needed // 65536) * 65536)
+
+
+def _add_guards(
+    system: Any, platform: Values, guard: Values, apart: bool
+) -> tuple[dict[str, Any], int]:
+    """The port to which each memory off chip connects, and the bytes that tags need in the last."""
+    left = [each for each in platform["memories"] if each["dram"] or each["bus"]]
+    named = {f"guard{index}": each for index, each in enumerate(guard.get("others", ()))}
+    ports = {}
+    for name, each in {**named, "guard": guard}.items():
+        own = [m for m in left if "memories" not in each or m["name"] in each["memories"]]
+        left = [memory for memory in left if memory not in own]
+        tag_bytes = _add_guard(system, name, platform, each, own, apart)
+        ports |= {memory["name"]: getattr(system, name).mem_side_port for memory in own}
+    return ports, tag_bytes
 
 
 def base_system(platform: Values, guard: Values | None, metadata_apart: bool = False) -> Any:
@@ -169,10 +192,10 @@ def base_system(platform: Values, guard: Values | None, metadata_apart: bool = F
 
     memories = platform["memories"]
     system.mem_ranges = [_span(each) for each in memories]
-    tag_bytes = _add_guard(system, platform, guard, metadata_apart) if guard else 0
+    above, tag_bytes = _add_guards(system, platform, guard, metadata_apart) if guard else ({}, 0)
     for index, memory in enumerate(memories):
         name = f"memory{index}" if "chip" in platform else "memory"
         on_top = tag_bytes if memory is memories[-1] else 0
         for port in add_memory(system, name, platform, memory, on_top):
-            (system.guard.mem_side_port if guard else system.membus.mem_side_ports).connect(port)
+            above.get(memory["name"], system.membus.mem_side_ports).connect(port)
     return system

@@ -26,13 +26,13 @@ from cryptoguard.settings.definitions import (
     DRAMS,
     KEYS,
     OWN,
-    PARTS,
     SERIAL_MEMORIES,
     UNCOUNTED,
-    Key,
     presets,
 )
 from cryptoguard.settings.engines import _FACTS, _TIMING, preset_engines
+from cryptoguard.settings.kinds import Key
+from cryptoguard.settings.part_definitions import PARTS
 from cryptoguard.support.files import read_toml
 from cryptoguard.support.native import core
 from cryptoguard.support.paths import WORKLOADS
@@ -141,7 +141,7 @@ def settings_page() -> Blocks:
         f"Scheme, {code(*own)}",
         ([code(name), *(own_value(name, key) for key in own)] for name in of_schemes[own[0]]),
     )
-    yield "## A chip's memories and devices"
+    yield "## A chip's memories, devices and DMA streams"
     yield (
         "These describe a [chip for firmware](../firmware.md), in place of the one memory above. "
         "A memory starts and ends at a multiple of 4 KiB."

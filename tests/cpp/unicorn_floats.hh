@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "builtin/riscv/floats.hh"
-#include "builtin/riscv/operation.hh"
+#include "machine/riscv/operation.hh"
 
 namespace cryptoguard::builtin
 {

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from cryptoguard.results.columns import COLUMNS, MEANINGS, STATUSES
-from cryptoguard.settings.definitions import KEYS, PARTS
+from cryptoguard.settings.definitions import KEYS
+from cryptoguard.settings.part_definitions import PARTS
 
 REPOSITORY = Path(__file__).parents[2]
 

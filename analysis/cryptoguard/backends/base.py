@@ -18,13 +18,15 @@ from cryptoguard.programs.elf import RV64
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point
-from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.guard import OTHERS, core_config
 from cryptoguard.support.errors import CryptoGuardError, RunError
 from cryptoguard.support.files import sha256
 from cryptoguard.support.native import core
 
 #: The status of a machine that did not fit in its batch, and must be run in another.
 DEFERRED = "deferred"
+#: That of each machine of a batch whose firmware has looked at the time. Each needs its own.
+ALONE = "alone"
 #: The status of a run in which others waited for a marker that never came. Its message is the
 #: number of that core, whose program is to be run again as one with no marker.
 UNMARKED = "unmarked"
@@ -43,7 +45,8 @@ class Machine:
     #: Where to save the guest's standard output, and the memory dump.
     stdout: Path | None = None
     dump: Path | None = None
-    #: Only for the last machine of a built-in batch, whose first is its baseline.
+    #: For the last machine of a built-in batch, whose first is its baseline. On a chip, a profile
+    #: has all that one machine waits for.
     profiled: bool = False
 
     @cached_property
@@ -55,7 +58,9 @@ class Machine:
         """Equal for guards that differ only in time, and empty for a baseline."""
         if not self.guard:
             return ""
-        return str(core.bytes_identity(core_config(self.platform, self.guard)) or uuid.uuid4())
+        shares = not (OTHERS in self.guard or self.platform["dma"])
+        identity = shares and core.bytes_identity(core_config(self.platform, self.guard))
+        return str(identity or uuid.uuid4())
 
 
 @dataclass(frozen=True)

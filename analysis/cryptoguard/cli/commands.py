@@ -12,9 +12,10 @@ import pandas as pd
 
 import cryptoguard
 from cryptoguard.cli.common import arguments_in, print_failures, print_fields, print_json
+from cryptoguard.reports.firmware import load_table
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary, timing
-from cryptoguard.results.designs import COSTS
+from cryptoguard.results.designs import costs_in
 from cryptoguard.results.summary import records
 from cryptoguard.settings import assignments
 from cryptoguard.settings.keys import scheme_settings
@@ -42,6 +43,9 @@ def _print_sweep(results: pd.DataFrame, directory: str) -> int:
     _print_table(table.head(_MAX_LINES))
     if len(table) > _MAX_LINES:
         print(f"and {len(table) - _MAX_LINES} more lines")
+    if len(loads := load_table(results).frame) and len(loads) <= _MAX_LINES:
+        print()
+        _print_table(loads)
     print(f"\n{textwrap.fill(timing.statement(results), 100, break_on_hyphens=False)}")
     out = Path(directory)
     print(f"\nResults: {out / 'results.csv'}\nReport:  {out / 'report.html'}")
@@ -68,6 +72,15 @@ def _largest(rows: pd.DataFrame, title: str, baseline_cycles: int) -> pd.DataFra
     return frame.assign(**{"overhead (%)": 100 * frame["added cycles"] / baseline_cycles})
 
 
+def _worth_moving(frame: pd.DataFrame) -> pd.DataFrame:
+    rows = frame[frame["bytes"].notna() & (frame["sram_saves_cycles"] > 0)]
+    rows = rows.sort_values("sram_saves_cycles", ascending=False, kind="stable").head(_MAX_NAMES)
+    saved = rows["sram_saves_cycles"]
+    share = 100 * saved / frame.attrs["protected_cycles"]
+    columns = {"bytes": rows["bytes"], "saves cycles": saved, "of the protected run (%)": share}
+    return pd.DataFrame({"moved to SRAM": rows["name"], **columns})
+
+
 def profile(options: Namespace) -> int:
     options.protect = [name.strip() for given in options.protect for name in given.split(",")]
     frame = cryptoguard.profile(**arguments_in(options))
@@ -79,6 +92,9 @@ def profile(options: Namespace) -> int:
             if view == "memory" and rows.empty:
                 continue
             _print_table(_largest(rows, title, frame.attrs["baseline_cycles"]))
+            print()
+        if "sram_saves_cycles" in frame and len(movable := _worth_moving(frame)):
+            _print_table(movable)
             print()
     advice = "--protect NAME gives the guard.ranges that covers an object."
     if "guard.ranges" in frame.attrs:
@@ -113,7 +129,7 @@ def report(options: Namespace) -> int:
     if options.budget is not None and table.empty:
         print("No design meets the budget.\n")
     elif options.budget is not None:
-        _print_table(table.head(_MAX_LINES).drop(columns=[*COSTS.values(), "area unit"]))
+        _print_table(table.head(_MAX_LINES).drop(columns=[*costs_in(table).values(), "area unit"]))
         print(f"and {len(table) - _MAX_LINES} more\n" if len(table) > _MAX_LINES else "")
     elif options.baseline is not None and len(table.columns) <= 1 + _MAX_NAMES:
         shown = table if len(table) <= _MAX_LINES else table.tail(1)

@@ -138,7 +138,14 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--x", metavar="KEY", help="a setting or 'workload', to go across a figure")
     report.add_argument("--series", metavar="KEY", help="another, with a series for each value")
     report.add_argument("--y", metavar="COLUMN", help="a column of results.csv, to go up it")
-    report.add_argument("--budget", metavar="PCT", help="list the designs within this overhead")
+    report.add_argument(
+        "--budget",
+        metavar="PCT|TIME",
+        help="list the designs within this overhead, or whose firmware's regions keep to this time",
+    )
+    report.add_argument(
+        "--worst-region", action="store_true", help="hold firmware's longest region to PCT"
+    )
 
     compare = command(
         "compare", "the overhead between two gem5 runs, from their statistics", "--json"

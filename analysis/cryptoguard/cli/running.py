@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
 
 from cryptoguard.cli.common import arguments_in, print_failures, print_fields, print_json
 from cryptoguard.commands.run import run_one
 from cryptoguard.results import timing
 from cryptoguard.results.cause_names import cause_names
+from cryptoguard.results.chip_figures import RUNS
 from cryptoguard.results.cores import cores_in
 from cryptoguard.settings import chip
+from cryptoguard.support import values
 from cryptoguard.support.errors import warn
 
 
@@ -30,6 +33,41 @@ def _memory_lines(row: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def _both(row: dict[str, Any], column: str, show: Callable[[Any], str]) -> str | None:
+    before, after = (row.get(f"{run}_{column}") for run in RUNS)
+    if before is None or after is None:
+        return None
+    return f"{show(before)}, and {show(after)} protected"
+
+
+def _chip_lines(row: dict[str, Any]) -> dict[str, Any]:
+    def time(cycles: int) -> str:
+        return f"{cycles:,} cycles ({values.show_time(cycles / values.hertz(row['clock']))})"
+
+    load = _both(row, "load_pct", "{:.1f}%".format)
+    underruns = row | {"protected_dma_underruns": row["dma_underruns"]}
+    return {
+        "load": load and load + ": overloaded" * row["overloaded"],
+        "regions": row["regions"],
+        "  longest": _both(row, "region_max_cycles", time),
+        "  99th percentile": _both(row, "region_p99_cycles", time),
+        "interrupts": row["interrupts"],
+        "  longest latency": _both(row, "interrupt_max_cycles", time),
+        "DMA underruns": _both(underruns, "dma_underruns", "{:,}".format),
+        "energy": _both(row, "energy_nj", lambda nj: f"{nj / 1000:,.1f} µJ"),
+    }
+
+
+def _guard(row: dict[str, Any]) -> str:
+    own = [
+        f"; {each['name']} has {each.get('scheme', row['scheme'])}"
+        + (f" on {each['engine']}" if "engine" in each else "")
+        for each in chip.parts(row, "memories")
+        if "scheme" in each or "engine" in each
+    ]
+    return f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}{''.join(own)}"
+
+
 def _protected(row: dict[str, Any]) -> str | None:
     what = "data and instructions" if row["guard.protect"] == "all" else "data, not instructions"
     where = "all of memory" if row["guard.ranges"] == "all" else row["guard.ranges"]
@@ -45,25 +83,29 @@ def run(options: Namespace) -> int:
     row = run_one(arguments_in(options))
     if options.json:
         print_json(row)
-    elif row["status"] == "ok":
+    elif row["protected_cycles"] is not None:
+        at_work = " at work" * (row["baseline_load_pct"] is not None)
+        endings_differ = row["baseline_ending"] != row["ending"]
         causes = cause_names([row["scheme"]])
         print_fields(
             {
                 "workload": f"{row['workload']}, on {row['simulator']}",
-                "guard": f"{row['scheme']} on {row['engine']}, {row['guard.accounting']}",
+                "guard": _guard(row),
                 "protects": _protected(row),
                 "timing": f"{row['timing']}: {timing.MEANINGS[row['timing']]}",
+                "baseline's ending": row["baseline_ending"] if endings_differ else None,
                 "ending": row["ending"] or None,
-                "instructions": row["instructions"],
+                f"instructions{at_work}": row["instructions"],
                 f"reads in the {row['trace_format']} trace": row["trace_reads"],
                 "writes in it": row["trace_writes"],
                 "D-cache fills": row["dcache_fills"],
                 "D-cache write-backs": row["dcache_writebacks"],
                 **_memory_lines(row),
-                "baseline cycles": row["baseline_cycles"],
-                "protected cycles": row["protected_cycles"],
+                f"baseline cycles{at_work}": row["baseline_cycles"],
+                f"protected cycles{at_work}": row["protected_cycles"],
                 **{f"  {label}": row[column] or None for column, label in causes.items()},
                 **_core_lines(row),
+                **_chip_lines(row),
                 "cycles unverified": row["unverified_cycles"] or None,
                 "on-chip bytes": row["onchip_bytes"],
                 "off-chip bytes": row["offchip_bytes"],

@@ -102,6 +102,7 @@ def attack(
         seed = values.count(seed)
     host, found = choose_backend(backend, gem5), find_workload(workload, args)
     point = resolve(on_its_chip(host, found, settings))
+    point.check_one_guard("an attack")
     if any(point[key] for key in UNCOUNTED):
         raise InputError(
             "an attack is scored over the whole run, so fast_forward, warmup and skip must be 0"

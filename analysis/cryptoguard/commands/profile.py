@@ -10,16 +10,21 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.checks import checked, limits_from, on_its_chip
-from cryptoguard.execution.local import measure_or_raise
+from cryptoguard.execution.local import Threads, measure_all
 from cryptoguard.execution.planning import Planner
+from cryptoguard.programs import firmware
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.symbols import Symbols
-from cryptoguard.results.profile import ChipPlaces, Places, as_setting, profile_frame
-from cryptoguard.settings import chip, resolve
+from cryptoguard.programs.workload import Workload
+from cryptoguard.results.chip_figures import is_timed
+from cryptoguard.results.measurement import Measurement, stat
+from cryptoguard.results.profile import ChipPlaces, Places, as_setting, chip_frame, profile_frame
+from cryptoguard.results.rows import at_work, failure_of
+from cryptoguard.settings import resolve
 from cryptoguard.settings.hosts import check_batched
-from cryptoguard.support.errors import InputError, unknown, warn
+from cryptoguard.support.errors import InputError, RunError, unknown, warn
 from cryptoguard.support.files import PathLike
 
 
@@ -32,6 +37,20 @@ def _ranges(places: Places, names: Sequence[str], group: int) -> str:
         # A program has too many to list.
         raise InputError(str(error).partition("; choose from")[0])
     return as_setting((extent for name in names for extent in places.extents[name]), group)
+
+
+def _measured(
+    planner: Planner, workload: Workload, machines: Sequence[Machine]
+) -> list[Measurement]:
+    """Firmware that misses its deadline under a guard is just what a profile is wanted for."""
+    runs = [planner.run(workload, each) for each in machines]
+    results = measure_all(planner, runs, Threads())
+    for run in runs:
+        if failure := failure_of(workload, results[run.key]):
+            if not (run.machine.guard and is_timed(results[run.key].figures)):
+                raise RunError(*failure)
+            warn(f"only the protected run failed: {failure[1]}")
+    return [results[run.key] for run in runs]
 
 
 def profile(
@@ -47,7 +66,8 @@ def profile(
 ) -> pd.DataFrame:
     """A row for each function, and one for each data object, on the built-in back end.
 
-    Firmware also has a row for each memory.
+    Firmware also has a row for each memory, and two more columns: `sram_saves_cycles`, which the
+    protected run would not wait if that lay on chip, and its size in `bytes`.
 
     The frame's `attrs` hold `baseline_cycles` and `protected_cycles`. With objects to `protect`,
     they also hold the `guard.ranges` that covers them, and the `overhead_pct` that it gives.
@@ -80,27 +100,30 @@ def profile(
         symbols = Symbols(ready.program)
         if not symbols.named:
             warn(f"{ready.program} has no symbols, so only its sections are named")
+        is_chip = "chip" in point.platform
         machines = (
-            Machine(point.platform, None),
+            Machine(point.platform, None, profiled=is_chip),
             Machine(point.platform, point.guard, profiled=True),
         )
-        base, guarded = measure_or_raise(planner, [planner.run(ready, each) for each in machines])
+        base, guarded = _measured(planner, ready, machines)
+        before, after, factor = at_work(base, guarded)
         assert guarded.profile
 
         places: Places
-        if memories := chip.parts(point.settings, "memories"):
-            places = ChipPlaces(symbols, memories)
+        group = max(each["guard.group"] for each in (point, *point.others))
+        if base.profile and (image := firmware.firmware_of(ready)):
+            places = ChipPlaces(symbols, firmware.windows_of(image, point.platform))
+            frame = chip_frame(base.profile, guarded.profile, factor, symbols, places, group)
         else:
             segments = read_image(ready.program).segments
             places = Places(guarded.profile, symbols, max(at + size for at, _, size in segments))
-        group = point["guard.group"]
-        frame = profile_frame(guarded.profile, symbols, places, group)
-        before, after = (round(each.figures["cycles"]) for each in (base, guarded))
-        frame.attrs = {"baseline_cycles": before, "protected_cycles": after}
+            frame = profile_frame(guarded.profile, symbols, places, group)
+        cycles = round(before[stat.cycles])
+        frame.attrs = {"baseline_cycles": cycles, "protected_cycles": round(after[stat.cycles])}
         if names := [name for name in ([protect] if isinstance(protect, str) else protect) if name]:
             ranges = _ranges(places, names, group)
             narrowed = resolve({**given, "guard.ranges": ranges})
-            (result,) = measure_or_raise(planner, [planner.pair(ready, narrowed)[1]])
-            overhead = 100 * (result.figures["cycles"] / before - 1)
+            (result,) = _measured(planner, ready, [Machine(narrowed.platform, narrowed.guard)])
+            overhead = 100 * (at_work(base, result)[1][stat.cycles] / cycles - 1)
             frame.attrs |= {"guard.ranges": ranges, "overhead_pct": overhead}
     return frame

@@ -13,11 +13,11 @@ from cryptoguard.reports.drawing.notebook import Figures
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import write_page
 from cryptoguard.reports.sweep_page import TITLE, Request, compose
+from cryptoguard.results.designs import budget_from
 from cryptoguard.results.files import RESULTS, load_results
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.results.selection import Pairs, checked_frame
 from cryptoguard.studies.zhang2021.report import is_reproduction, write_reproduction_report
-from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, about
 from cryptoguard.support.files import PathLike
 
@@ -41,6 +41,7 @@ def report(
     series: str | None = None,
     y: str | None = None,
     budget: float | str | None = None,
+    worst_region: bool = False,
     baseline: str | None = None,
     where: Pairs | None = None,
     labels: Pairs | None = None,
@@ -56,8 +57,9 @@ def report(
             also goes across the figure `sensitivity`.
         series: Another, with a series in `chosen` for each of its values.
         y: The column of results that goes up `chosen`; by default, `overhead_pct`.
-        budget: An overhead in percent. The report gains the designs within it, and the Pareto
-            fronts.
+        budget: An overhead in percent, or a time such as `"1ms"` that each of firmware's marked
+            regions must keep to. The report gains the designs within it, and the Pareto fronts.
+        worst_region: Whether a budget in percent is for firmware's longest marked region.
         baseline: The scheme to which performance is normalised, or `"none"` for the unprotected
             run.
         where: The rows to keep, as in `{"dcache.size": "8KiB", "workload": ["fft", "aes"]}` or
@@ -74,7 +76,9 @@ def report(
         matplotlib figures, and `attrs["page"]` is the page's path, or None if none was written.
     """
     with about("budget"):
-        limit = None if budget is None else values.percent(budget)
+        limit = None if budget is None else budget_from(budget, worst_region)
+    if worst_region and not limit:
+        raise InputError("the worst region is held to a budget, so give one")
     request = Request(x, series, y, limit, baseline, where, labels, bool(log))
     source = None if isinstance(directory, pd.DataFrame) else _sweeps_directory(directory)
     home = source if out is None else Path(out).expanduser()

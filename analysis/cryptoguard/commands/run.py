@@ -98,6 +98,8 @@ def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
         if recorded := recorded_settings([found], given):
             point = resolve(recorded | given)
         (ready,) = checked(host, [found], [point])
+        if dump:
+            point.check_one_guard("a dump")
 
         planner = Planner(host, limits)
         with ExitStack() as stack:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from cryptoguard.backends.base import DEFERRED, Batch
+from cryptoguard.backends.base import ALONE, DEFERRED, Batch
 from cryptoguard.execution.planning import Planner, Run
 from cryptoguard.results.measurement import Measurement
 
@@ -85,6 +85,8 @@ class Backlog:
         pairs = list(zip(self.parts[index], measurements, strict=True))
         deferred = [run for run, result in pairs if result.status == DEFERRED]
         behind = self._behind.pop(index, [])
+        if alone := [run for run, result in pairs if result.status == ALONE]:
+            return self._hand_out([[run]] for run in (*alone, *deferred, *behind))
         if not deferred and not behind:
             return []
         most = _load(self._planner.sharers(run for run, r in pairs if r.status != DEFERRED))

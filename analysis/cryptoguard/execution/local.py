@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Protocol
 
-from cryptoguard.backends.base import DEFERRED, Batch
+from cryptoguard.backends.base import ALONE, DEFERRED, Batch
 from cryptoguard.execution.backlog import Backlog
 from cryptoguard.execution.planning import Planner, Run
+from cryptoguard.programs.markers import is_limited
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.results.rows import failure_of
 from cryptoguard.support.errors import InputError, RunError
@@ -26,7 +27,7 @@ from cryptoguard.support.errors import InputError, RunError
 Done = Callable[[int, list[Measurement]], Sequence[Batch] | None]
 #: With no terminal for a bar, a line of progress comes at most so often.
 PROGRESS_SECONDS = 10
-_ENDLESS = "still running; if this firmware loops for ever, say how much to run: --set measure=5M"
+_ENDLESS = "still running; if this firmware loops for ever, say for how long: --set measure=1s"
 
 log = logging.getLogger("cryptoguard")
 
@@ -81,8 +82,8 @@ def _hinting(planner: Planner, runs: Sequence[Run]) -> Iterator[None]:
     """Most firmware never ends, and a run of it would be silent for ever."""
     platforms = (run.machine.platform for run in runs)
     hint = threading.Timer(PROGRESS_SECONDS, log.info, [_ENDLESS])
-    is_limited = planner.limits.max_instructions or planner.limits.timeout
-    if not is_limited and any("chip" in each and not each["measure"] for each in platforms):
+    has_limit = planner.limits.max_instructions or planner.limits.timeout
+    if not has_limit and any("chip" in each and not is_limited(each) for each in platforms):
         hint.start()
     try:
         yield
@@ -130,7 +131,7 @@ def measure_all(
 
         def done(index: int, measurements: list[Measurement]) -> list[Batch]:
             for run, measurement in zip(backlog.parts[index], measurements, strict=True):
-                if measurement.status != DEFERRED:
+                if measurement.status not in (ALONE, DEFERRED):
                     if finished:
                         finished(run, measurement)
                     results[run.key] = measurement

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from cryptoguard.backends.base import Backend, Batch, Limits, Machine
 from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import Point
+from cryptoguard.settings.guard import each_guard
 from cryptoguard.settings.machine import with_cores
 from cryptoguard.support.files import sha256
 from cryptoguard.support.scheme_libraries import own_schemes
@@ -36,7 +37,7 @@ class Planner:
             machine = replace(machine, platform=platform)
         facts = [
             self.simulator,
-            machine.guard and self._own.get(machine.guard["scheme"]),
+            [self._own.get(guard["scheme"]) for guard in each_guard(machine.guard)],
             workload.name,
             workload.identity(),
             machine.platform,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import struct
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ _ISAS = {"EM_RISCV": "Riscv", "EM_X86_64": "X86", "EM_386": "X86", "EM_AARCH64":
 _ISAS |= {"EM_ARM": "Arm", "EM_PPC": "Power", "EM_PPC64": "Power", "EM_MIPS": "Mips"}
 _ISAS |= {"EM_SPARC": "Sparc", "EM_SPARCV9": "Sparc"}
 #: A damaged table can send pyelftools anywhere.
-DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError)
+DAMAGE = (ELFError, AssertionError, OverflowError, TypeError, ValueError, struct.error)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,12 +13,14 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from cryptoguard.programs.elf import DAMAGE
+from cryptoguard.programs.functions import Function, functions_in, with_roles
 from cryptoguard.programs.markers import instructions_in
 from cryptoguard.programs.staging import Stage
+from cryptoguard.programs.symbols import symbols_in, with_symbols
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.settings import Point, resolve
 from cryptoguard.settings.chip import Part, described, span_of
-from cryptoguard.support.errors import InputError, warn
+from cryptoguard.support.errors import InputError, about, warn
 
 #: Tried in turn for firmware that is given no platform.
 _PRESETS = ("mcu", "virt")
@@ -29,6 +32,14 @@ _MACHINE_MODE = (
     (0xF000307F, 0x30002073),
     (0xFFFFFFFF, 0x01F01013),
 )
+#: The extensions that the core has, and then those that add no instruction to machine mode's.
+_EXTENSIONS = re.compile(
+    r"[iemafdcb]|zicsr|zifencei|zicntr|zihpm|zicond|zicbo[mp]|zihint\w+|zmmul|zaamo|zalrsc"
+    r"|zc[abfd]|zcmp|zb[abcs]|zbk[bc]"
+    r"|zic64b|zicc\w+|za\d+rs|zkt|s[smv]\w+"
+)
+#: A flash's window is moved by whole pages of the ESP32's MMU.
+_FLASH_PAGE = 0x10000
 
 
 @dataclass(frozen=True)
@@ -49,7 +60,11 @@ class Firmware:
     bits: int
     entry: int
     pieces: tuple[Piece, ...]
+    #: Those that its attributes name.
+    extensions: tuple[str, ...]
     tohost: int | None
+    fromhost: int | None
+    functions: tuple[Function, ...]
 
     def is_evidently_bare(self) -> bool:
         """Of a program that does not load its own headers, as one for Linux does."""
@@ -76,19 +91,31 @@ def _pieces(elf: Any, loads: Sequence[Any]) -> Iterator[Piece]:
         yield Piece(name, address, size, flashed, data, bool(flags & SH_FLAGS.SHF_EXECINSTR))
 
 
+def _extensions(elf: Any) -> Iterator[str]:
+    for section in elf.iter_sections("SHT_RISCV_ATTRIBUTES"):
+        if found := re.search(rb"\x05rv(?:32|64)(\w+)\0", section.data()):
+            for word in found[1].decode().split("_"):
+                name = re.sub(r"\d+p\d+$", "", word)
+                yield from [name] if name[:1] in "zsx" else re.sub(r"\d+p\d+", "", name)
+
+
 @lru_cache(maxsize=64)
 def _read(path: Path, _sha256: str) -> Firmware | None:
-    with path.open("rb") as file:
-        elf = ELFFile(file)
+    with path.open("rb") as file, with_symbols(path).open("rb") as twin:
+        elf, named = ELFFile(file), ELFFile(twin)
         if elf["e_machine"] != "EM_RISCV" or not elf.little_endian:
             return None
-        loads = list(elf.iter_segments("PT_LOAD"))
-        table: Any = elf.get_section_by_name(".symtab")
-        # Symbols are slow to read, and few programs have this one.
-        has_tohost = table and b"tohost\0" in table.stringtable.data()
-        found = table.get_symbol_by_name("tohost") if has_tohost else None
-        tohost = found[0]["st_value"] if found else None
-        return Firmware(elf.elfclass, elf["e_entry"], tuple(_pieces(elf, loads)), tohost)
+        symbols = symbols_in(named)
+        places = {each.name: each.start for each in symbols if each.section}
+        return Firmware(
+            elf.elfclass,
+            elf["e_entry"],
+            tuple(_pieces(elf, list(elf.iter_segments("PT_LOAD")))),
+            tuple(_extensions(elf)),
+            places.get("tohost"),
+            places.get("fromhost"),
+            tuple(functions_in(named, symbols)),
+        )
 
 
 def firmware_of(workload: Workload) -> Firmware | None:
@@ -101,8 +128,47 @@ def firmware_of(workload: Workload) -> Firmware | None:
         raise InputError(f"{workload.program}: its sections are damaged") from None
 
 
-def _misfit(firmware: Firmware, memories: Sequence[Part]) -> str:
+def _used(firmware: Firmware, window: Part) -> list[tuple[int, int, str]]:
+    """What lies in it, by offsets. ESP-IDF fills what its other window uses with dummies."""
+    first, last = span_of(window)
+    return [
+        (max(start, first) - first, min(start + each.size, last) - first, each.name)
+        for each in firmware.pieces
+        for start in {each.address, each.load_address}
+        if start < last and first < start + each.size and "dummy" not in each.name
+    ]
+
+
+def windows_of(firmware: Firmware, platform: Mapping[str, Any]) -> list[Part]:
+    """Each memory and each alias, in order, with the `physical` address of its first byte."""
+    windows = [each | {"physical": each["start"]} for each in platform["memories"]]
+    for memory in [each for each in windows if each["name"] in platform["chip"]["aliases"]]:
+        alias = memory | {"start": platform["chip"]["aliases"][memory["name"]]}
+        own = _used(firmware, memory)
+        shared = [
+            (one, other)
+            for start, end, one in own
+            for first, last, other in _used(firmware, alias)
+            if start < last and first < end and one != other
+        ]
+        if shared and not memory["read_only"]:
+            raise InputError(
+                f"its {' and its '.join(shared[0])} are the same bytes of {memory['name']}, seen "
+                f"through two windows; if they are two memories, set memories.{memory['name']}"
+                ".alias=none and declare the second"
+            )
+        if shared:
+            # As a boot loader maps it: the second window shows what follows the first one's part.
+            shift = -(-max(end for _, end, _ in own) // _FLASH_PAGE) * _FLASH_PAGE
+            shift = min(shift, memory["size"])
+            alias |= {"physical": memory["start"] + shift, "size": memory["size"] - shift}
+        windows += [alias] * (alias["size"] > 0)
+    return sorted(windows, key=span_of)
+
+
+def _misfit(firmware: Firmware, platform: Mapping[str, Any]) -> str:
     """Why the chip cannot hold it, or nothing."""
+    memories = windows_of(firmware, platform)
     for piece in firmware.pieces:
         for how, start in (("lies", piece.address), ("is flashed", piece.load_address)):
             at, end = start, start + piece.size
@@ -125,8 +191,8 @@ def platform_for(workloads: Sequence[Workload], given: Collection[str]) -> dict[
         return {}
     images = list(filter(None, map(firmware_of, workloads)))
     for name in _PRESETS:
-        memories = resolve({"platform": name}).platform["memories"]
-        if not any(_misfit(each, memories) for each in images):
+        platform = resolve({"platform": name}).platform
+        if not any(_misfit(each, platform) for each in images):
             warn(f"no platform is given, so the firmware runs on platform={name}, which holds it")
             return {"platform": name}
     return {}
@@ -144,11 +210,34 @@ def check(point: Point, workload: Workload) -> None:
     firmware = firmware_of(workload)
     if not firmware:
         raise InputError(f"{workload.name}: a chip with its own memories runs one RISC-V program")
-    if misfit := _misfit(firmware, point.platform["memories"]):
-        advice = (
-            "; if it is a program for Linux, use another platform, or firmware such as rv32/aes"
-        )
-        raise InputError(f"{workload.name}: {misfit}{advice * (not workload.is_firmware)}")
+    with about(workload.name):
+        if misfit := _misfit(firmware, point.platform):
+            advice = "; if it is a program for Linux, use another platform, or firmware such as "
+            raise InputError(misfit + f"{advice}rv32/aes" * (not workload.is_firmware))
+        if lacking := [each for each in firmware.extensions if not _EXTENSIONS.fullmatch(each)]:
+            raise InputError(
+                f"it is built for {', '.join(lacking)}, which the core lacks; leave that out of "
+                "its -march"
+            )
+        _functions(firmware, point.platform)
+
+
+def _functions(firmware: Firmware, platform: Mapping[str, Any]) -> list[dict[str, Any]]:
+    chip = platform["chip"]
+    return with_roles(firmware.functions, firmware.entry, chip["idle"], chip["ends_in"])
+
+
+def _heap(firmware: Firmware, windows: Sequence[Part]) -> dict[str, int]:
+    """What is free above the firmware's data, for a C library that asks its debugger."""
+    writable = [each for each in windows if not each["read_only"]] or windows
+    memory = max(writable, key=lambda each: sum(not p.is_code for p in _pieces_in(firmware, each)))
+    used = max((end for _, end, _ in _used(firmware, memory)), default=0)
+    used += -used % 16
+    return {"start": memory["start"] + used, "size": memory["size"] - used}
+
+
+def _pieces_in(firmware: Firmware, window: Part) -> list[Piece]:
+    return [each for each in firmware.pieces if each.address in range(*span_of(window))]
 
 
 def description(stage: Stage, platform: Mapping[str, Any]) -> dict[str, Any]:
@@ -156,13 +245,19 @@ def description(stage: Stage, platform: Mapping[str, Any]) -> dict[str, Any]:
     firmware = firmware_of(stage.workload)
     assert firmware
     paths = ("directory", "stdin", "stdout", "stderr", "notices", "ending")
+    windows, named = windows_of(firmware, platform), firmware.extensions
     return {
         **platform["chip"],
-        "memories": platform["memories"],
+        "memories": windows,
         **{name: str(getattr(stage, name)) for name in paths},
         "bits": firmware.bits,
+        # It has the encodings of the compressed loads and stores of doubles.
+        "zcmp": "zcmp" in named or (bool(named) and "d" not in named),
         "entry": firmware.entry,
         "image": [(each.load_address, each.data) for each in firmware.pieces if each.data],
         "tohost": firmware.tohost,
+        "fromhost": firmware.fromhost,
+        "functions": _functions(firmware, platform),
+        "heap": _heap(firmware, windows),
         "command_line": " ".join(stage.workload.arguments()),
     }

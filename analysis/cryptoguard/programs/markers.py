@@ -56,9 +56,14 @@ def has_markers(program: Path) -> bool:
     )
 
 
+def is_limited(platform: Mapping[str, Any]) -> bool:
+    """Whether `measure` is set, to instructions or to a time."""
+    return bool(platform["measure"] or platform.get("chip", {}).get("measure_cycles"))
+
+
 def awaits_marker(program: Path, platform: Mapping[str, Any]) -> bool:
     """Whether `measure` must wait for a marker, or it would stop the run before its region."""
-    return bool(platform["measure"]) and platform["region"] == "marked" and has_markers(program)
+    return is_limited(platform) and platform["region"] == "marked" and has_markers(program)
 
 
 def marker_facts(program: Path, platform: Mapping[str, Any]) -> dict[str, bool]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import bisect
+import struct
 from collections import Counter
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,10 @@ from cryptoguard.support.errors import InputError
 from cryptoguard.support.paths import compiled_kernels
 
 UNKNOWN = "(unknown)"
+#: The kinds of symbol.
+LABEL, OBJECT, FUNCTION = range(3)
+#: For 32 and for 64 bits: a symbol's layout, and how to put its fields in one order.
+_ENTRIES = {32: ("<IIIBxH", itemgetter(0, 1, 2, 3, 4)), 64: ("<IBxHQQ", itemgetter(0, 3, 4, 1, 2))}
 
 
 class Span(NamedTuple):
@@ -24,15 +30,39 @@ class Span(NamedTuple):
     name: str
 
 
+class Symbol(NamedTuple):
+    name: str
+    start: int
+    size: int
+    kind: int
+    is_local: bool
+    section: int
+
+
+def symbols_in(elf: Any) -> list[Symbol]:
+    """Those with a name. pyelftools would take longer over them than a short run does."""
+    if not (table := elf.get_section_by_name(".symtab")):
+        return []
+    names, found = table.stringtable.data(), []
+    layout, order = _ENTRIES[elf.elfclass]
+    for fields in struct.iter_unpack(layout, table.data()):
+        at, start, size, info, section = order(fields)
+        if name := names[at : names.index(0, at)].decode("utf-8", "replace"):
+            found.append(Symbol(name, start, size, info & 15, info < 16, section))
+    return found
+
+
+def with_symbols(program: Path) -> Path:
+    """A bundled kernel is stripped, and has a twin that is not."""
+    return (
+        program.with_suffix(".symbols") if program.is_relative_to(compiled_kernels()) else program
+    )
+
+
 def _symbols(elf: Any) -> list[Span]:
-    table = elf.get_section_by_name(".symtab")
-    symbols = [
-        each
-        for each in (table.iter_symbols() if table else ())
-        if each["st_info"]["type"] in ("STT_FUNC", "STT_OBJECT") and each["st_size"] and each.name
-    ]
-    found = [Span(s["st_value"], s["st_value"] + s["st_size"], s.name) for s in symbols]
-    exported = {(s["st_value"], s.name) for s in symbols if s["st_info"]["bind"] != "STB_LOCAL"}
+    symbols = [each for each in symbols_in(elf) if each.kind in (OBJECT, FUNCTION) and each.size]
+    found = [Span(s.start, s.start + s.size, s.name) for s in symbols]
+    exported = {(s.start, s.name) for s in symbols if not s.is_local}
     # Of several names for one thing, the plainest is the one that its callers wrote.
     found.sort(key=lambda s: (s.start, -s.end, s.name.startswith("_"), len(s.name), s.name))
     distinct: list[Span] = []
@@ -60,10 +90,8 @@ def _sections(elf: Any) -> list[Span]:
 
 class Symbols:
     def __init__(self, program: Path) -> None:
-        # A bundled kernel is stripped, and has a twin that is not.
-        bundled = program.is_relative_to(compiled_kernels())
         try:
-            with (program.with_suffix(".symbols") if bundled else program).open("rb") as file:
+            with with_symbols(program).open("rb") as file:
                 elf = ELFFile(file)
                 self.named, self.sections = _symbols(elf), _sections(elf)
                 self.code = [

@@ -15,6 +15,7 @@ from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.core_table import core_sections
 from cryptoguard.reports.costs import cost_sections
 from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.firmware import firmware_sections
 from cryptoguard.reports.overhead import overhead_plot, overhead_table, series_left_out
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.performance import Comparison, ipc_sections
@@ -23,7 +24,7 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.reports.traffic import traffic_by_workload
 from cryptoguard.results import selection, summary, timing
 from cryptoguard.results.cautions import cautions
-from cryptoguard.results.designs import designs, within_budget
+from cryptoguard.results.designs import Budget, designs, within_budget
 from cryptoguard.results.files import ATTACKS
 from cryptoguard.results.folder import Folder
 from cryptoguard.results.grid import Grid
@@ -43,7 +44,7 @@ class Request:
     x: str | None = None
     series: str | None = None
     y: str | None = None
-    budget: float | None = None
+    budget: Budget | None = None
     baseline: str | None = None
     where: selection.Pairs | None = None
     labels: selection.Pairs | None = None
@@ -78,7 +79,9 @@ def _failures(results: pd.DataFrame) -> list[Section]:
         return []
     keys = ["workload", *summary.axes_of(results), *[LAYOUT] * has_layouts(results)]
     caption = f"{len(failed)} of {len(results)} rows failed, and are in no mean."
-    table = Table("failures", caption, failed[[*keys, "status", "message"]])
+    # Firmware that fails only under a guard keeps its figures.
+    kept = [each for each in ("overhead_pct", "protected_load_pct") if failed[each].notna().any()]
+    table = Table("failures", caption, failed[[*keys, "status", *kept, "message"]])
     return [Section("Failed runs", [table])]
 
 
@@ -141,6 +144,7 @@ def compose(
         Section(
             "Overhead", [timing.statement(results), *doubts, overhead_plot(results), overheads]
         ),
+        *firmware_sections(results),
         *certainty_sections(results),
         *ipc_sections(grid),
         *core_sections(results),

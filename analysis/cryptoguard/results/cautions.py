@@ -17,7 +17,7 @@ ENOUGH_LAYOUTS, _SKEWED = 30, 1.2
 
 def _idle_axes(good: pd.DataFrame) -> Iterator[str]:
     axes = summary.axes_of(good)
-    for key in axes:
+    for key in (each for each in axes if "power" not in each.split(".")):
         others = ["workload", "layout", *(each for each in axes if each != key)]
         alike = good.groupby(others, sort=False)
         cycles = alike[["baseline_cycles", "protected_cycles"]].nunique()

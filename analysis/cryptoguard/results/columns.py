@@ -99,6 +99,17 @@ COLUMNS = {
     "simpoints": "Int64",
     "notices": "object",
     "ending": "object",
+    "baseline_ending": "object",
+    **dict.fromkeys(("baseline_load_pct", "protected_load_pct"), "float64"),
+    **dict.fromkeys(("overloaded", "protected_instructions", "regions", "interrupts"), "Int64"),
+    **{
+        f"{run}_{kind}_{figure}": "object" if figure == "percentiles" else "Int64"
+        for kind in ("region", "interrupt")
+        for figure in ("max_cycles", "p99_cycles", "percentiles")
+        for run in ("baseline", "protected")
+    },
+    **dict.fromkeys(("baseline_energy_nj", "protected_energy_nj"), "float64"),
+    **dict.fromkeys(("baseline_dma_underruns", "dma_underruns"), "Int64"),
     "scheme_sha256": "object",
     "format_version": "Int64",
 }
@@ -123,7 +134,6 @@ MEANINGS = {
         "simpoints": "How many SimPoint intervals the row is the weighted average of.",
         "notices": "System calls that were not as on Linux. For firmware, the faults that its "
         "handler took and the semihosting calls that failed.",
-        "ending": "How firmware ended.",
         "program_sha256": "The hash of the program.",
         "scheme_sha256": "The hash of the source of [a scheme of your own](../own-scheme.md). It "
         "is empty for a bundled one.",
@@ -139,7 +149,8 @@ MEANINGS = {
         "they come from our own models of cores and DRAM.",
         "instructions": "The baseline's, over all cores and within the region. `ecall` is not "
         "counted.",
-        "baseline_cycles": "The cycles with no guard. With several cores, the longest core's.",
+        "baseline_cycles": "The cycles with no guard. With several cores, the longest core's. "
+        "For firmware, only those at work.",
         "protected_cycles": "The cycles with the guard, likewise.",
         "baseline_cpi": "Cycles per instruction with no guard. For a mix, it is the sum of its "
         "cores' cycles over their instructions.",
@@ -153,6 +164,34 @@ MEANINGS = {
         "counted. The guard's figures cover them.",
         "shared_instructions": "What all cores executed in those cycles, counted or not. Divide "
         "traffic by this.",
+    },
+    "Firmware": {
+        "ending": "How the protected run ended.",
+        "baseline_ending": "How the baseline ended.",
+        "baseline_load_pct": "The share of the time in which the firmware was "
+        "[not idle](../firmware.md#work-and-idleness), with no guard. It is empty if the firmware "
+        "never looks at the time.",
+        "protected_load_pct": "The same with the guard. If the core is overloaded, it is the share "
+        "that the work would need.",
+        "overloaded": "1 if the protected core cannot keep the firmware's pace.",
+        "protected_instructions": "The protected run's instructions at work.",
+        "regions": "How many marked regions the protected run closed.",
+        "interrupts": "How many interrupts it took.",
+        **{
+            f"{run}_{kind}_{figure}": f"{text}, {guard}."
+            for kind, time in (("region", "time of a region"), ("interrupt", "interrupt latency"))
+            for figure, text in (
+                ("max_cycles", f"The longest {time}"),
+                ("p99_cycles", "Its 99th percentile"),
+                ("percentiles", "Its percentiles 0, 5, 10 and so on to 95, and 98, 99 and 100"),
+            )
+            for run, guard in (("baseline", "with no guard"), ("protected", "with the guard"))
+        },
+        "baseline_energy_nj": "The [energy](../firmware.md#energy) of the core and the memories in "
+        "the counted time.",
+        "protected_energy_nj": "The same with the guard, and with its engines'.",
+        "baseline_dma_underruns": "The lines of DMA streams that came too late, with no guard.",
+        "dma_underruns": "The same with the guard.",
     },
     "Causes of the added cycles": {
         "added_engine_cycles": "The time that fills spent on engine work that no transfer hid.",
@@ -207,7 +246,7 @@ MEANINGS = {
         "unverified_cycles": "The time for which fills were in use before their check, summed. "
         "It is 0 without speculation.",
         "engine_busy_cycles": "The cycles in which the engine took no new work, in its own clock.",
-        "engine_energy_nj": "Those cycles at the engine's published power and clock.",
+        "engine_energy_nj": "The [engine's energy](../engines.md#energy). It is empty for software.",
     },
     "Storage": STORAGE,
     "Traces": {
@@ -219,13 +258,13 @@ MEANINGS = {
 }
 
 STATUSES = {
-    "ok": "Both runs ended as expected, and did the same work.",
+    "ok": "Both runs ended as expected, and can be compared.",
     "segfault": "The guest touched memory that it may not.",
     "illegal-instruction": "The guest met an instruction that the core lacks.",
     "unknown-syscall": "The guest made a system call that is not emulated.",
-    "aborted": "The guest aborted, or firmware ended in a fault.",
+    "aborted": "The guest aborted, or firmware ended in a fault or an assertion.",
     "out-of-memory": "The guest used up its memory.",
-    "stuck": "Firmware waits for what can never happen.",
+    "stuck": "Firmware waits for what can never happen, or has halted before its end.",
     "wrong-exit": "The exit status is not the one that the manifest expects.",
     "missing-output": "An output that the manifest names was not written.",
     "instruction-limit": "The run passed its limit of instructions.",

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cryptoguard.results import summary
+from cryptoguard.results.chip_figures import RUNS
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
-from cryptoguard.results.row_cautions import engine_count, is_for_reading
+from cryptoguard.results.row_cautions import engine_count, repeats_key_stream
 from cryptoguard.settings import chip, declared
 from cryptoguard.settings.engines import preset_engines
 from cryptoguard.settings.guard import is_as_published
+from cryptoguard.support import values
+from cryptoguard.support.errors import InputError
 
 OVERHEAD, MARGIN, WORST = "mean overhead (%)", "±", "worst workload (%)"
+LOAD, VERDICT = "highest load (%)", "meets the budget"
+REGION, REGION_TIME = "worst region (%)", "worst region (µs)"
 #: What a design is traded against, by a short name.
 COSTS = {
     "area": "engine area",
@@ -23,6 +28,8 @@ COSTS = {
     "on chip": "on chip (KiB)",
     "off chip": "off chip (MiB)",
 }
+CHIP_ENERGY = "chip's energy (nJ per 1,000 instructions)"
+_MEETS = ("always", "on average", "perhaps")
 _ATTACKS = ("spoof", "relocate", "replay")
 #: A design must not win by leaving out what another one protects, pays for or waits for.
 _WHOLES = {
@@ -30,6 +37,29 @@ _WHOLES = {
     "guard.accounting": "full",
     "guard.verify": "blocking",
 }
+
+
+class Budget(NamedTuple):
+    limit: float
+    #: The column that it limits: OVERHEAD, REGION or REGION_TIME.
+    column: str = OVERHEAD
+
+    def __str__(self) -> str:
+        return (
+            values.show_time(self.limit / 1e6) if self.column == REGION_TIME else f"{self.limit:g}%"
+        )
+
+
+def budget_from(given: object, worst_region: bool = False) -> Budget:
+    """A percentage of overhead, or the time that a region may take."""
+    if values.word(given).endswith("s"):
+        return Budget(1e6 * values.seconds(given), REGION_TIME)
+    return Budget(values.percent(given), REGION if worst_region else OVERHEAD)
+
+
+def costs_in(frame: pd.DataFrame) -> dict[str, str]:
+    """As COSTS, but a chip has the energy of all its parts."""
+    return COSTS | ({"energy": CHIP_ENERGY} if CHIP_ENERGY in frame else {})
 
 
 def _spans(row: Mapping[str, Any]) -> list[tuple[int, int]]:
@@ -41,19 +71,28 @@ def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, fr
 
     The edges are those of every design's ranges, so they part memory into the pieces that differ.
     """
-    name = declared.scheme_behind(row["scheme"])
-    scheme = declared.SCHEMES.get(name)
-    if scheme is None:
-        return "unknown here", frozenset([name])
-    if scheme["engine"] == "none":
+    spans = _spans(row)
+    guards = [(name, chip.spans_in(spans, own)) for (name, _), own in chip.guards(row).items()]
+    gives: dict[int, list[str]] = {}
+    for given, own in guards or [(row["scheme"], spans)]:
+        name = declared.scheme_behind(given)
+        scheme = declared.SCHEMES.get(name)
+        if scheme is None:
+            return "unknown here", frozenset([name])
+        if scheme["engine"] == "none":
+            continue
+        wraps = row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)
+        if scheme["warning"] or wraps or repeats_key_stream(row):
+            return "insecure", frozenset(["something"])
+        kinds = ["secrecy", *(kind for kind in _ATTACKS if scheme["catches"][kind])]
+        gives |= {at: kinds for start, end in own for at in edges if start <= at < end}
+    if not gives:
         return "nothing", frozenset()
-    wraps = row["guard.on_overflow"] == "wrap" and _has_timestamps(scheme)
-    if scheme["warning"] or wraps or (is_for_reading(name) and row["guard_writes"]):
-        return "insecure", frozenset(["something"])
-    caught = [kind for kind in _ATTACKS if scheme["catches"][kind]]
     covered = [key for key, whole in _WHOLES.items() if row[key] == whole]
-    covered += [hex(at) for start, end in _spans(row) for at in edges if start <= at < end]
-    return ", ".join(["secrecy", *caught]), frozenset(["something", "secrecy", *caught, *covered])
+    covered += [f"{kind} at {at}" for at, kinds in gives.items() for kind in kinds]
+    most = max(gives.values(), key=len)
+    words = [kind + " in part" * any(kind not in each for each in gives.values()) for kind in most]
+    return ", ".join(words), frozenset(["something", *covered])
 
 
 def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
@@ -63,7 +102,7 @@ def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
 def _area(row: Mapping[str, Any]) -> tuple[float, str]:
     """Only an engine as it was published has one. Its unit names its technology."""
     engine = preset_engines().get(row["engine"])
-    if not engine or not is_as_published(engine, row):
+    if not engine or not is_as_published(engine, row) or len(chip.guards(row)) > 1:
         return np.nan, ""
     for fact, unit in (("area_mm2", "mm²"), ("slices", "slices")):
         if fact in engine.facts:
@@ -81,21 +120,45 @@ def pareto_front(points: list[tuple[float, float]]) -> list[bool]:
     return [point in front for point in points]
 
 
-def _unbeaten(frame: pd.DataFrame, cost: str, guards: pd.Series[Any]) -> pd.Series[bool]:
+def _unbeaten(
+    frame: pd.DataFrame, cost: str, height: str, guards: pd.Series[Any]
+) -> pd.Series[bool]:
     """A design is beaten only by one that protects at least as well, in the same unit."""
     unbeaten = pd.Series(False, frame.index)
-    known = frame[frame[cost].notna() & frame[OVERHEAD].notna() & guards.map(bool)]
+    known = frame[frame[cost].notna() & frame[height].notna() & guards.map(bool)]
+    known = known[known[VERDICT].isin(("", *_MEETS))]
     units = known["area unit"] if cost == COSTS["area"] else pd.Series("", known.index)
     for _, alike in known.groupby(units):
         for protection in set(guards[alike.index]):
             rivals = alike[guards[alike.index].map(protection.issubset)]
-            points = list(zip(rivals[cost], rivals[OVERHEAD], strict=True))
+            points = list(zip(rivals[cost], rivals[height], strict=True))
             own = guards[rivals.index] == protection
             unbeaten[rivals.index[own]] = np.array(pareto_front(points))[own]
     return unbeaten
 
 
-def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
+def _of_firmware(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
+    """For each row, those figures that firmware has. A run that failed keeps them."""
+    before, after = (results[f"{run}_region_max_cycles"].astype(float) for run in RUNS)
+    if budget.column != OVERHEAD and len(
+        bare := results[after.isna() & (results["status"] == "ok")]
+    ):
+        raise InputError(
+            f"{bare['workload'].iloc[0]} has no marked regions of firmware, so it has no worst "
+            "region to hold to a budget; docs/regions.md has the markers"
+        )
+    megahertz = results["clock"].map(lambda clock: float(values.hertz(clock or "1MHz")) / 1e6)
+    figures = {
+        LOAD: results["protected_load_pct"],
+        REGION: 100 * (after / before - 1),
+        REGION_TIME: after / megahertz,
+    }
+    return pd.DataFrame(
+        {c: each for c, each in figures.items() if each.notna().any() or c == budget.column}
+    )
+
+
+def designs(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
     """A row for each combination of the axes. One with a failed run has no overhead."""
     axes = summary.axes_of(results) or ["guard.scheme"]
     labels = summary.labels_of(results, axes)
@@ -103,7 +166,9 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
     overheads = counted.groupby(labels, sort=False)
     worst = counted.groupby([labels, results["workload"]]).mean().groupby(level=0).max()
     whole = summary.whole(results, labels)
-    energy = (1000 * results["engine_energy_nj"] / results["instructions"]).astype(float)
+    are_chips = results["baseline_energy_nj"].notna().any()
+    spent = results["protected_energy_nj" if are_chips else "engine_energy_nj"]
+    energy = (1000 * spent / results["instructions"]).astype(float)
     firsts = results[~labels.duplicated()].set_index(whole.index)
     writes = results["guard_writes"].groupby(labels, sort=False).sum()
     records: Any = firsts.assign(guard_writes=writes).to_dict("records")
@@ -116,31 +181,51 @@ def designs(results: pd.DataFrame, budget_pct: float) -> pd.DataFrame:
             "gives": words,
             OVERHEAD: overheads.mean().where(whole),
             WORST: worst.where(whole),
-            "meets the budget": "",
+            **dict(_of_firmware(results, budget).groupby(labels, sort=False).max().items()),
+            VERDICT: "",
             COSTS["area"]: areas,
             "area unit": units,
-            COSTS["energy"]: energy.groupby(labels, sort=False).mean().where(whole),
+            CHIP_ENERGY if are_chips else COSTS["energy"]: energy.groupby(labels, sort=False)
+            .mean()
+            .where(whole),
             COSTS["on chip"]: firsts["onchip_bytes"].astype(float) / 2**10,
             COSTS["off chip"]: firsts["offchip_bytes"].astype(float) / 2**20,
         },
         index=whole.index,
     )
-    frame.loc[frame[OVERHEAD] <= budget_pct, "meets the budget"] = "on average"
-    frame.loc[frame[WORST] <= budget_pct, "meets the budget"] = "always"
+    limit, highest_column = budget.limit, WORST if budget.column == OVERHEAD else budget.column
+    frame.loc[whole & (frame[budget.column] <= limit), VERDICT] = "on average"
+    frame.loc[whole & (frame[highest_column] <= limit), VERDICT] = "always"
     if has_layouts(results):
         samples = counted.groupby([labels, results[LAYOUT]]).mean().groupby(level=0)
         frame.insert(2, MARGIN, samples.agg(lambda each: float(margins(each))).where(whole))
-        doubtful = (frame[OVERHEAD] - budget_pct).abs() < frame[MARGIN]
+        doubtful = (frame[OVERHEAD] - limit).abs() < frame[MARGIN]
         runs = counted.groupby([labels, results["workload"]])
         highest = (runs.mean() + runs.agg(lambda each: float(margins(each)))).groupby(level=0).max()
-        doubtful |= (frame[WORST] <= budget_pct) & (highest.reindex(frame.index) > budget_pct)
-        frame.loc[doubtful, "meets the budget"] = "perhaps"
+        doubtful |= (frame[WORST] <= limit) & (highest.reindex(frame.index) > limit)
+        frame.loc[doubtful, VERDICT] = "perhaps"
+    for verdict, is_so in (
+        (
+            "no: the firmware fails",
+            (results["status"] != "ok") & results["protected_cycles"].notna(),
+        ),
+        ("no: DMA underruns", results["dma_underruns"].fillna(0) > 0),
+        ("no: overloaded", results["overloaded"].fillna(0) > 0),
+    ):
+        frame.loc[is_so.groupby(labels, sort=False).any(), VERDICT] = verdict
     protections = pd.Series(guards, frame.index)
-    fronts = pd.DataFrame({name: _unbeaten(frame, c, protections) for name, c in COSTS.items()})
+    fronts = pd.DataFrame(
+        {
+            name: _unbeaten(frame, c, budget.column, protections)
+            for name, c in costs_in(frame).items()
+        }
+    )
     frame["on the front of"] = [", ".join(fronts.columns[row]) for row in fronts.to_numpy()]
-    return frame.sort_values(OVERHEAD, kind="stable").rename_axis(", ".join(axes)).reset_index()
+    return (
+        frame.sort_values(budget.column, kind="stable").rename_axis(", ".join(axes)).reset_index()
+    )
 
 
 def within_budget(frame: pd.DataFrame) -> pd.DataFrame:
     """The control that protects nothing is no answer."""
-    return frame[(frame["meets the budget"] != "") & (frame["gives"] != "nothing")]
+    return frame[frame[VERDICT].isin(_MEETS) & (frame["gives"] != "nothing")]

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from cryptoguard.settings.definitions import MAX_CORES
 from cryptoguard.support.native import core as model
 
-#: The keys of a run's figures, as src/builtin/common/statistics.hh and the guard declare them.
+#: The keys of a run's figures, as src/machine/statistics.hh and the guard declare them.
 stat = model.stat
 OF_AN_OUTER_CACHE = {"l2": (stat.l2Accesses, stat.l2Misses), "l3": (stat.l3Accesses, stat.l3Misses)}
+#: What each of several guards also reports alone.
+OF_EACH_GUARD = (stat.engineBusyCycles, stat.cipherSteps, stat.hashProducts)
 
 
 def log_name(stream: str, core: int) -> str:

@@ -61,28 +61,30 @@ class Places:
 
 
 class ChipPlaces(Places):
-    """The same for firmware, whose addresses are physical. Only what can be protected counts."""
+    """The same for firmware, which sees memories through windows. Only what is protected counts."""
 
-    def __init__(self, symbols: Symbols, memories: Sequence[chip.Part]) -> None:
-        self._symbols, self._memories = symbols, memories
+    def __init__(self, symbols: Symbols, windows: Sequence[chip.Part]) -> None:
+        self._symbols, self._windows = symbols, windows
         self.extents = defaultdict(list)
         named = [span._replace(name=self._apart(span.name)) for span in symbols.spans()]
+        #: Of each function and each object.
+        self.sizes = {span.name: span.end - span.start for span in named[: len(symbols.named)]}
         named += [span._replace(name=INSTRUCTIONS) for span in symbols.code]
-        for name in (*(span.name for span in named), *(each["name"] for each in memories)):
+        for name in (*(span.name for span in named), *(each["name"] for each in windows)):
             self.extents[name] = []
-        for memory in (each for each in memories if each["protected"]):
-            first, last = chip.span_of(memory)
-            self.extents[memory["name"]].append((first, last))
-            for start, end, name in named:
+        for window in (each for each in windows if each["protected"]):
+            first, last = chip.span_of(window)
+            shift = window["physical"] - first
+            for start, end, name in (*named, (first, last, window["name"])):
                 if start < last and first < end:
-                    self.extents[name].append((max(start, first), min(end, last)))
+                    self.extents[name].append((max(start, first) + shift, min(end, last) + shift))
 
     def _apart(self, name: str) -> str:
-        taken = (INSTRUCTIONS, *(each["name"] for each in self._memories))
+        taken = (INSTRUCTIONS, *(each["name"] for each in self._windows))
         return f"{name}@static" if name in taken else name
 
     def memory_at(self, address: int) -> str:
-        holders = (each for each in self._memories if address in range(*chip.span_of(each)))
+        holders = (each for each in self._windows if address in range(*chip.span_of(each)))
         return next((str(each["name"]) for each in holders), UNKNOWN)
 
     def name_at(self, address: int) -> str:
@@ -90,25 +92,56 @@ class ChipPlaces(Places):
         return f"(the rest of {self.memory_at(address)})" if name == UNKNOWN else name
 
 
-def profile_frame(profile: Profile, symbols: Symbols, places: Places, group: int) -> pd.DataFrame:
+def _totals(cycles: Mapping[int, int], name_at: Callable[[int], str]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for address, count in cycles.items():
+        totals[name_at(address)] += count
+    return totals
+
+
+def _frame(views: Mapping[str, Counter[str]], places: Places, group: int) -> pd.DataFrame:
     """Each view has the largest cost first."""
-    rows = []
-    views: dict[str, tuple[Mapping[int, int], Callable[[int], str]]] = {
-        "code": (profile.code, symbols.name_at),
-        "data": (profile.data, places.name_at),
-    }
-    if isinstance(places, ChipPlaces):
-        # Fetches are booked at 0 among the data, and here at their own addresses.
-        waits = Counter(profile.data)
-        waits.subtract({0: sum(profile.fetches.values())})
-        waits.update(profile.fetches)
-        views["memory"] = {at: added for at, added in waits.items() if added}, places.memory_at
-    for view, (cycles, name_at) in views.items():
-        totals: Counter[str] = Counter()
-        for address, added in cycles.items():
-            totals[name_at(address)] += added
-        rows += [
-            (view, name, added, as_setting(places.extents[name], group) if view != "code" else "")
-            for name, added in totals.most_common()
-        ]
+    rows = [
+        (view, name, added, as_setting(places.extents[name], group) if view != "code" else "")
+        for view, totals in views.items()
+        for name, added in totals.most_common()
+    ]
     return pd.DataFrame(rows, columns=["view", "name", "added_cycles", "ranges"])
+
+
+def profile_frame(profile: Profile, symbols: Symbols, places: Places, group: int) -> pd.DataFrame:
+    code, data = _totals(profile.code, symbols.name_at), _totals(profile.data, places.name_at)
+    return _frame({"code": code, "data": data}, places, group)
+
+
+def chip_frame(
+    base: Profile, guarded: Profile, factor: float, symbols: Symbols, places: ChipPlaces, group: int
+) -> pd.DataFrame:
+    """From all that each run waited for. The protected run's figures are scaled by the factor."""
+
+    def waits(profile: Profile, scale: float) -> dict[str, Counter[str]]:
+        # Fetches are booked at 0 among the data, and at their own addresses apart.
+        anywhere = Counter({at: n for at, n in profile.data.items() if at}) + Counter(
+            profile.fetches
+        )
+        views = {
+            "code": _totals(profile.code, symbols.name_at),
+            "data": _totals(profile.data, places.name_at),
+            "memory": _totals(anywhere, places.memory_at),
+            "fetches": _totals(profile.fetches, symbols.name_at),
+        }
+        return {
+            view: Counter({name: round(scale * n) for name, n in totals.items()})
+            for view, totals in views.items()
+        }
+
+    before, after = waits(base, 1), waits(guarded, factor)
+    added = {view: after[view].copy() for view in ("code", "data", "memory")}
+    for view, totals in added.items():
+        totals.subtract(before[view])
+    frame = _frame(added, places, group)
+    named = list(zip(frame["view"], frame["name"], strict=True))
+    # A function that moves takes its instructions along, and not its data.
+    saved = [after["fetches" if view == "code" else view][name] for view, name in named]
+    sizes = pd.array([places.sizes.get(name) for _, name in named], "Int64")
+    return frame.assign(sram_saves_cycles=saved, bytes=sizes)

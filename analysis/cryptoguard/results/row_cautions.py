@@ -18,12 +18,15 @@ Row = Mapping[Any, Any]
 BUSY_SHARE: float = core.BUSY_SHARE
 #: Misses in 1,000 instructions, and a share of all misses.
 _FEW_MISSES, _MUCH_CODE = 0.1, 0.25
+#: A share of the instructions.
+_OTHER_WORK = 0.05
 _INSTRUCTIONS = re.compile(r"(core\d+\.)?instructions")
 _READ = (
     *("workload", "scheme", "engine", "trace_model", "notices", "overhead_pct", "llc_mpki"),
     *("dcache_fills", "dcache_reads", "dcache_writebacks", "guard_writes", "engine_busy_cycles"),
     *("shared_cycles", "protected_cycles", "clock", "measure", "icache.size", "memory.channels"),
-    *("guard.protect", "guard.engines", "guard.clock"),
+    *("guard.protect", "guard.engines", "guard.clock", "guard.scheme", "guard.ranges"),
+    *("overloaded", "baseline_load_pct", "interrupts", "protected_instructions", "dma_underruns"),
 )
 
 
@@ -39,9 +42,14 @@ def where(workloads: Sequence[str], rows_in_all: int) -> str:
     return listed if rows_in_all == 1 else f"{len(workloads)} of {rows_in_all} rows ({listed})"
 
 
-def is_for_reading(scheme: str) -> bool:
-    """Whether it is safe only for memory that is never written."""
-    return bool(declared.SCHEMES.get(declared.scheme_behind(scheme), {}).get("read_only"))
+def repeats_key_stream(row: Row) -> str:
+    """The scheme, if one that is safe only for read-only memory protects what is written."""
+    guards = chip.guards(row) or {(row["scheme"], None): [{"read_only": False}]}
+    for (scheme, _), memories in guards.items() if row["guard_writes"] else ():
+        is_for_reading = declared.SCHEMES.get(declared.scheme_behind(scheme), {}).get("read_only")
+        if is_for_reading and not all(each["read_only"] for each in memories):
+            return scheme
+    return ""
 
 
 def engine_count(row: Row) -> int:
@@ -79,7 +87,30 @@ def _hardly_uses_memory(row: Row) -> bool:
 
 def _ended_early(row: Row) -> bool:
     counts = (count for name, count in row.items() if _INSTRUCTIONS.fullmatch(name))
-    return bool(row["measure"]) and any(n is not None and n < row["measure"] for n in counts)
+    is_count = row["measure"] and not isinstance(row["measure"], str)
+    # Firmware's idle instructions count toward measure, and are in no column.
+    return bool(is_count and row["baseline_load_pct"] is None) and any(
+        n is not None and n < row["measure"] for n in counts
+    )
+
+
+def _doubts_of_firmware(row: Row) -> Iterator[tuple[str, str]]:
+    if row["overloaded"]:
+        also = ", as it is with no guard" * (row["baseline_load_pct"] >= 100)
+        yield "the core is overloaded in ", f"{also}: the firmware cannot keep its pace"
+    elif row["baseline_load_pct"] == 100 and row["interrupts"]:
+        yield (
+            "the firmware takes interrupts but never idles in ",
+            ", so all its time counts as work; if it has an idle task, name that with idle=NAME",
+        )
+    if row["dma_underruns"]:
+        yield "a DMA stream is served too late in ", "; see dma_underruns"
+    done = row["protected_instructions"]
+    if done and abs(done / row["instructions"] - 1) > _OTHER_WORK:
+        yield (
+            f"the two runs differ by over {_OTHER_WORK:.0%} in their work in ",
+            ", since each saw its own time; docs/firmware.md says how they are compared",
+        )
 
 
 def _doubts(row: Row) -> Iterator[tuple[str, str]]:
@@ -92,11 +123,11 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
             "in ",
             f", {'' if memories else 'a system call was not as on Linux: '}{row['notices']}",
         )
-    if row["guard_writes"] and is_for_reading(row["scheme"]):
+    if scheme := repeats_key_stream(row):
         fixed = "+".join(m["name"] for m in memories if m["read_only"] and m["protected"])
         advice = f"set guard.ranges={fixed}" if fixed else "narrow guard.ranges"
         yield (
-            f"{row['scheme']} is safe only for read-only memory, and in ",
+            f"{scheme} is safe only for read-only memory, and in ",
             " it protects memory that is written, so its key stream repeats; "
             f"{advice}, or choose another scheme",
         )
@@ -108,6 +139,7 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
             ": the last cache misses less than once in 10,000 instructions, so no scheme can cost "
             "much",
         )
+    yield from _doubts_of_firmware(row)
     if _leaves_code_uncharged(row):
         yield (
             "over a quarter of the reads from memory in ",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
+from cryptoguard.results import chip_figures, energy
 from cryptoguard.results.columns import (
     CAUSES,
     COUNTS,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 WORK_TOLERANCE = 0.001
 #: Printing another time takes a few instructions more or fewer, however short the program.
 _PRINTING_SLACK = 500
+_EXPECTED = "; a manifest can set expected_exit"
 
 
 class Simulator(Protocol):
@@ -40,21 +42,27 @@ class Simulator(Protocol):
     def description(self) -> str: ...
 
 
+def _last_line(run: Measurement, core: int = 0) -> str:
+    stderr, stdout = (run.logs.get(log_name(each, core), b"") for each in ("stderr", "stdout"))
+    said = (stderr or stdout).strip().splitlines()
+    return f"'{said[-1].decode('utf-8', 'replace')[:200]}'" if said else ""
+
+
 def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
     """The status and the message of one run that is no good."""
+    if run.status == "stuck" or (run.status == "aborted" and workload.is_firmware):
+        last = _last_line(run)
+        return run.status, run.message + f"; the last line that it printed is {last}" * bool(last)
     if run.status != "ok":
         return run.status, run.message
     wrong = run.wrong_exit(workload.expected_exits)
     if not wrong:
         return None
     core, status, expected = wrong
-    stderr, stdout = (run.logs.get(log_name(each, core), b"") for each in ("stderr", "stdout"))
-    said = (stderr or stdout).strip().splitlines()
-    last = f" after '{said[-1].decode('utf-8', 'replace')[:200]}'" if said else ""
+    last = f" after {said}" if (said := _last_line(run, core)) else ""
     who = f"{workload.mix[core].name}, on core {core}," if workload.mix else "the program"
     return "wrong-exit", (
-        f"{who} exited with status {status}{last}, where "
-        f"{expected} was expected; a manifest can set expected_exit"
+        f"{who} exited with status {status}{last}, where {expected} was expected{_EXPECTED}"
     )
 
 
@@ -65,13 +73,32 @@ def _tolerance(point: Point, base: Measurement) -> float:
     return WORK_TOLERANCE * (10 if loose and point["cores"] > 1 else 1)
 
 
+def _has_work(*runs: Measurement) -> bool:
+    return all(
+        each.figures.get(stat.workCycles, each.figures.get(stat.cycles))
+        and each.figures.get(stat.instructions, 1) > each.figures.get(stat.idleInstructions, -1)
+        for each in runs
+    )
+
+
 def _failure(
     workload: Workload, point: Point, base: Measurement, guarded: Measurement, share: float | None
 ) -> tuple[str, str] | None:
-    if failure := failure_of(workload, base) or failure_of(workload, guarded):
+    if failure := failure_of(workload, base):
         return failure
-    if not (base.figures[stat.cycles] and guarded.figures[stat.cycles]):
-        return "too-short", "all that was counted retired within one cycle; measure more"
+    is_timed = chip_figures.is_timed(base.figures)
+    if failure := failure_of(workload, guarded):
+        status, message = failure
+        return (
+            (status, f"only the protected run failed: {message.removesuffix(_EXPECTED)}")
+            if is_timed
+            else failure
+        )
+    if not _has_work(base, guarded):
+        cause = "was idle" if is_timed else "retired within one cycle"
+        return "too-short", f"all that was counted {cause}; measure more"
+    if is_timed:
+        return None  # Each run has seen its own time, and may print it.
     if base.output != guarded.output:
         return "output-differs", (
             "the protected run's output differs from the baseline's; if the program prints "
@@ -124,13 +151,6 @@ def _causes(
     return {column: round(cycles) for column, cycles in causes.items()}
 
 
-def _energy_nj(point: Point, busy_cycles: float) -> float | None:
-    facts = point.engine.facts
-    if "power_mw" in facts and "clock_mhz" in facts and point.engine_is_as_published:
-        return float(busy_cycles * facts["power_mw"] / facts["clock_mhz"])
-    return None
-
-
 def _of_the_caches(run: Mapping[str, float]) -> dict[str, Any]:
     """Those of a board of the user's are not known."""
     if stat.icacheAccesses not in run:
@@ -151,7 +171,6 @@ def _of_the_caches(run: Mapping[str, float]) -> dict[str, Any]:
 def _figures(
     workload: Workload, point: Point, base: Mapping[str, float], run: Mapping[str, float]
 ) -> dict[str, Any]:
-    named = OF_A_MEMORY if "chip" in point.platform else ()
     lookups = run[stat.metadataHits] + run[stat.metadataMisses]
     return {
         "baseline_cycles": round(base[stat.cycles]),
@@ -160,12 +179,52 @@ def _figures(
         **performance(workload, point, base, run),
         **_of_the_caches(run),
         "metadata_hit_pct": _hit_pct(run[stat.metadataMisses], lookups),
-        "engine_energy_nj": _energy_nj(point, run[stat.engineBusyCycles]),
+        "engine_energy_nj": energy.engine_nj(point, run),
         **{column: round(run[name]) for column, name in COUNTS.items() if name in run},
         **{total: round(sum(run[n] for n in parts.values())) for total, parts in METADATA.items()},
         **_causes(point, base, run),
-        **{name: round(count) for name, count in base.items() if name.startswith(named)},
     }
+
+
+def at_work(
+    base: Measurement, guarded: Measurement
+) -> tuple[Mapping[str, float], Mapping[str, float], float]:
+    """The figures that can be compared, as chip_figures.comparable gives them."""
+    slack = WORK_TOLERANCE * base.figures.get(stat.instructions, 0)
+    slack -= WORK_TOLERANCE * base.figures.get(stat.idleInstructions, 0)
+    slack = slack if base.stopped_early else max(slack, _PRINTING_SLACK)
+    return chip_figures.comparable(base.figures, guarded.figures, slack)
+
+
+def _measured(
+    workload: Workload, point: Point, base: Measurement, guarded: Measurement
+) -> dict[str, Any]:
+    before, after, factor = at_work(base, guarded)
+    columns = _figures(workload, point, before, after)
+    if "chip" not in point.platform:
+        return columns
+    engine = columns["engine_energy_nj"]
+    return {
+        **columns,
+        **{name: round(count) for name, count in before.items() if name.startswith(OF_A_MEMORY)},
+        **chip_figures.loads(base.figures, guarded.figures, factor),
+        **chip_figures.worst_cases(base.figures, guarded.figures),
+        "protected_instructions": round(after[stat.instructions] / factor),
+        "baseline_energy_nj": energy.chip_nj(point, before),
+        "protected_energy_nj": None if engine is None else energy.chip_nj(point, after) + engine,
+        "baseline_dma_underruns": base.figures.get(stat.dmaUnderruns),
+        "dma_underruns": guarded.figures.get(stat.dmaUnderruns),
+    }
+
+
+def _ending(point: Point, run: Measurement) -> str:
+    if "chip" not in point.platform:
+        return ""
+    if run.status != "ok":
+        return run.status
+    if run.stopped_early:
+        return "stopped by measure"
+    return run.ending + f", with status {run.exit_status}" * bool(run.exit_status)
 
 
 def make_row(
@@ -180,8 +239,12 @@ def make_row(
     point = fitted(point, workload)
     kinds = [part.trace for part in workload.parts if part.trace]
     models = (kind.model(point, backend.name) for kind in kinds)
+    sources = (scheme_sha256(each.guard["scheme"]) for each in (*point.others, point))
     failure = _failure(workload, point, base, guarded, unequal_work)
     status, message = failure or ("ok", "")
+    # That a guard has made firmware miss its deadline is the answer, so its figures are kept.
+    is_answer = chip_figures.is_timed(guarded.figures) and not failure_of(workload, base)
+    has_figures = not failure or (is_answer and _has_work(base, guarded))
     caches = workload.recorded_caches if workload.is_of_misses else point.settings
     return {
         "workload": workload.name,
@@ -193,18 +256,19 @@ def make_row(
         "dcache_bytes": caches.get("dcache.size"),
         "icache_bytes": caches.get("icache.size"),
         "line_bytes": point["line"],
-        **({} if failure else _figures(workload, point, base.figures, guarded.figures)),
+        **(_measured(workload, point, base, guarded) if has_figures else {}),
         **point.storage,
         "config": "",
         **point.settings,
         "program_sha256": workload.hashes[PROGRAM_NAME],
-        "scheme_sha256": scheme_sha256(point.guard["scheme"]),
+        "scheme_sha256": "+".join(filter(None, sources)),
         "compiler": workload.compiler,
         "trace_format": "+".join(dict.fromkeys(kind.format for kind in kinds)),
         "trace_model": ". In another, ".join(dict.fromkeys(models)),
         "timing": timing_of(backend.name, point.settings, bool(kinds)),
         "notices": "; ".join(dict.fromkeys([*base.notices, *guarded.notices])),
-        "ending": guarded.ending,
+        "baseline_ending": _ending(point, base),
+        "ending": _ending(point, guarded),
         "simulator": backend.description(),
         "format_version": FORMAT_VERSION,
     }

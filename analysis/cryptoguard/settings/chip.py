@@ -1,4 +1,4 @@
-"""A chip's memories and devices, from the settings that describe them. See docs/firmware.md."""
+"""A chip's memories, devices and DMA streams, from the settings that describe them. See docs/firmware.md."""
 
 from __future__ import annotations
 
@@ -7,17 +7,23 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from cryptoguard.settings.definitions import DRAMS, KEYS, PARTS
+from cryptoguard.settings.definitions import DRAMS, KEYS
 from cryptoguard.settings.keys import part_of, show
+from cryptoguard.settings.part_definitions import NO_ALIAS, PARTS
 from cryptoguard.support import values
-from cryptoguard.support.errors import InputError, unknown
+from cryptoguard.support.errors import InputError, about, unknown
 
-#: A memory's or a device's own settings, with its name.
+#: A memory's, a device's or a stream's own settings, with its name.
 Part = dict[str, Any]
 Span = tuple[int, int]
 
 _PAGE, _MOST_MEMORIES, _MOST_ON_CHIP_CYCLES = 4096, 16, 500
 _TIMER_CLOCK = "10MHz"
+#: docs/firmware.md has the source of the first two. The others are assumed.
+_POWERS = {"power.active": "88mW", "power.sleep": "66mW"}
+_MEMORY_POWER, _DMA_BUFFER = "50mW", 256
+#: These settings mean something only on a chip.
+_OF_A_CHIP = ("idle", "ends_in", "dcache.holds", *_POWERS)
 #: Each stands in for these settings of a chip's memory.
 _OF_THE_ONE_MEMORY = {
     "memory": ("latency", "bus_bits"),
@@ -27,14 +33,15 @@ _OF_THE_ONE_MEMORY = {
 }
 #: Those of QEMU's virt machine. A chip has each unless it puts something else there.
 _USUAL_DEVICES = (
-    {"name": "finisher", "kind": "finisher", "start": 0x100000, "size": _PAGE, "reads": 0},
-    {"name": "clint", "kind": "clint", "start": 0x2000000, "size": 0x10000, "reads": 0},
-    {"name": "uart", "kind": "uart", "start": 0x10000000, "size": _PAGE, "reads": 0},
+    {"name": "finisher", "kind": "finisher", "start": 0x100000, "size": _PAGE},
+    {"name": "clint", "kind": "clint", "start": 0x2000000, "size": 0x10000},
+    {"name": "plic", "kind": "plic", "start": 0xC000000, "size": 0x600000},
+    {"name": "uart", "kind": "uart", "start": 0x10000000, "size": _PAGE},
 )
 
 
 def parts(settings: Mapping[str, Any], family: str) -> list[Part]:
-    """The "memories" or the "devices" of some settings, or of a row of results."""
+    """The "memories", the "devices" or the "dma" of some settings, or of a row of results."""
     found: dict[str, Part] = {}
     for key, value in settings.items():
         if (part := part_of(key)) and part[0] == family and value not in (None, ""):
@@ -58,27 +65,43 @@ def _overlap(one: Part, other: Part) -> bool:
 def _whole_memory(given: Part, s: Mapping[str, Any]) -> Part:
     if given["start"] % _PAGE or given["size"] % _PAGE:
         raise InputError(f"the memory {described(given)} must start and end at a multiple of 4KiB")
-    on_chip = given.get("on_chip", False)
-    if on_chip and given.get("protected"):
+    if given.get("alias", NO_ALIAS) != NO_ALIAS and given["alias"] % _PAGE:
+        raise InputError(f"the alias of {given['name']} must be a multiple of 4KiB")
+    on_chip, has_guard = given.get("on_chip", False), "scheme" in given or "engine" in given
+    if on_chip and (given.get("protected") or has_guard):
         raise InputError(f"{given['name']} is on chip, where no guard can protect it")
+    if has_guard and not given.get("protected", True):
+        raise InputError(f"{given['name']} has protected=false, so it has no scheme and no engine")
     latency = given.get("latency", 1 if on_chip else s["memory.latency"])
     usual = {"on_chip": False, "protected": not on_chip, "read_only": False}
     usual |= {"latency": latency, "write_latency": latency}
     if on_chip:
-        return usual | given | {"bus_bits": None, "bus_clock": None}
-    return usual | {"bus_bits": 8 * s["memory.bus_bytes"], "bus_clock": s["clock"]} | given
+        return usual | given | dict.fromkeys(("bus_bits", "bus_clock", "power"))
+    bus = {"bus_bits": 8 * s["memory.bus_bytes"], "bus_clock": s["clock"]}
+    return usual | bus | {"power": _MEMORY_POWER} | given
 
 
 def _whole_device(given: Part, _: Mapping[str, Any]) -> Part:
     is_timer = given.get("kind") == "clint"
     if "clock" in given and not is_timer:
         raise InputError(f"the device {given['name']} is no clint, so it has no clock")
-    return {"kind": "harmless", "reads": 0, "clock": _TIMER_CLOCK if is_timer else None} | given
+    return {"kind": "harmless", "clock": _TIMER_CLOCK if is_timer else None} | given
+
+
+def _whole_stream(given: Part, _: Mapping[str, Any]) -> Part:
+    return {"write": False, "buffer": _DMA_BUFFER} | given
 
 
 def refuse_unused(s: Mapping[str, Any]) -> None:
     """The settings of a platform's one memory reach only those of a chip's that lack their own."""
     if not (memories := parts(s, "memories")):
+        unused = [key for key in _OF_A_CHIP if s[key] != KEYS[key].default]
+        unused += [key for key in s if part_of(key)] + ["measure"] * isinstance(s["measure"], str)
+        if unused:
+            raise InputError(
+                f"{unused[0]}={show(unused[0], s[unused[0]])} is for firmware, on a chip with "
+                "memories such as platform=mcu; see docs/firmware.md"
+            )
         return
     off_chip = [each for each in memories if not each.get("on_chip")]
     for key, fields in _OF_THE_ONE_MEMORY.items():
@@ -93,14 +116,20 @@ def refuse_unused(s: Mapping[str, Any]) -> None:
 def with_defaults(s: Mapping[str, Any]) -> dict[str, Any]:
     """The settings with every field of each part, in one order however they were given."""
     whole = {key: value for key, value in s.items() if not part_of(key)}
-    for family, complete in (("memories", _whole_memory), ("devices", _whole_device)):
+    if parts(s, "memories"):
+        whole |= {key: usual for key, usual in _POWERS.items() if s[key] is None}
+    if s["dcache.holds"] == "all":
+        whole["icache.size"] = 0
+    families = {"memories": _whole_memory, "devices": _whole_device, "dma": _whole_stream}
+    for family, complete in families.items():
+        required = [name for name, key in PARTS[family].items() if key.if_unset == "required"]
         for given in sorted(parts(s, family), key=lambda part: part["name"]):
             prefix = f"{family}.{given['name']}"
-            if lacking := [name for name in ("start", "size") if name not in given]:
+            if lacking := [name for name in required if name not in given]:
                 advice = "; a file's memories replace its preset's" * (family == "memories")
                 raise InputError(f"{prefix} has no {' and no '.join(lacking)}{advice}")
             part = complete(given, s)
-            whole |= {f"{prefix}.{f}": part[f] for f in PARTS[family] if part[f] is not None}
+            whole |= {f"{prefix}.{f}": part[f] for f in PARTS[family] if part.get(f) is not None}
     return whole
 
 
@@ -121,34 +150,85 @@ def _timed(memory: Part, clock: str) -> Part:
     return part | {"read_cycles": 0, "write_cycles": 0, "bus": bus}
 
 
-def chip_of(s: Mapping[str, Any]) -> dict[str, Any] | None:
-    """What the hosts are told, from whole settings. There is none without memories."""
-    memories, devices = sorted(parts(s, "memories"), key=span_of), parts(s, "devices")
-    if not memories:
-        if devices:
-            raise InputError("a chip with devices needs memories too; see docs/firmware.md")
-        return None
-    if len(memories) > _MOST_MEMORIES:
-        raise InputError(f"a chip has at most {_MOST_MEMORIES} memories")
+def aliases(s: Mapping[str, Any]) -> list[Part]:
+    """Each second window that nothing hides, as its memory at that place."""
+    memories = parts(s, "memories")
+    taken = [*memories, *(each for each in parts(s, "devices") if each["kind"] != "unknown")]
+    windows = [
+        each | {"start": each["alias"], "physical": each["start"]}
+        for each in memories
+        if each.get("alias", NO_ALIAS) != NO_ALIAS
+    ]
+    return [window for window in windows if not any(_overlap(window, each) for each in taken)]
+
+
+def _devices(s: Mapping[str, Any], memories: list[Part]) -> list[Part]:
+    """The first that holds an address answers for it."""
+    given = parts(s, "devices")
+    devices = [each for each in given if each["kind"] != "unknown"]
     declared = sorted([*memories, *devices], key=span_of)
     for one, other in pairwise(declared):
         if _overlap(one, other):
             raise InputError(f"{described(one)} and {described(other)} overlap")
-    timers = [each for each in devices if each["kind"] == "clint"]
-    if len(timers) > 1:
-        raise InputError("a chip has at most one device of the kind clint")
+    kinds = [each["kind"] for each in devices if each["kind"] in ("clint", "plic")]
+    if twice := [kind for kind in kinds if kinds.count(kind) > 1]:
+        raise InputError(f"a chip has at most one device of the kind {twice[0]}")
     devices += [
         usual
         for usual in _USUAL_DEVICES
-        if not any(_overlap(usual, each) for each in declared)
-        and not (timers and usual["kind"] == "clint")
+        if usual["kind"] not in kinds and not any(_overlap(usual, each) for each in declared)
     ]
+    devices += [each for each in given if each["kind"] == "unknown"]
+    return [{"reads": None} | each for each in devices]
+
+
+def chip_of(s: Mapping[str, Any]) -> dict[str, Any] | None:
+    """What the hosts are told, from whole settings. There is none without memories."""
+    if not (memories := sorted(parts(s, "memories"), key=span_of)):
+        return None
+    if len(memories) > _MOST_MEMORIES:
+        raise InputError(f"a chip has at most {_MOST_MEMORIES} memories")
+    windows = aliases(s)
+    devices = _devices(s, [*memories, *windows])
+    timer = next((each["clock"] for each in devices if "clock" in each), _TIMER_CLOCK)
+    hertz = round(values.hertz(s["clock"]))
+    time = values.seconds(s["measure"]) if isinstance(s["measure"], str) else 0
     return {
         "memories": [_timed(each, s["clock"]) for each in memories],
+        "aliases": {each["name"]: each["start"] for each in windows},
         "devices": devices,
-        "core_hertz": round(values.hertz(s["clock"])),
-        "timer_hertz": round(values.hertz(timers[0]["clock"] if timers else _TIMER_CLOCK)),
+        "core_hertz": hertz,
+        "timer_hertz": round(values.hertz(timer)),
+        "measure_cycles": max(round(time * hertz), int(time > 0)),
+        **{key: s[key].split("+") if s[key] else [] for key in ("idle", "ends_in")},
     }
+
+
+def streams(s: Mapping[str, Any]) -> list[Part]:
+    """The DMA streams, as a host needs them."""
+    memories = {each["name"]: each for each in parts(s, "memories") if not each["on_chip"]}
+    found = []
+    for each in parts(s, "dma"):
+        with about(f"dma.{each['name']}"):
+            if not (memory := memories.get(each["memory"])):
+                raise unknown("off-chip memory", each["memory"], memories)
+            if each["write"] and memory["read_only"]:
+                raise InputError(f"it writes, and {memory['name']} is read-only")
+            pace = (
+                s["line"] * float(values.hertz(s["clock"])) / values.bytes_per_second(each["rate"])
+            )
+            if pace < 1:
+                raise InputError(f"{each['rate']} is more than a line in each cycle")
+        lines = max(1, each["buffer"] // s["line"])
+        found.append(
+            {
+                "start": memory["start"],
+                "cycles_per_line": pace,
+                "write": each["write"],
+                "lines": lines,
+            }
+        )
+    return found
 
 
 def _within(span: Span, memories: list[Part]) -> list[Span]:
@@ -186,3 +266,23 @@ def protected_spans(s: Mapping[str, Any]) -> list[Span] | None:
     if memories:
         spans = [piece for span in spans for piece in _within(span, list(memories.values()))]
     return sorted(spans)
+
+
+def spans_in(spans: list[Span], memories: list[Part]) -> list[Span]:
+    """Those of protected_spans that lie in some memories."""
+    return [span for span in spans if any(span[0] in range(*span_of(each)) for each in memories)]
+
+
+def guards(s: Mapping[str, Any]) -> dict[tuple[str, str | None], list[Part]]:
+    """The memories that something protects, by their scheme and their engine, if they name one.
+
+    It is empty for a platform that is no chip.
+    """
+    spans = protected_spans(s) or []
+    found: dict[tuple[str, str | None], list[Part]] = {}
+    for each in sorted(parts(s, "memories"), key=span_of):
+        if spans_in(spans, [each]):
+            found.setdefault(
+                (each.get("scheme", s["guard.scheme"]), each.get("engine")), []
+            ).append(each)
+    return found

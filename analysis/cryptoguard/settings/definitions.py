@@ -7,44 +7,36 @@ special. docs/generate.py makes the manual's page of settings from this.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from cryptoguard.settings import declared
+from cryptoguard.settings.kinds import (
+    CLOCK,
+    DELAY,
+    GIB,
+    KIB,
+    MIB,
+    Key,
+    counted,
+    flag,
+    listed,
+    one_of,
+    powered,
+    sized,
+)
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import is_toml
 from cryptoguard.support.names import squeeze
 from cryptoguard.support.paths import bundled_presets
-from cryptoguard.support.values import boolean, bounded, choice, count
-
-
-@dataclass(frozen=True)
-class Key:
-    """A setting: how its value is read, its default, and what it means."""
-
-    parse: Callable[[Any], Any]
-    #: None where the scheme, the engine or another setting decides.
-    default: Any
-    is_size: bool = False
-    #: What the model did before there was this setting, if that is not its default.
-    formerly: Any = None
-    _: KW_ONLY
-    #: What it means, in Markdown.
-    help: str = ""
-    #: The values that it takes, in words.
-    takes: str = ""
-    #: Its default in words, where that is None or says little.
-    if_unset: str = ""
-
+from cryptoguard.support.values import bounded, choice, count
 
 #: As the value of a setting: whatever the scheme chooses.
 OWN = "own"
 MAX_CORES = 64
 PART_NAME = r"(?!all$)[a-z][a-z0-9_-]{0,31}"
-KIB, MIB, GIB = 2**10, 2**20, 2**30
 #: The memories that gem5 models.
 DRAMS = ("ddr3", "ddr4", "ddr5", "lpddr5", "hbm2")
 #: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
@@ -56,8 +48,6 @@ SERIAL_MEMORIES = {
 OUTER_CACHES = ("l2", "l3")
 #: The instructions that come before any is counted, in their order.
 UNCOUNTED = ("skip", "fast_forward", "warmup")
-_DELAY = "cycles, or a time such as `60ns`"
-_CLOCK = "a frequency or a period"
 
 
 @cache
@@ -82,6 +72,17 @@ def _latency(value: object) -> int | str:
     return "own" if values.word(value) == "own" else values.latency(value)
 
 
+def _measure(value: object) -> int | str:
+    return values.duration(value) if values.word(value).endswith("s") else count(value)
+
+
+def _functions(help: str) -> Key:
+    def parse(value: object) -> str:
+        return "+".join(sorted({each.strip() for each in values.text(value).split("+")} - {""}))
+
+    return Key(parse, None, help=help, takes="names, joined by `+`", if_unset="none")
+
+
 def _ranges(value: object) -> str:
     """Names of memories, and then ranges of addresses."""
     pieces = [piece.strip() for piece in values.word(value).split("+")]
@@ -92,38 +93,8 @@ def _ranges(value: object) -> str:
     return "+".join(names + ([values.ranges(spans)] if len(spans) else []))
 
 
-def _listed(words: Iterable[str]) -> str:
-    return ", ".join(f"`{word}`" for word in words)
-
-
-def _one_of(words: Iterable[str], default: str | None, help: str, **more: Any) -> Key:
-    choices = tuple(words)
-    return Key(choice(*choices), default, help=help, takes=_listed(choices), **more)
-
-
-def _flag(default: bool | None, help: str, if_unset: str = "") -> Key:
-    return Key(boolean, default, help=help, takes=_listed(("true", "false")), if_unset=if_unset)
-
-
-def _count(
-    low: int, high: int, default: int | None, help: str, *, power_of_two: bool = False, **more: Any
-) -> Key:
-    parse = bounded(count, low, high, power_of_two=power_of_two)
-    takes = f"{low} to {high}" + ", a power of two" * power_of_two
-    return Key(parse, default, help=help, takes=takes, **more)
-
-
-def _size(
-    low: int, high: int, default: int | None, help: str, *, power_of_two: bool = True, **more: Any
-) -> Key:
-    parse = bounded(values.size, low, high, power_of_two=power_of_two)
-    takes = f"{values.show_size(low)} to {values.show_size(high)}"
-    takes += ", a power of two" * power_of_two
-    return Key(parse, default, is_size=True, help=help, takes=takes, **more)
-
-
 def _ways(cache: str, default: int) -> Key:
-    return _count(1, 1024, default, f"The {cache}'s ways. Replacement is LRU.", power_of_two=True)
+    return counted(1, 1024, default, f"The {cache}'s ways. Replacement is LRU.", power_of_two=True)
 
 
 def _instructions(help: str) -> Key:
@@ -134,7 +105,7 @@ def _declared(name: str, **changes: Any) -> Key:
     parameter = declared.SETTINGS[name]
     parse, takes = declared.parser_of(parameter), declared.range_of(parameter)
     if parameter.choices or isinstance(parameter.default, bool):
-        takes = _listed(takes.split(", "))
+        takes = listed(takes.split(", "))
     key = Key(parse, parameter.default, parameter.is_size, help=f"{parameter.help}.", takes=takes)
     if parameter.follows_scheme:
         key = replace(
@@ -153,22 +124,22 @@ KEYS = {
         _platform,
         "paper",
         help="A named group of settings to start from. Whatever else you set wins over it.",
-        takes=f"{_listed(presets()['platform'])}, or a `.toml` file",
+        takes=f"{listed(presets()['platform'])}, or a `.toml` file",
     ),
-    "cpu": _one_of(
+    "cpu": one_of(
         ("timing", "minor", "o3"),
         "timing",
         "The core: `timing` is in order, `o3` is out of order, and `minor` is gem5's in-order "
         "pipeline, which needs gem5. In a TOML file, write `cpu.type` beside other `cpu.*` keys.",
     ),
-    "cpu.width": _count(
+    "cpu.width": counted(
         1,
         16,
         8,
         "The instructions that each stage of an `o3` core handles in a cycle. Other cores "
         "ignore it.",
     ),
-    "cpu.window": _count(
+    "cpu.window": counted(
         16,
         1024,
         192,
@@ -177,57 +148,63 @@ KEYS = {
         "store queues a sixth each. There are 64 more physical registers of each kind than the "
         "window has entries, and at least 256.",
     ),
-    "cpu.store_sets": _one_of(
+    "cpu.store_sets": one_of(
         ("filtered", "stock"),
         "filtered",
         "Which loads of an `o3` core wait for older stores. `stock` is gem5's predictor, which one "
         "chance alias can hold in a slow state. `filtered` keeps out loads that seldom alias.",
         formerly="stock",
     ),
-    "clock": Key(values.clock, "100MHz", help="The clock of the cores.", takes=_CLOCK),
-    "cores": _count(
+    "clock": Key(values.clock, "100MHz", help="The clock of the cores.", takes=CLOCK),
+    "cores": counted(
         1,
         MAX_CORES,
         1,
         "The number of cores. Each runs a copy of the workload or a part of a mix, or in gem5 one "
         "of its threads.",
     ),
-    "icache.size": _size(0, 256 * MIB, 8 * KIB, "Each core's I-cache; 0 means none."),
+    "icache.size": sized(0, 256 * MIB, 8 * KIB, "Each core's I-cache; 0 means none."),
     "icache.assoc": _ways("I-cache", 1),
-    "dcache.size": _size(0, 256 * MIB, 8 * KIB, "Each core's D-cache; 0 means none."),
+    "dcache.size": sized(0, 256 * MIB, 8 * KIB, "Each core's D-cache; 0 means none."),
     "dcache.assoc": _ways("D-cache", 1),
-    "dcache.write": _one_of(
+    "dcache.holds": one_of(
+        ("data", "all"),
+        "data",
+        "With `all`, a chip has one cache for code and data, and no I-cache. A preset's `all` "
+        "gives way to any `icache.*` setting, and to an L2.",
+    ),
+    "dcache.write": one_of(
         ("back", "through"),
         "back",
         "With `back`, a store that misses fetches its line. With `through`, each store goes to "
         "memory and fetches nothing; that needs the built-in batched host, with no L2.",
     ),
-    "line": _size(16, 128, 64, "The size of a line in every cache."),
-    "mshrs": _count(
+    "line": sized(16, 128, 64, "The size of a line in every cache."),
+    "mshrs": counted(
         1,
         64,
         1,
         "The misses that each L1, or the replay of a trace, may have in flight. With 1, the cache "
         "blocks. An x86 D-cache has at least 2, for locked instructions.",
     ),
-    "l2.size": _size(
+    "l2.size": sized(
         0,
         256 * MIB,
         0,
         "An L2 that the cores share; 0 means none. With an L1 of size 0 it needs gem5.",
     ),
     "l2.assoc": _ways("L2", 8),
-    "l2.latency": _count(1, 1000, 10, "The cycles of a look-up in the L2."),
-    "l2.prefetcher": _one_of(
+    "l2.latency": counted(1, 1000, 10, "The cycles of a look-up in the L2."),
+    "l2.prefetcher": one_of(
         ("none", "stride"),
         "none",
         "`stride` is gem5's `StridePrefetcher` at its defaults, with a table for each core. It "
         "needs an L2.",
     ),
-    "l3.size": _size(0, GIB, 0, "An L3 below the L2; 0 means none."),
+    "l3.size": sized(0, GIB, 0, "An L3 below the L2; 0 means none."),
     "l3.assoc": _ways("L3", 16),
-    "l3.latency": _count(1, 1000, 30, "The cycles of a look-up in the L3."),
-    "memory": _one_of(
+    "l3.latency": counted(1, 1000, 30, "The cycles of a look-up in the L3."),
+    "memory": one_of(
         (*SERIAL_MEMORIES, *DRAMS),
         "ssram",
         "The kind of memory. `ssram` and `sdram` are serial: they serve one transfer at a time. "
@@ -237,25 +214,25 @@ KEYS = {
         values.latency,
         None,
         help="A serial memory's time before the first bytes of a transfer, rounded up to cycles.",
-        takes=_DELAY,
+        takes=DELAY,
         if_unset="the memory's",
     ),
-    "memory.bus_bytes": _size(
+    "memory.bus_bytes": sized(
         1,
         4 * KIB,
         None,
         "The bytes that a serial memory moves in each cycle after that.",
         if_unset="the memory's",
     ),
-    "memory.size": _size(
+    "memory.size": sized(
         64 * KIB,
         1024 * GIB,
         256 * MIB,
         "The memory that a program may use, in multiples of 64 KiB. Tags come on top.",
         power_of_two=False,
     ),
-    "memory.channels": _count(1, 32, 1, "The channels of a DRAM.", power_of_two=True),
-    "memory.part": _one_of(
+    "memory.channels": counted(1, 32, 1, "The channels of a DRAM.", power_of_two=True),
+    "memory.part": one_of(
         ("corrected", "stock"),
         "corrected",
         "`stock` is gem5's DRAM and controller as they stand. `corrected` keeps channels from "
@@ -265,14 +242,14 @@ KEYS = {
     "warmup": _instructions(
         "Instructions after `fast_forward` that are simulated in full, but not counted."
     ),
-    "region": _one_of(
+    "region": one_of(
         ("marked", "all"),
         "marked",
         "`marked` counts only what lies between gem5's markers, if the program has any. `all` "
         "ignores them.",
         formerly="all",
     ),
-    "region_start": _one_of(
+    "region_start": one_of(
         ("settled", "at-once"),
         "settled",
         "With `settled`, a core that comes to its first region waits, uncounted, until the "
@@ -286,11 +263,25 @@ KEYS = {
     "fast_forward": _instructions(
         "Instructions after `skip` that warm the caches and age the counters, but take no time."
     ),
-    "measure": _instructions(
-        "Instructions to count, after which the program is stopped; 0 means to its end."
+    "measure": Key(
+        _measure,
+        0,
+        help="How much to count, after which the program is stopped; 0 means to its end.",
+        takes="instructions, or for firmware a time such as `100ms`",
     ),
-    "loop": _flag(False, "Start a workload again whenever it ends, until `measure` is reached."),
-    "frames": _one_of(
+    "idle": _functions(
+        "Firmware's functions whose time is idle, beside [the waits that are found]"
+        "(../firmware.md#work-and-idleness)."
+    ),
+    "ends_in": _functions(
+        "Firmware's functions in which a halt is [a good end](../firmware.md#how-a-run-ends)."
+    ),
+    "power.active": powered(
+        "What a chip draws while its core runs.", "[an ESP32-C3's](../firmware.md#energy)"
+    ),
+    "power.sleep": powered("What it draws in `wfi`.", "likewise"),
+    "loop": flag(False, "Start a workload again whenever it ends, until `measure` is reached."),
+    "frames": one_of(
         ("ordered", "random"),
         "ordered",
         "Where a program's pages lie. `ordered` fills memory from its start, as gem5 does. "
@@ -303,14 +294,14 @@ KEYS = {
         "gem5's own placement.",
         takes="0 or more",
     ),
-    "host": _one_of(
+    "host": one_of(
         ("auto", "batched", "events"),
         "auto",
         "Which of the built-in back end's simulators times the machine. `batched` is exact, and "
         "times one in-order core with blocking caches. `events` is an estimate for the rest. "
         "`auto` takes the first where it can. gem5 ignores this.",
     ),
-    "guard.scheme": _one_of(
+    "guard.scheme": one_of(
         (*declared.SCHEMES, *presets()["scheme"]), "gcm", "What the guard stores and checks."
     ),
     "guard.engine": Key(
@@ -329,16 +320,16 @@ KEYS = {
         _latency,
         "own",
         help="One fixed time for every job of the engine. `own` keeps the engine's formulas.",
-        takes=f"`own`, {_DELAY}",
+        takes=f"`own`, {DELAY}",
     ),
     "guard.clock": Key(
         _engine_clock,
         None,
         help="The engine's clock. `published` is the one that its source gives.",
-        takes=f"`published`, {_CLOCK}",
+        takes=f"`published`, {CLOCK}",
         if_unset="as `clock`",
     ),
-    "guard.group": _size(
+    "guard.group": sized(
         16, 4 * KIB, None, "The bytes under one tag: a line or more.", if_unset="as `line`"
     ),
     "guard.protect": _declared(
@@ -376,13 +367,14 @@ KEYS = {
         "as in `flash+psram`.",
         takes="`all`, ranges or names",
     ),
-    "guard.queue": _count(
+    "guard.queue": counted(
         1, 256, 64, "The accesses in flight for one channel before the guard pushes back."
     ),
     "guard.mac_place": _declared(
         "guard.mac_place",
         formerly="zone",
-        help="With `zone`, a tag is a transfer of its own. With `ecc`, it comes with its line.",
+        help="With `zone`, a tag is a transfer of its own. With `ecc`, it comes with its line. "
+        "With `inline`, it follows its line in the same burst of a serial memory.",
     ),
 }
 if taken := {f"guard.{name}" for name in ("scheme", "engine", "clock", "ranges", "queue")} & set(
@@ -390,77 +382,3 @@ if taken := {f"guard.{name}" for name in ("scheme", "engine", "clock", "ranges",
 ):
     raise InputError(f"a scheme declares {taken.pop()}, which is a setting of every guard")
 KEYS |= {name: _declared(name) for name in declared.SETTINGS if name not in KEYS}
-
-START = Key(
-    bounded(values.size, 0, 16 * GIB),
-    None,
-    help="Its first address.",
-    takes="0 to 16GiB",
-    if_unset="required",
-)
-_PLACE = {
-    "start": START,
-    "size": _size(1, 16 * GIB, None, "Its size.", power_of_two=False, if_unset="required"),
-}
-#: The settings of each of a chip's memories and devices, as in memories.flash.latency.
-PARTS = {
-    "memories": {
-        **_PLACE,
-        "on_chip": _flag(None, "The core reaches it with no cache and no guard.", "`false`"),
-        "protected": _flag(None, "With `false`, it holds plain text.", "`true` off chip"),
-        "read_only": _flag(None, "A store to it is an error.", "`false`"),
-        "latency": Key(
-            values.latency,
-            None,
-            help="The time before a transfer's first bits, or of a whole access on chip.",
-            takes=_DELAY,
-            if_unset="as `memory.latency`; 1 on chip",
-        ),
-        "write_latency": Key(
-            values.latency,
-            None,
-            help="The same for a write.",
-            takes=_DELAY,
-            if_unset="as `latency`",
-        ),
-        "bus_bits": _count(
-            1,
-            32768,
-            None,
-            "The bits in each beat of its bus.",
-            power_of_two=True,
-            if_unset="8 times `memory.bus_bytes`",
-        ),
-        "bus_clock": Key(
-            values.clock,
-            None,
-            help="The rate of beats. For a double data rate, double this or `bus_bits`.",
-            takes=_CLOCK,
-            if_unset="as `clock`",
-        ),
-    },
-    "devices": {
-        **_PLACE,
-        "kind": _one_of(
-            ("harmless", "uart", "clint", "finisher"),
-            None,
-            "`harmless` drops stores, `uart` prints them, `clint` is the timer, and `finisher` "
-            "ends the run, as QEMU's test device does.",
-            if_unset="`harmless`",
-        ),
-        "reads": Key(
-            count,
-            None,
-            help="What every load from a harmless device returns.",
-            takes="0 or more",
-            if_unset="`0`",
-        ),
-        "clock": Key(
-            values.clock,
-            None,
-            help="The rate at which a `clint` counts `mtime`. No other kind has a clock.",
-            takes=_CLOCK,
-            if_unset="`10MHz`",
-        ),
-    },
-}

@@ -39,6 +39,8 @@ _FACTS: dict[str, tuple[Parser, str]] = {
     "area_mm2": (number, "Its published area on a chip"),
     "slices": (count, "Its published area on an FPGA"),
     "power_mw": (number, "Its published power"),
+    "cipher_pj": (number, "Its energy for a block of AES or PRINCE, or a round of Ascon"),
+    "hash_pj": (number, "Its energy for a product of GHASH"),
     "published_gbps": (number, "Its published rate"),
     "published_tag_gbps": (number, "128 times the clock, as Mozaffari-Kermani gives a rate"),
 }
@@ -89,6 +91,24 @@ def preset_engines() -> dict[str, Engine]:
         modes = table.pop("modes", {})
         engines[name] = replace(_engine(name, {**table, "source": source}, engines), modes=modes)
     return engines
+
+
+@cache
+def _energies() -> Any:
+    return bundled_presets("engines")["energy"]
+
+
+def picojoules(engine: Engine) -> tuple[float, float] | None:
+    """For a step of its cipher and a product of its hash: its own, or those of like hardware."""
+    timing = engine.timing
+
+    def like(unit: str, cycles: float) -> float | None:
+        return next((pj for most, pj in _energies()[unit] if cycles <= most), None)
+
+    unit = timing["mode"] if timing["mode"] in _energies() else "aes"
+    cipher = engine.facts.get("cipher_pj", like(unit, timing["aes_interval"]))
+    product = engine.facts.get("hash_pj", like("ghash", timing["multiply_cycles"]))
+    return None if cipher is None or product is None else (cipher, product)
 
 
 def find_engine(name: str) -> Engine:

@@ -24,6 +24,8 @@ PARAMETERS = {
 }
 #: The SimObject's parameters that are not the core's.
 _OF_THE_HOST = ("queue_entries", "engine_clock", "engine_ratio", "protected_ranges")
+#: On a chip with several guards: the memories of each other one, and all those as a list.
+MEMORIES, OTHERS = "memories", "others"
 
 
 def is_as_published(engine: Engine, settings: Mapping[str, Any]) -> bool:
@@ -71,15 +73,16 @@ def complete(s: dict[str, Any], scheme: str) -> Engine:
 
 
 def parameters(
-    s: Mapping[str, Any], scheme: str, engine: Engine, platform: Platform
+    s: Mapping[str, Any], scheme: str, engine: Engine, platform: Platform, spans: list[chip.Span]
 ) -> dict[str, Any]:
-    spans = chip.protected_spans(s) or [(0, s["memory.size"])]
     if max(end for _, end in spans) > end_of_memory(platform):
         raise InputError(
             f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory"
         )
     timing, latency = dict(engine.timing), s["guard.latency"]
+    fixed = chip.spans_in(spans, [each for each in platform["memories"] if each["read_only"]])
     return {
+        **({"read_only_bytes": sum(end - start for start, end in fixed)} if fixed else {}),
         "scheme": scheme,
         "engine_mode": timing.pop("mode"),
         **timing,
@@ -94,11 +97,17 @@ def parameters(
     }
 
 
+def each_guard(guard: Mapping[str, Any] | None) -> list[Mapping[str, Any]]:
+    """The last stands before every memory that no other names."""
+    return [*guard.get(OTHERS, ()), guard] if guard else []
+
+
 def core_config(platform: Platform, guard: Mapping[str, Any]) -> Any:
     """What the SimObject would hand the core, for use outside gem5."""
     given = {name: each.default for name, each in declared.PARAMETERS.items()} | dict(guard)
+    foreign = (*_OF_THE_HOST, MEMORIES, OTHERS)
     return core.Config(
-        {name: str(value) for name, value in given.items() if name not in _OF_THE_HOST},
+        {name: str(value) for name, value in given.items() if name not in foreign},
         line_bytes=platform["line"],
         cycle_ticks=platform["cycle_ticks"],
         engine_ratio=guard["engine_ratio"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from cryptoguard.settings.chip import parts
 from cryptoguard.settings.definitions import DRAMS, KEYS
 from cryptoguard.settings.keys import show
 from cryptoguard.support.errors import InputError
@@ -19,7 +20,8 @@ _BATCHED_AT_DEFAULT = (
 
 def _beyond_batches(s: Mapping[str, Any]) -> list[str]:
     beyond = [key for key in _BATCHED_AT_DEFAULT if s[key] != KEYS[key].default]
-    return beyond + ["memory"] * (s["memory"] in DRAMS) + ["host"] * (s.get("host") == EVENTS)
+    asks_for_events = s.get("host") == EVENTS and not parts(s, "memories")
+    return beyond + ["memory"] * (s["memory"] in DRAMS) + ["host"] * asks_for_events
 
 
 def host_of(settings: Mapping[str, Any]) -> str:
@@ -34,7 +36,9 @@ def check_batched(s: Mapping[str, Any], what: str, *more: str) -> None:
 
 
 def change_of_host(s: Mapping[str, Any]) -> str:
-    """A warning, if a setting of the guard has chosen the host. Its baseline then moves too."""
+    """A warning, if something else than `host` has chosen the host."""
+    if s["host"] == EVENTS and host_of(s) == BATCHED:
+        return "firmware needs an exact clock, so it runs on the batched host whatever host says"
     if _beyond_batches(s) != ["guard.queue"]:
         return ""
     return (

@@ -8,14 +8,9 @@ from functools import cache
 from typing import Any
 
 from cryptoguard.settings import declared
-from cryptoguard.settings.definitions import (
-    KEYS,
-    OWN,
-    PART_NAME,
-    PARTS,
-    START,
-    Key,
-)
+from cryptoguard.settings.definitions import KEYS, OWN, PART_NAME
+from cryptoguard.settings.kinds import Key
+from cryptoguard.settings.part_definitions import PARTS
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, about
 from cryptoguard.support.names import match, squeeze
@@ -132,7 +127,7 @@ def show(name: str, value: Any) -> str:
     if value is None or value == "":
         return "unset"
     key = key_of(name)
-    if key is START:
+    if key and key.is_address and not isinstance(value, str):
         return f"{int(value):#x}"
     if key and key.is_size and value != OWN:
         return values.show_size(int(value))

@@ -59,6 +59,10 @@ def _check(s: Mapping[str, Any]) -> None:
         raise InputError("a workload that loops never ends, so loop needs measure")
     if s["l2.size"] and s["guard.protect"] != "all":
         raise InputError("an L2 holds code and data alike, so it needs guard.protect=all")
+    if s["l2.size"] and s["dcache.holds"] == "all":
+        raise InputError("an L2 needs two L1s, so it needs dcache.holds=data")
+    if s["guard.mac_place"] == "inline" and s["memory"] in DRAMS:
+        raise InputError(f"a burst of {s['memory']} has a fixed length, so no tag can be inline")
     if s["host"] == hosts.BATCHED:
         hosts.check_batched(s, "host=batched")
     if s["dcache.write"] == "through":
@@ -78,15 +82,17 @@ def _one_memory(s: Mapping[str, Any]) -> chip.Part:
 def describe(s: Mapping[str, Any]) -> dict[str, Any]:
     """From whole settings. Raises InputError."""
     _check(s)
-    own = (key for key in s if not key.startswith("guard.") and not part_of(key))
+    own = (key for key in s if not key.startswith(("guard.", "power.")) and not part_of(key))
     platform = {key: s[key] for key in own if key != "platform"}
     if described := chip.chip_of(s):
-        hosts.check_batched({**s, "host": "auto"}, "a chip with its own memories")
+        hosts.check_batched(s, "a chip with its own memories")
         if s["layout"] or s["frames"] == "random":
             raise InputError(
                 "firmware lies where it was linked, so it can have no layout and no random frames"
             )
         platform["chip"] = described
+        platform["measure"] = 0 if described["measure_cycles"] else s["measure"]
+    platform["dma"] = chip.streams(s)
     platform["memories"] = described.pop("memories") if described else [_one_memory(s)]
     platform["cycle_ticks"] = values.period_ps(s["clock"])
     # In the proportions of gem5's O3, whose window is 192.

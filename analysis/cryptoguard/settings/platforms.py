@@ -30,8 +30,9 @@ def platform_settings(name: str) -> dict[str, Any]:
         base = given.pop("platform", "paper")
         if is_toml(base):
             raise InputError("a platform's file can start only from a preset")
-        if is_toml(given.get("guard.engine", "")):
-            given["guard.engine"] = str(path_from(path.parent, given["guard.engine"]))
+        for key, value in given.items():
+            if key.endswith(".engine") and is_toml(value):
+                given[key] = str(path_from(path.parent, value))
         preset = platform_settings(base)
         if any(key.startswith("memories.") for key in given):
             preset = {k: v for k, v in preset.items() if not k.startswith("memories.")}
@@ -41,6 +42,8 @@ def platform_settings(name: str) -> dict[str, Any]:
 def over(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """What is given wins, and a part that it replaces takes the preset's settings for it along."""
     dropped = ["l2.prefetcher"] * (given.get("l2.size") == 0)
+    if given.get("l2.size") or any(key.startswith("icache.") for key in given):
+        dropped.append("dcache.holds")
     memory = given.get("memory", preset.get("memory", "ssram"))
     if memory != preset.get("memory", "ssram"):
         dropped += ["memory.latency", "memory.bus_bytes"]

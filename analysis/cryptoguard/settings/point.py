@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -34,6 +34,8 @@ class Point:
     cores_are_given: bool = field(default=False, compare=False)
     #: The settings that were given, and that the scheme has no use for.
     ignored: tuple[str, ...] = field(default=(), compare=False)
+    #: The same machine under each further guard, where a chip's memories have their own.
+    others: tuple[Point, ...] = ()
 
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
@@ -41,6 +43,13 @@ class Point:
     def with_cores(self, cores: int) -> Point:
         settings = {**self.settings, "cores": cores}
         return replace(self, settings=settings, platform=machine.describe(settings))
+
+    def check_one_guard(self, what: str) -> None:
+        if self.others:
+            raise InputError(
+                f"{what} is of one guard, and this chip's memories have {1 + len(self.others)}; "
+                "choose the memories of one with guard.ranges"
+            )
 
     @property
     def engine_is_as_published(self) -> bool:
@@ -52,6 +61,7 @@ class Point:
         if self["guard.on_overflow"] == "wrap":
             found.append("guard.on_overflow=wrap is insecure: pads repeat, and replays can pass")
         found += [self.caution, hosts.change_of_host(self.settings)]
+        found += [warning for other in self.others for warning in other.warnings]
         return [each for each in found if each]
 
 
@@ -67,24 +77,19 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     return {**s, **preset, **given, "guard.scheme": name}, preset.get("guard.scheme", name)
 
 
-def resolve(settings: Mapping[str, Any] | None = None) -> Point:
-    """Fill in the defaults and check the whole. Raises InputError.
-
-    Args:
-        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
-            defaults.
-    """
-    given = parse_settings(settings or {})
+def _under_one_guard(given: Mapping[str, Any], memories: Sequence[chip.Part] = ()) -> Point:
+    """It protects only those memories, if there are any."""
     s, scheme = _with_presets(given)
     chip.refuse_unused(s)
+    if s["dcache.holds"] == "all" and given.get("icache.size"):
+        raise InputError("with dcache.holds=all there is no I-cache, so leave out icache.size")
     engine = guard.complete(s, scheme)
-    s |= {
-        key: value for key, value in SERIAL_MEMORIES.get(s["memory"], {}).items() if s[key] is None
-    }
-    s = chip.with_defaults(s)
+    s = _with_memories(s)
 
     platform = machine.describe(s)
-    parameters = guard.parameters(s, scheme, engine, platform)
+    spans = chip.protected_spans(s) or [(0, s["memory.size"])]
+    spans = chip.spans_in(spans, list(memories)) if memories else spans
+    parameters = guard.parameters(s, scheme, engine, platform, spans)
     try:
         config = guard.core_config(platform, parameters)
         storage = core.storage(config)
@@ -94,3 +99,55 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     return Point(
         s, engine, platform, parameters, storage, core.caution(config), "cores" in given, ignored
     )
+
+
+def _with_memories(s: Mapping[str, Any]) -> dict[str, Any]:
+    usual = SERIAL_MEMORIES.get(s["memory"], {})
+    return chip.with_defaults({**s, **{key: usual[key] for key in usual if s[key] is None}})
+
+
+def _under_several(given: Mapping[str, Any], s: Mapping[str, Any]) -> Point:
+    """A row is of the guard that guard.scheme names, or else of the last memory's."""
+    groups = chip.guards(s)
+    if "guard.scheme" in given and s["guard.scheme"] not in (scheme for scheme, _ in groups):
+        raise InputError(
+            f"guard.scheme={s['guard.scheme']} would protect nothing, since each memory has a "
+            "scheme of its own"
+        )
+    points, names = [], {}
+    for scheme, engine in sorted(groups, key=lambda of: (of[0] == s["guard.scheme"], not of[1])):
+        own = {"guard.scheme": scheme} | ({"guard.engine": engine} if engine else {})
+        memories = groups[scheme, engine]
+        point = _under_one_guard({**given, **own}, memories)
+        points.append(
+            replace(point, guard={**point.guard, guard.MEMORIES: [m["name"] for m in memories]})
+        )
+        names |= {f"memories.{m['name']}.engine": point.engine.name for m in memories if engine}
+    *others, main = points
+    parameters = {key: value for key, value in main.guard.items() if key != guard.MEMORIES}
+    return replace(
+        main,
+        settings={**main.settings, **names},
+        guard=parameters | ({guard.OTHERS: [each.guard for each in others]} if others else {}),
+        storage={
+            name: (max if name == "tree_levels" else sum)(each.storage[name] for each in points)
+            for name in main.storage
+        },
+        ignored=tuple(key for key in main.ignored if all(key in each.ignored for each in others)),
+        others=tuple(others),
+    )
+
+
+def resolve(settings: Mapping[str, Any] | None = None) -> Point:
+    """Fill in the defaults and check the whole. Raises InputError.
+
+    Args:
+        settings: Values by their keys, as in `{"guard.scheme": "tree"}`. The rest keep their
+            defaults.
+    """
+    given = parse_settings(settings or {})
+    s, _ = _with_presets(given)
+    if any("scheme" in each or "engine" in each for each in chip.parts(s, "memories")):
+        chip.refuse_unused(s)
+        return _under_several(given, _with_memories(s))
+    return _under_one_guard(given)

@@ -49,6 +49,8 @@ class Baseline
         uncounted = cycle + stall;
         readCycles = writeCycles = 0;
         transfers.take();
+        for (SerialBus &bus : buses)
+            bus.busy = {};
     }
     void keepCounts(uint64_t cycle, Figures figures)
     {
@@ -59,7 +61,8 @@ class Baseline
             figures[stats::readCycles] = readCycles;
             figures[stats::writeCycles] = writeCycles;
             figures.merge(transfers.take());
-            machine.tally.add(figures);
+            takeBusyTimes(figures, machine.spec, buses, Ticks(1));
+            machine.tally.addRegion(figures);
         } catch (...) {
             machine.tally.fail(currentFailure());
         }

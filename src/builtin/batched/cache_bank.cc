@@ -64,6 +64,7 @@ CacheBank::Level::access(Address line, bool write)
 CacheBank::CacheBank(const std::vector<MissPath *> &paths)
     : lineSize(paths.front()->spec.line_bytes),
       writesThrough(paths.front()->spec.writes_through),
+      unified(paths.front()->spec.unified),
       instructions(paths, &MachineSpec::icache),
       data(paths, &MachineSpec::dcache)
 {
@@ -74,6 +75,8 @@ CacheBank::CacheBank(const std::vector<MissPath *> &paths)
 void
 CacheBank::fetchFromEach(uint64_t cycle, Address line)
 {
+    if (unified)
+        return fetchAmongData(cycle, line);
     instructions.filter.access(line, false);
     for (Level &level : instructions.caches) {
         const Cache::Outcome outcome = level.access(line, false);
@@ -81,6 +84,43 @@ CacheBank::fetchFromEach(uint64_t cycle, Address line)
             continue;
         for (MissPath *path : level.paths)
             path->fetchMiss(cycle, line, outcome.old);
+    }
+}
+
+void
+CacheBank::fetchAmongData(uint64_t cycle, Address line)
+{
+    data.filter.access(line, false);
+    for (Level &level : data.caches) {
+        const Cache::Outcome outcome = level.cache.access(line, false);
+        if (outcome.hit)
+            continue;
+        level.counts.fetchMisses++;
+        level.counts.writebacks += outcome.old.dirty();
+        for (MissPath *path : level.paths)
+            path->fetchMiss(cycle, line, outcome.old);
+    }
+}
+
+bool
+CacheBank::holdsCode(Address address) const
+{
+    return !unified || std::all_of(data.caches.begin(), data.caches.end(),
+                                   [&](const Level &level) {
+                                       return level.cache.holds(
+                                           address.alignedDown(lineSize));
+                                   });
+}
+
+void
+CacheBank::clean(uint64_t cycle, Address address, bool invalidates)
+{
+    const Address line = address.alignedDown(lineSize);
+    data.filter.emptySetOf(line);
+    for (Level &level : data.caches) {
+        const bool dirty = level.cache.flush(line, invalidates).dirty();
+        for (MissPath *path : level.paths)
+            path->clean(cycle, line, dirty);
     }
 }
 

@@ -11,11 +11,13 @@ namespace cryptoguard::builtin
 struct CacheCounts
 {
     uint64_t readMisses = 0, writeMisses = 0, writebacks = 0;
+    /** Of a D-cache that holds code too. */
+    uint64_t fetchMisses = 0;
 };
 
 /**
- * Every L1 of one line size and one policy for stores. Paths with the same
- * cache share its tags.
+ * Every L1 of one line size, one policy for stores and one place for code.
+ * Paths with the same cache share its tags.
  *
  * A direct-mapped filter with the fewest sets of any cache stands in front. A
  * line that hits there is the most recent of its set in every cache, so most
@@ -24,10 +26,13 @@ struct CacheCounts
 class CacheBank
 {
   public:
-    /** The paths are alike in those two, and outlive the bank. */
+    /** The paths are alike in those three, and outlive the bank. */
     explicit CacheBank(const std::vector<MissPath *> &paths);
 
-    Filter fetchFilter() const { return instructions.filter.asFilter(); }
+    Filter fetchFilter() const
+    {
+        return (unified ? data : instructions).filter.asFilter();
+    }
     Filter dataFilter() const { return data.filter.asFilter(); }
 
     void fetch(uint64_t cycle, Address address)
@@ -48,6 +53,10 @@ class CacheBank
             accessEach(cycle, first.alignedDown(lineSize), write);
     }
 
+    /** Whether a fetch would hit in every D-cache that holds code. */
+    bool holdsCode(Address address) const;
+    void clean(uint64_t cycle, Address address, bool invalidates);
+
     void startCounting();
 
     CacheCounts icacheOf(const MissPath &p) const
@@ -57,7 +66,7 @@ class CacheBank
     CacheCounts dcacheOf(const MissPath &p) const { return data.countsOf(p); }
 
     const Bytes lineSize;
-    const bool writesThrough;
+    const bool writesThrough, unified;
     /** Second halves of loads and of stores, which count as accesses. */
     uint64_t splitReads = 0, splitWrites = 0;
 
@@ -95,6 +104,7 @@ class CacheBank
     };
 
     void fetchFromEach(uint64_t cycle, Address line);
+    void fetchAmongData(uint64_t cycle, Address line);
     void accessEach(uint64_t cycle, Address line, bool write);
     void storeThrough(uint64_t cycle, Address first, Address last,
                       unsigned size);

@@ -22,7 +22,8 @@ Episodes::add(Episode episode, int64_t length, const CommonCounters &counters)
 #define CRYPTOGUARD_COPY(name, ...) counters.name,
     details.push_back(
         {length,
-         {counters.engineBusyCycles, CRYPTOGUARD_TIMES(CRYPTOGUARD_COPY)}});
+         {counters.engineBusyCycles, counters.cipherSteps,
+          counters.hashProducts, CRYPTOGUARD_TIMES(CRYPTOGUARD_COPY)}});
     return &(slots[placeOf(episode.key)] = episode);
 }
 
@@ -33,6 +34,8 @@ Episodes::book(CommonCounters &counters)
         const uint64_t times = std::exchange(counts[number], 0);
         const Booked &booked = details[number].booked;
         counters.engineBusyCycles += booked.engineBusyCycles * times;
+        counters.cipherSteps += booked.cipherSteps * times;
+        counters.hashProducts += booked.hashProducts * times;
 #define CRYPTOGUARD_ADD(name, ...) counters.name += booked.name * times;
         CRYPTOGUARD_TIMES(CRYPTOGUARD_ADD)
     }

@@ -38,7 +38,7 @@ class Episodes
     /** What the scheduler books for an episode that nothing follows. */
     struct Booked
     {
-        uint64_t engineBusyCycles = 0;
+        uint64_t engineBusyCycles = 0, cipherSteps = 0, hashProducts = 0;
 #define CRYPTOGUARD_DECLARE(name, ...) Ticks name;
         CRYPTOGUARD_TIMES(CRYPTOGUARD_DECLARE)
 #undef CRYPTOGUARD_DECLARE

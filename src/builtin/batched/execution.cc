@@ -17,7 +17,7 @@ namespace
  * gem5's TimingSimpleCPU: one for each aligned word that it fetches, one for
  * each load or store, and whatever each machine adds for misses.
  */
-class Execution final : private Counted
+class Execution final : private Counted, private Timekeeper
 {
   public:
     Execution(const Guest &guest, Session &session)
@@ -43,16 +43,34 @@ class Execution final : private Counted
             pollIsDue = true;
             cpu.limit = 0;
         });
-        const std::unique_ptr<Program> program = guest.load(cpu, counting);
-        while (!program->exitStatus() && advance(*program)) {
+        std::optional<Failure> failure;
+        try {
+            program = guest.load(cpu, counting, this);
+            if (counting.counting())
+                program->startCounting();
+            while (!program->exitStatus() && advance()) {
+            }
+        } catch (const Failure &why) {
+            // That a guard has made it fail is an answer, with its figures.
+            if (!timed || why.status == "stopped" ||
+                !counting.hasCounted(cpu.instructions) ||
+                session.machines[0].tally.failed())
+                throw;
+            failure = why;
         }
         program->finish();
         counting.finish(cpu.instructions);
         caches.finish();
         std::vector<Measurement> results =
             session.finish(program->exitStatus().value_or(0), counting.full());
+        Measurement &last = results.back();
+        last.figures.merge(program->figures());
+        if (failure) {
+            last.status = failure->status;
+            last.message = failure->what();
+        }
         if (profiler)
-            results.back().profile = profiler->kept;
+            last.profile = profiler->kept;
         return results;
     }
 
@@ -66,15 +84,16 @@ class Execution final : private Counted
      * Up to the next trap, or to the next time that something is due. Returns
      * false once all is counted.
      */
-    bool advance(Program &program)
+    bool advance()
     {
         checkLength(cpu.instructions, guest.max_instructions);
-        if (pollIsDue.exchange(false))
+        if (pollIsDue.load(std::memory_order_relaxed) &&
+            pollIsDue.exchange(false))
             session.poll();
         counting.advanceTo(cpu.instructions);
         if (counting.full())
             return false;
-        program.advance([this] {
+        program->advance([this] {
             const std::optional<uint32_t> trap = interpret();
             // A marker's record counts the marker.
             noteInstructions();
@@ -95,7 +114,7 @@ class Execution final : private Counted
     {
         caches.fetch(cycle + op.cycles, Address(op.physical));
         if (profiler)
-            profiler->charge(caches.lag(), op.pc, Profiler::Fetch);
+            profiler->charge(lag(), op.pc, Profiler::Fetch);
     }
     [[gnu::noinline]] void access(const Operation &op, uint64_t address,
                                   Address first, Address last, unsigned size,
@@ -103,8 +122,90 @@ class Execution final : private Counted
     {
         caches.access(cycle + op.cycles - 1, first, last, size, write);
         if (profiler)
-            profiler->charge(caches.lag(), op.pc, address);
+            profiler->charge(lag(), op.pc, address);
     }
+    /** Firmware is profiled one machine at a time, for all that it waits. */
+    int64_t lag() { return cpu.runsFirmware() ? now() - cycle : caches.lag(); }
+
+    /** The same two for firmware, which return as a Watcher's do. */
+    [[gnu::noinline]] bool fetchInTime(const Operation &op)
+    {
+        fetch(op);
+        return keepsDeadline(op);
+    }
+    [[gnu::noinline]] bool accessInTime(const Operation &op, uint64_t address,
+                                        Address first, Address last,
+                                        unsigned size, bool write)
+    {
+        access(op, address, first, last, size, write);
+        return keepsDeadline(op) &&
+               (!caches.mixesCodeAndData() || fetchesAgain(op));
+    }
+    /** A miss may have brought the deadline within the block. */
+    bool keepsDeadline(const Operation &op)
+    {
+        if (deadline == Clock::NeverDue)
+            return true;
+        lowerLimit(now() + op.cycles, 0);
+        return !cpu.isNearLimit();
+    }
+    void lowerLimit(uint64_t time, uint64_t least)
+    {
+        const uint64_t left = deadline - std::min(deadline, time);
+        cpu.limit =
+            std::min(cpu.limit.load(),
+                     cpu.instructions + std::max(least, left / longest));
+    }
+    /**
+     * Data has changed the order of a set, so the next fetch counts even if
+     * it is from the same line. A miss is left to another block.
+     */
+    bool fetchesAgain(const Operation &op)
+    {
+        const Operation &next = (&op)[1];
+        const std::optional<Address> word = cpu.offChipAt(next.pc);
+        if (next.pc == op.pc)
+            return false;
+        if (!word || next.kind == Operation::Next ||
+            (next.kind == Operation::Fetch && next.physical == word->value))
+            return true;
+        if (!caches.holdsCode(*word))
+            return false;
+        caches.fetch(cycle + op.cycles, *word);
+        return true;
+    }
+
+    uint64_t now() override
+    {
+        const uint64_t time = caches.now(cycle);
+        if (timed)
+            session.machines[0].tally.throwIfFailed();
+        return time;
+    }
+    void dependOnTime() override
+    {
+        if (session.machines.size() > 1)
+            throw Failure("alone", "each machine needs a run of its own");
+        timed = true;
+    }
+    void pause(uint64_t cycles) override
+    {
+        if ((cycle += cycles) >= Clock::NeverDue / 2)
+            throw OutOfTime();
+    }
+    void stopBy(uint64_t by, uint64_t most) override
+    {
+        deadline = by;
+        longest = most;
+        if (deadline != Clock::NeverDue)
+            lowerLimit(now(), 1);
+    }
+    void clean(Address physical, bool invalidates) override
+    {
+        if (!skipping)
+            caches.clean(cycle, physical, invalidates);
+    }
+
     /** A page fault starts its instruction again. */
     void refetch(const Operation &op)
     {
@@ -126,6 +227,8 @@ class Execution final : private Counted
         if (profiler)
             profiler->startCounting();
         caches.startCounting(cycle);
+        if (program)
+            program->startCounting();
         uncounted = cycle;
         loads = stores = firmwareFetches = 0;
     }
@@ -137,8 +240,11 @@ class Execution final : private Counted
         const uint64_t fetches = cpu.runsFirmware()
                                      ? firmwareFetches
                                      : cycle - uncounted - loads - stores;
-        caches.keepCounts(cycle,
-                          Accesses{fetches, loads, stores}.of(instructions));
+        Figures figures = Accesses{fetches, loads, stores}.of(instructions);
+        if (cpu.runsFirmware() && counting.isAtMarker())
+            figures[stats::markedRegions] = 1;
+        caches.keepCounts(cycle, figures);
+        program->keepCounts();
     }
 
     const Guest &guest;
@@ -147,9 +253,12 @@ class Execution final : private Counted
     const Shared shared;
     Hierarchy caches;
     Interpreter cpu;
+    std::unique_ptr<Program> program;
     std::optional<Dataflow> dataflow;
     std::optional<Profiler> profiler;
-    bool skipping = false;
+    bool skipping = false, timed = false;
+    /** As stopBy() was last told. */
+    uint64_t deadline = Clock::NeverDue, longest = 1;
     /** The cycle is that at the start of the block. */
     uint64_t cycle = 0, uncounted = 0, loads = 0, stores = 0;
     /** For a process, the cycles tell how many there were. */
@@ -179,18 +288,21 @@ struct Execution::Clocking : Watcher
             flow.define(op.rd, flow.sourceOf({op.rs1, op.rs2}));
     }
 
-    [[gnu::always_inline]] void fetch(const Operation &op)
+    [[gnu::always_inline]] bool fetch(const Operation &op)
     {
-        if (!(Bare && op.immediate) &&
-            !fetches.absorbs(Address(op.physical), false))
+        if (!Bare && !fetches.absorbs(Address(op.physical), false))
             core.fetch(op);
+        return !Bare || op.immediate ||
+               __builtin_expect(fetches.absorbs(Address(op.physical), false),
+                                1) ||
+               core.fetchInTime(op);
     }
 
-    [[gnu::always_inline]] void access(const Operation &op, const Transfer &t)
+    [[gnu::always_inline]] bool access(const Operation &op, const Transfer &t)
     {
         if (Bare && t.onChipCycles) {
             core.cycle += t.onChipCycles - 1;
-            return;
+            return true;
         }
         for (unsigned fault = 0; fault < t.faults; fault++)
             core.refetch(op);
@@ -198,23 +310,32 @@ struct Execution::Clocking : Watcher
         std::optional<Dataflow> &flow = core.dataflow;
         if (Records)
             flow->begin(t.write, flow->sourceOf({op.rs1}));
-        if (__builtin_expect(!t.plain || !data.absorbs(t.first, t.write), 0))
-            core.access(op, Bare ? t.first.value : t.address, t.first, t.last,
-                        t.size, t.write);
+        if (__builtin_expect(!t.plain || !data.absorbs(t.first, t.write), 0)) {
+            if (Bare)
+                return core.accessInTime(op, t.address, t.first, t.last,
+                                         t.size, t.write);
+            core.access(op, t.address, t.first, t.last, t.size, t.write);
+        }
         if (Records && t.write)
             flow->store(t.address, flow->sourceOf({op.rs2}));
         else if (Records)
             flow->define(op.rd, flow->load(t.address));
+        return true;
     }
 
     [[gnu::always_inline]] bool atomic(const Operation &op, const Transfer &t)
     {
         // Its block has no cycle for the access, since there may be none.
-        if (t.size) {
-            core.cycle++;
-            access(op, t);
-        }
-        return true;
+        if (!t.size)
+            return true;
+        core.cycle++;
+        return access(op, t);
+    }
+
+    /** Whoever takes an access over also says what time it takes. */
+    void trap(const Operation &op)
+    {
+        core.cycle -= Bare && op.isLoadOrStore();
     }
 
     void leave(const Operation &op)
@@ -232,10 +353,16 @@ std::optional<uint32_t>
 Execution::interpret()
 {
     const Bytes grain = caches.fetchGrain();
-    return skipping             ? cpu.skip()
-           : cpu.runsFirmware() ? cpu.run(Clocking<true, false>(*this), grain)
-           : dataflow           ? cpu.run(Clocking<false, true>(*this), grain)
-                      : cpu.run(Clocking<false, false>(*this), grain);
+    if (skipping) {
+        // Firmware's clock goes on, at a cycle for each instruction.
+        const uint64_t before = cpu.instructions;
+        const std::optional<uint32_t> trap = cpu.skip();
+        cycle += cpu.runsFirmware() ? cpu.instructions - before : 0;
+        return trap;
+    }
+    return cpu.runsFirmware() ? cpu.run(Clocking<true, false>(*this), grain)
+           : dataflow         ? cpu.run(Clocking<false, true>(*this), grain)
+                              : cpu.run(Clocking<false, false>(*this), grain);
 }
 
 } // anonymous namespace

@@ -156,6 +156,8 @@ GuardRun::startCounting(uint64_t cycle)
     eachTimer([&](Timer &timer) {
         timer.settle(stream, cycle - lastCycle);
         timer.counters.reset();
+        for (SerialBus &bus : timer.meters)
+            bus.busy = {};
         timer.uncounted = timer.now() + cycle - lastCycle;
     });
 }
@@ -167,14 +169,20 @@ GuardRun::keepCounts(uint64_t cycle, const Figures &common)
     eachTimer([&](Timer &timer) {
         timer.settle(stream, cycle - lastCycle);
         CommonCounters own = timer.counters;
-        stream.addTraffic(timer.accounting, own);
+        stream.forEachUsed(
+            timer.accounting,
+            [&](const Plan &plan, unsigned channel, uint64_t times) {
+                countTraffic(plan, own, times);
+                timer.meter(plan, channel, times);
+            });
 
         Figures figures = common;
         figures[stats::cycles] =
             timer.now() + cycle - lastCycle - timer.uncounted;
         addCounters(figures, own, timer.period);
         addCounters(figures, guard->counters, own, timer.period);
-        timer.machine.tally.add(figures);
+        takeBusyTimes(figures, timer.machine.spec, timer.meters, timer.period);
+        timer.machine.tally.addRegion(figures);
     });
 }
 

@@ -23,12 +23,15 @@ Hierarchy::Hierarchy(const std::vector<Machine> &machines,
             .push_back(machine);
     }
 
-    std::map<std::pair<uint64_t, bool>, std::vector<MissPath *>> by_line;
+    std::map<std::tuple<uint64_t, bool, bool>, std::vector<MissPath *>>
+        by_line;
     for (const std::vector<Machine> &group : alike) {
         MissPath *path = &paths.emplace_back(group, shared);
-        by_line[{path->spec.line_bytes, path->spec.writes_through}].push_back(
-            path);
-        if (!path->spec.icache.bytes)
+        by_line[{path->spec.line_bytes, path->spec.writes_through,
+                 path->spec.unified}]
+            .push_back(path);
+        anyIsUnified |= path->spec.unified;
+        if (!path->spec.icache.bytes && !path->spec.unified)
             noIcache.push_back(path);
         if (!path->spec.dcache.bytes)
             noDcache.push_back(path);
@@ -90,17 +93,19 @@ Hierarchy::keepCounts(uint64_t cycle, const Figures &asked)
         const CacheBank &bank = *std::find_if(
             banks.begin(), banks.end(), [&](const CacheBank &each) {
                 return each.lineSize.count == spec.line_bytes &&
-                       each.writesThrough == spec.writes_through;
+                       each.writesThrough == spec.writes_through &&
+                       each.unified == spec.unified;
             });
         const CacheCounts &dcache = bank.dcacheOf(path);
         Figures figures = asked;
         figures[stats::dcacheReads] += bank.splitReads;
         figures[stats::dcacheWrites] += bank.splitWrites;
-        if (!spec.icache.bytes)
+        if (!spec.icache.bytes && !spec.unified)
             figures[stats::icacheAccesses] = 0;
         if (!spec.dcache.bytes)
             figures[stats::dcacheReads] = figures[stats::dcacheWrites] = 0;
-        figures[stats::icacheMisses] = bank.icacheOf(path).readMisses;
+        figures[stats::icacheMisses] =
+            bank.icacheOf(path).readMisses + dcache.fetchMisses;
         figures[stats::dcacheReadMisses] = dcache.readMisses;
         figures[stats::dcacheWriteMisses] = dcache.writeMisses;
         figures[stats::dcacheFills] =

@@ -38,6 +38,14 @@ class Hierarchy
             bank.access(cycle, first, last, size, write);
     }
 
+    /** As a Timekeeper's. */
+    void clean(uint64_t cycle, Address address, bool invalidates)
+    {
+        for (CacheBank &bank : banks)
+            bank.clean(cycle, address, invalidates);
+    }
+    uint64_t now(uint64_t cycle) { return paths.front().now(cycle); }
+
     // A front end need not report what changes nothing.
 
     /** A fetch, if the last was from the same block of so many bytes. */
@@ -45,6 +53,15 @@ class Hierarchy
     /** What these absorb, if it lies in one block of 16 bytes. */
     Filter fetchFilter() const;
     Filter dataFilter() const;
+    /** If so, it must report the fetch after any access that it reports. */
+    bool mixesCodeAndData() const { return anyIsUnified; }
+    /** Whether that fetch would hit wherever the two are mixed. */
+    bool holdsCode(Address address) const
+    {
+        return std::all_of(banks.begin(), banks.end(), [&](auto &bank) {
+            return bank.holdsCode(address);
+        });
+    }
 
     void functionalWrite(Extent extent);
 
@@ -63,6 +80,7 @@ class Hierarchy
     std::deque<MissPath> paths;
     std::vector<CacheBank> banks;
     std::vector<MissPath *> noIcache, noDcache;
+    bool anyIsUnified = false;
 };
 
 } // namespace cryptoguard::builtin

@@ -14,6 +14,11 @@ Memories::Memories(const std::vector<Machine> &machines, const Shared &shared)
                                                   shared.mostEpisodes));
     };
     for (const Machine &machine : machines) {
+        if (machine.spec.guards.size() > 1 || !machine.spec.dma.empty()) {
+            liveRuns.push_back(
+                std::make_unique<LiveRun>(machine, shared.guest));
+            continue;
+        }
         if (machine.spec.guards.empty()) {
             baselines.emplace_back(machine);
             continue;
@@ -33,8 +38,7 @@ void
 Memories::refresh()
 {
     for (; !stale.empty(); stale.pop_back()) {
-        for (auto &run : runs)
-            run->functionalWrite(stale.back());
+        eachRun([&](auto &run) { run.functionalWrite(stale.back()); });
     }
 }
 
@@ -58,8 +62,7 @@ Memories::shed(uint64_t pages)
 {
     for (Baseline &baseline : baselines)
         baseline.shed(pages);
-    for (auto &run : runs)
-        run->shed(pages);
+    eachRun([&](auto &run) { run.shed(pages); });
 }
 
 void
@@ -68,8 +71,7 @@ Memories::startCounting(uint64_t cycle)
     refresh();
     for (Baseline &baseline : baselines)
         baseline.startCounting(cycle);
-    for (auto &run : runs)
-        run->startCounting(cycle);
+    eachRun([&](auto &run) { run.startCounting(cycle); });
     if (recorder)
         recorder->mark(cycle, Miss::Begin);
 }
@@ -80,8 +82,7 @@ Memories::keepCounts(uint64_t cycle, const Figures &common)
     refresh();
     for (Baseline &baseline : baselines)
         baseline.keepCounts(cycle, common);
-    for (auto &run : runs)
-        run->keepCounts(cycle, common);
+    eachRun([&](auto &run) { run.keepCounts(cycle, common); });
     if (recorder)
         recorder->mark(cycle, Miss::End);
 }
@@ -90,8 +91,7 @@ void
 Memories::finish()
 {
     refresh();
-    for (auto &run : runs)
-        run->dump();
+    eachRun([&](auto &run) { run.dump(); });
 }
 
 } // namespace cryptoguard::builtin

@@ -6,6 +6,7 @@
 
 #include "builtin/batched/baseline.hh"
 #include "builtin/batched/guard_run.hh"
+#include "builtin/batched/live_run.hh"
 #include "builtin/trace/recorder.hh"
 
 namespace cryptoguard::builtin
@@ -39,8 +40,9 @@ class Memories
         arrive(cycle);
         for (Baseline &baseline : baselines)
             baseline.request(cycle, extent);
-        for (auto &run : runs)
-            run->request(cycle, extent, instruction, compare);
+        eachRun([&](auto &run) {
+            run.request(cycle, extent, instruction, compare);
+        });
         if (recorder)
             recorder->read(cycle, extent.address, instruction);
     }
@@ -51,8 +53,7 @@ class Memories
         arrive(cycle);
         for (Baseline &baseline : baselines)
             baseline.write(cycle, extent, acknowledged);
-        for (auto &run : runs)
-            run->write(cycle, extent, acknowledged);
+        eachRun([&](auto &run) { run.write(cycle, extent, acknowledged); });
         if (recorder)
             recorder->write(cycle, extent);
     }
@@ -62,8 +63,7 @@ class Memories
     {
         for (Baseline &baseline : baselines)
             baseline.await(lastArrival);
-        for (auto &run : runs)
-            run->await();
+        eachRun([](auto &run) { run.await(); });
         return lastArrival;
     }
 
@@ -74,6 +74,13 @@ class Memories
 
     /** How much longer the last guard has waited than the first baseline. */
     int64_t lag();
+    /** How long its one machine has waited. */
+    uint64_t stalled()
+    {
+        return !runs.empty()       ? runs[0]->stalled()
+               : !liveRuns.empty() ? liveRuns[0]->stalled()
+                                   : baselines[0].stalled();
+    }
     /** Drop the machines for which so many pages are too many. */
     void shed(uint64_t pages);
 
@@ -90,9 +97,18 @@ class Memories
             refresh();
     }
     void refresh();
+    template <typename Action>
+    void eachRun(Action action)
+    {
+        for (auto &run : runs)
+            action(*run);
+        for (auto &run : liveRuns)
+            action(*run);
+    }
 
     std::vector<Baseline> baselines;
     std::vector<std::unique_ptr<GuardRun>> runs;
+    std::vector<std::unique_ptr<LiveRun>> liveRuns;
     Recorder *const recorder;
     std::vector<Extent> stale;
     uint64_t lastArrival = 0;

@@ -47,9 +47,13 @@ MissPath::fetchMiss(uint64_t cycle, Address line, Tag victim)
     if (outer)
         return resumeAt(cycle + 1,
                         outer->fill(sent, line, Need::Code, victim));
-    memories.request(sent + snoopOf(dcache, line), lineAt(line), true,
-                     !dcache || !dcache->isDirty(line));
-    resumeAt(cycle + 1, awaitFill());
+    const Cache *other = spec.unified ? nullptr : dcache;
+    memories.request(sent + snoopOf(other, line), lineAt(line), true,
+                     !other || !other->isDirty(line));
+    const uint64_t done = awaitFill();
+    resumeAt(cycle + 1, done);
+    if (victim.dirty())
+        writeBack(done, victim.line());
 }
 
 void
@@ -65,6 +69,18 @@ MissPath::dataMiss(uint64_t cycle, Address line, bool write, Tag victim)
     resumeAt(cycle + 1, done);
     if (victim.dirty())
         writeBack(done, victim.line());
+}
+
+void
+MissPath::clean(uint64_t cycle, Address line, bool was_dirty)
+{
+    if (outer)
+        throw Failure("error", "the built-in back end has no cbo instructions "
+                               "with an L2; use --backend gem5");
+    const uint64_t sent = timeOf(cycle + 1);
+    if (was_dirty)
+        writeBack(sent, line);
+    resumeAt(cycle + 1, sent + 2);
 }
 
 void

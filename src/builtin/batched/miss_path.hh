@@ -39,11 +39,17 @@ class MissPath
     void splitAccess(uint64_t cycle, const Address (&lines)[2], bool write,
                      const Cache::Outcome (&outcomes)[2], bool had_second);
 
+    /** A cbo instruction has had the D-cache clean a line, or drop it. */
+    void clean(uint64_t cycle, Address line, bool was_dirty);
+
     /** With no cache, each of the core's own accesses goes to memory. */
     void uncachedFetch(uint64_t cycle, Address word);
     /** The two addresses are those of the first and the last byte. */
     void uncachedAccess(uint64_t cycle, Address first, Address last,
                         unsigned size, bool write);
+
+    /** The true cycle, if it has one machine. */
+    uint64_t now(uint64_t cycle) { return timeOf(cycle) + memories.stalled(); }
 
     void startCounting(uint64_t cycle);
     /** Add its own figures, and those of its L1s, to the results. */

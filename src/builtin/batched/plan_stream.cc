@@ -153,14 +153,4 @@ PlanStream::resetTraffic()
         shape.uses = 0;
 }
 
-void
-PlanStream::addTraffic(Accounting accounting, CommonCounters &counters) const
-{
-    for (const Shape &shape : shapes) {
-        if (shape.uses)
-            countTraffic(shape.timed[size_t(accounting)].plan, counters,
-                         shape.uses);
-    }
-}
-
 } // namespace cryptoguard::builtin

@@ -69,7 +69,16 @@ class PlanStream
     void unpack(size_t index, Accounting accounting, Access &access) const;
 
     void resetTraffic();
-    void addTraffic(Accounting accounting, CommonCounters &counters) const;
+    /** Calls visit(plan, channel, times) for each shape since then. */
+    template <typename Visit>
+    void forEachUsed(Accounting accounting, Visit visit) const
+    {
+        for (const Shape &shape : shapes) {
+            if (shape.uses)
+                visit(shape.timed[size_t(accounting)].plan, shape.kind / 8,
+                      shape.uses);
+        }
+    }
 
   private:
     struct Shape

@@ -10,7 +10,7 @@
 namespace cryptoguard::builtin
 {
 
-/** Books what one machine waits beyond another, to the access that waited. */
+/** Books some measure of waiting to the access that waited. */
 class Profiler
 {
   public:
@@ -20,7 +20,7 @@ class Profiler
     /** @param image_end Addresses above it are told apart only by page. */
     explicit Profiler(uint64_t image_end) : imageEnd(image_end) {}
 
-    /** @param lag How many cycles the second machine is behind by now. */
+    /** @param lag How many cycles have been waited by now. */
     void charge(int64_t lag, uint64_t pc, uint64_t address)
     {
         if (const int64_t added = lag - std::exchange(lastLag, lag)) {

@@ -16,8 +16,6 @@ busesOf(const MachineSpec &spec, Ticks cycle)
     std::vector<SerialBus> buses;
     for (const MemorySpec &memory : spec.memories) {
         require(memory.dram.empty(), "the batched host has no DRAM");
-        require(spec.guards.empty() || memory.guard == spec.guards.size() - 1,
-                "the batched host has one guard, before all its memories");
         buses.emplace_back(cycle, memory.bus);
     }
     return buses;
@@ -27,12 +25,13 @@ busesOf(const MachineSpec &spec, Ticks cycle)
 class SerialHost : public Host
 {
   public:
-    /** The specification outlives this, and has a guard. */
-    explicit SerialHost(const MachineSpec &spec)
-        : spec(spec), buses(busesOf(spec, Ticks(spec.cycle_ticks)))
+    /** The specification and the buses outlive this. */
+    SerialHost(const MachineSpec &spec, const GuardSpec &guard,
+               std::vector<SerialBus> &buses)
+        : spec(spec), buses(buses)
     {
-        if (spec.guards.back().metadata_beside_data)
-            besideDataFrom = Address(spec.guards.back().config.metadata_base);
+        if (guard.metadata_beside_data)
+            besideDataFrom = Address(guard.config.metadata_base);
     }
 
     Ticks issue(Transaction &t, StepId step, Ticks now) final
@@ -56,7 +55,7 @@ class SerialHost : public Host
 
   protected:
     const MachineSpec &spec;
-    std::vector<SerialBus> buses;
+    std::vector<SerialBus> &buses;
 };
 
 } // namespace cryptoguard::builtin

@@ -18,12 +18,24 @@ leastGapOf(const PlanStream::Event &event)
 } // anonymous namespace
 
 Timer::Timer(Machine machine, size_t most_episodes)
-    : SerialHost(machine.spec), machine(machine),
-      config(checked(machine.spec.guards.back().config)),
+    : SerialHost(machine.spec, machine.spec.guards.back(), ownBuses),
+      machine(machine), config(checked(machine.spec.guards.back().config)),
       accounting(accountingOf(config)), period(machine.spec.cycle_ticks),
-      idleBuses(buses), mostEpisodes(std::min(most_episodes, Episodes::Most)),
+      meters(busesOf(machine.spec, period)), idleBuses(meters),
+      ownBuses(meters), mostEpisodes(std::min(most_episodes, Episodes::Most)),
       scheduler(config, counters, *this)
 {}
+
+void
+Timer::meter(const Plan &plan, unsigned channel, uint64_t times)
+{
+    SerialBus &bus = meters[channel];
+    for (const Step &step : plan.steps()) {
+        if (isTransfer(step.op))
+            bus.busy +=
+                bus.duration(step.moved(), step.op == Op::Write) * times;
+    }
+}
 
 void
 Timer::run(const PlanStream &stream)
@@ -180,6 +192,7 @@ Timer::take(const PlanStream &stream, const Access &access, int64_t gap)
     Access &copy = open() = access;
     account(accounting, copy);
     countTraffic(copy.plan, counters);
+    meter(copy.plan, channelOf(copy.extent.address), 1);
     submit(copy);
 }
 

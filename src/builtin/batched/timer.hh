@@ -44,6 +44,9 @@ class Timer final : private SerialHost
     const Ticks period;
     /** The scheduler's, and the traffic of what was taken one by one. */
     Counters counters;
+    /** These only add up the time of the transfers that are counted. */
+    std::vector<SerialBus> meters;
+    void meter(const Plan &plan, unsigned channel, uint64_t times);
     /** Where counting started. */
     uint64_t uncounted = 0;
 
@@ -71,6 +74,7 @@ class Timer final : private SerialHost
     }
 
     const std::vector<SerialBus> idleBuses;
+    std::vector<SerialBus> ownBuses;
     const size_t mostEpisodes;
     Scheduler scheduler;
     Episodes episodes;

@@ -57,9 +57,10 @@ AddressSpace::allocate(uint64_t page, uint64_t count)
 void
 AddressSpace::fault(uint64_t page)
 {
-    for (const Extent &extent : direct) {
-        if (extent.contains(Address(page))) {
-            used.insert(pages[page] = Address(page));
+    for (const auto &[window, physical] : direct) {
+        if (window.contains(Address(page))) {
+            used.insert(pages[page] =
+                            physical + (Address(page) - window.address));
             return onGrowth(pages.size());
         }
     }

@@ -33,6 +33,8 @@ wholePages(uint64_t size)
 struct BadAddress
 {
     uint64_t address;
+    /** Of the instruction that firmware could not fetch. */
+    uint64_t pc = 0;
 };
 
 /**
@@ -90,8 +92,11 @@ class AddressSpace
     /** One of these, before any page is mapped. */
     void scatter(const Placement &placement) { frames->scatter(placement); }
     void placeAtRandom(FramePool::Seed given) { seed = given; }
-    /** Firmware's addresses are physical: those of its chip's memories. */
-    void mapDirectly(Extent extent) { direct.push_back(extent); }
+    /** Firmware's addresses are windows onto its chip's memories. */
+    void mapDirectly(Extent window, Address physical)
+    {
+        direct.emplace_back(window, physical);
+    }
     /** Map a segment, and write its bytes and then zeros up to its size. */
     void load(uint64_t address, const std::string &bytes, uint64_t size);
     /** Pages above this come one by one; those below, all the way down. */
@@ -151,7 +156,7 @@ class AddressSpace
     /** It grows with the pages, since looking in their map is slow. */
     std::vector<Recent> recent{4096};
     std::map<uint64_t, Region> regions;
-    std::vector<Extent> direct;
+    std::vector<std::pair<Extent, Address>> direct;
     uint64_t imageEnd = 0, heapEnd = 0, mmapEnd = 0x4000000000000000,
              stackBottom = pageOf(StackBase);
 };

@@ -112,6 +112,20 @@ class Cache
     /** Clean the line that was accessed last. */
     void clean(Address line) { tags[firstWayOf(line)].bits &= ~Tag::Dirty; }
 
+    /** Clean a line wherever it is, or drop it. Returns it as it was. */
+    Tag flush(Address line, bool drops)
+    {
+        Tag *const set = &tags[firstWayOf(line)], *const end = set + ways;
+        Tag *const way = std::find_if(
+            set, end, [line](Tag each) { return each.line() == line; });
+        const Tag old = way == end ? Tag() : *way;
+        if (way != end && drops)
+            *std::copy(way + 1, end, way) = {};
+        else if (way != end)
+            way->bits &= ~Tag::Dirty;
+        return old;
+    }
+
     /** These two are for a cache with one way. */
     void emptySetOf(Address line) { tags[firstWayOf(line)] = {}; }
     Filter asFilter() const { return {tags.data(), setMask, lineBits}; }

@@ -20,6 +20,7 @@ void
 Counting::on(Region::Event event, uint64_t instructions)
 {
     const Region::Effect effect = region.on(event, instructions);
+    atMarker = event < Region::Event::Warm;
     if (effect == Region::Effect::Restart)
         core.startCounting();
     else if (effect == Region::Effect::Keep)

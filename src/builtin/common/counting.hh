@@ -82,6 +82,14 @@ class Counting
 
     /** Whether a marker has been obeyed. */
     bool marked() const { return region.hasSeenMarker(); }
+    bool counting() const { return region.counting(); }
+    bool hasCounted(uint64_t instructions) const
+    {
+        return region.kept() ||
+               (counting() && instructions > region.openedAt());
+    }
+    /** Whether the event in hand is a marker. */
+    bool isAtMarker() const { return atMarker; }
     /** Whether as many instructions are counted as were asked for. */
     bool full() const { return region.full(); }
     /**
@@ -100,7 +108,7 @@ class Counting
     const RegionSpec spec;
     Counted &core;
     Region region;
-    bool skipping, timed;
+    bool skipping, timed, atMarker = false;
     /** When the last lap ended: the instructions, and those counted. */
     uint64_t lapStart = 0, countedBefore = 0;
 };

@@ -1,6 +1,7 @@
 #ifndef __BUILTIN_COMMON_MACHINE_HH__
 #define __BUILTIN_COMMON_MACHINE_HH__
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,6 +70,17 @@ struct GuardSpec
     std::string dump_path = {};
 };
 
+/** A peripheral that moves one line after another, at a steady rate. */
+struct DmaSpec
+{
+    /** Which of the machine's memories. */
+    unsigned memory;
+    double cyclesPerLine;
+    bool writes;
+    /** How many lines it can hold. */
+    uint64_t buffer;
+};
+
 /** One machine to measure, on either host. settings/machine.py makes it. */
 struct MachineSpec
 {
@@ -84,17 +96,23 @@ struct MachineSpec
     bool prefetches = false;
     /** Whether a store goes to memory at once, and brings no line. */
     bool writes_through = false;
+    /** Whether the D-cache holds code too. There is then no I-cache. */
+    bool unified = false;
+    std::vector<DmaSpec> dma = {};
     CpuSpec cpu = {};
     /** Whether first regions begin together, on a settled memory. */
     bool settles = true;
     /** If the guest touches more pages, it is left to another execution. */
     uint64_t page_limit = ~uint64_t(0);
 
-    /** Put a guard before each memory that has none yet. */
-    void protect(GuardSpec guard)
+    /** Put a guard before some memories, or before each that has none yet. */
+    void protect(GuardSpec guard, const std::vector<std::string> &names = {})
     {
-        for (MemorySpec &memory : memories)
-            memory.guard = memory.guard.value_or(guards.size());
+        for (MemorySpec &memory : memories) {
+            if (names.empty() ||
+                std::count(names.begin(), names.end(), memory.name))
+                memory.guard = memory.guard.value_or(guards.size());
+        }
         guards.push_back(std::move(guard));
     }
 
@@ -112,7 +130,7 @@ struct MachineSpec
     {
         return icache == o.icache && dcache == o.dcache &&
                line_bytes == o.line_bytes && outer == o.outer &&
-               writes_through == o.writes_through;
+               writes_through == o.writes_through && unified == o.unified;
     }
 };
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "builtin/common/statistics.hh"
+#include "machine/statistics.hh"
 
 namespace cryptoguard::builtin
 {

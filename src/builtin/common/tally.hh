@@ -17,6 +17,13 @@ class Tally
 {
   public:
     void add(const Tally &other) { add(other.kept); }
+    /** Those of one region. Its time is kept apart too, if it says so. */
+    void addRegion(const Figures &figures)
+    {
+        add(figures);
+        if (figures.count(stats::markedRegions))
+            kept[stats::regionsOf(figures.at(stats::cycles))]++;
+    }
     void add(const Figures &figures)
     {
         for (const auto &[name, value] : figures) {
@@ -32,6 +39,11 @@ class Tally
             failure = why;
     }
     bool failed() const { return failure.has_value(); }
+    void throwIfFailed() const
+    {
+        if (failure)
+            throw Failure(*failure);
+    }
 
     Measurement measurement() const
     {
@@ -71,6 +83,16 @@ class Transfers
     const MachineSpec &spec;
     std::vector<std::array<uint64_t, 2>> counts;
 };
+
+/** Add for how long each bus was busy, and start that count again. */
+inline void
+takeBusyTimes(Figures &figures, const MachineSpec &spec,
+              std::vector<SerialBus> &buses, Ticks cycle)
+{
+    for (size_t i = 0; i < buses.size(); i++)
+        figures[stats::busyOf(spec.memories[i].name)] +=
+            std::exchange(buses[i].busy, {}) / cycle;
+}
 
 /** A configuration, and where its result goes. Both outlive this. */
 struct Machine

@@ -1,69 +1,44 @@
 #include "builtin/firmware/bare_metal.hh"
 
+#include "builtin/firmware/privilege.hh"
+
 namespace cryptoguard::builtin
 {
 
 namespace
 {
 
-enum Csr : unsigned
-{
-    Fflags = 1,
-    Fcsr = 3,
-    Mstatus = 0x300,
-    Misa,
-    Mie = 0x304,
-    Mtvec,
-    Mstatush = 0x310,
-    Mscratch = 0x340,
-    Mepc,
-    Mcause,
-    Mtval,
-    Mip
-};
-
-constexpr uint32_t ShortEbreak = 0x9002;
-/** In mstatus: the mode before a trap, and the place of the FS field. */
-constexpr uint64_t FromMachineMode = 3 << 11, FloatStateAt = 13;
-constexpr uint64_t ExternalInterrupt = 1 << 11;
-
-constexpr uint64_t
-extensions(std::string_view letters)
-{
-    uint64_t bits = 0;
-    for (char letter : letters)
-        bits |= 1 << (letter - 'A');
-    return bits;
-}
-
-/** The CSRs, exceptions and interrupts. Any call may throw Failure. */
+/** Takes what the interpreter leaves. Any call may throw Failure. */
 class BareMetal final : public Program, private Hart
 {
   public:
     /** Flashes the guest's firmware. */
-    BareMetal(const FirmwareGuest &guest, Interpreter &cpu, Counting &counting)
-        : Program(guest, cpu, counting), firmware(guest.firmware),
-          board(firmware, *this)
+    BareMetal(const FirmwareGuest &guest, Interpreter &cpu, Counting &counting,
+              Timekeeper &time)
+        : Program(guest, cpu, counting), firmware(guest.firmware), time(time),
+          privilege(firmware, cpu), board(firmware, *this)
     {
-        for (const Firmware::Memory &memory : firmware.memories)
-            space.mapDirectly(memory.extent);
+        for (const Firmware::Memory &memory : firmware.memories) {
+            space.mapDirectly(memory.extent, Address(memory.physical));
+            longest =
+                std::max({longest, memory.readCycles, memory.writeCycles});
+        }
+        // An instruction may lie in two words, and cm.push has 13 stores.
+        longest *= firmware.hasZcmp ? 14 : 3;
         for (const auto &[address, bytes] : firmware.image)
             space.write(address, bytes);
-        cpu.runOn(board);
+        cpu.runOn(board, privilege.protection);
         cpu.pc = firmware.entry;
     }
 
-    Failure segfault(const BadAddress &bad) const override
-    {
-        return board.cannotFetch(bad.address, cpu.lastPc);
-    }
+    void startCounting() override { board.activity.startCounting(); }
+    void keepCounts() override { board.activity.keepCounts(); }
+    Figures figures() override { return board.figures(); }
     void finish() override { board.flush(); }
     std::optional<int> exitStatus() const override { return board.exitStatus; }
 
   private:
-    /** The bits of mstatus. */
-    static constexpr uint64_t Enabled = 1 << 3, WasEnabled = 1 << 7;
-
+    uint64_t pc() const override { return cpu.pc; }
     uint64_t reg(unsigned number) const override
     {
         return cpu.registers[number];
@@ -80,178 +55,171 @@ class BareMetal final : public Program, private Hart
     {
         space.write(address, bytes);
     }
+    uint64_t status() const override { return *privilege.read(Mstatus); }
+    uint64_t enabledInterrupts() const override { return privilege.mie; }
+    bool inUserMode() const override { return privilege.inUserMode(); }
     uint64_t retired() const override { return cpu.instructions; }
-    uint64_t enabledInterrupts() const override { return mie; }
-    bool takesInterrupts() const override { return mstatus & Enabled; }
+    uint64_t cycles() const override { return time.now(); }
+    void pause(uint64_t cycles) override { time.pause(cycles); }
+    void dependOnTime() override { time.dependOnTime(); }
 
-    void enterHandler(uint64_t cause, uint64_t pc, uint64_t value)
+    void takeTrap(uint64_t cause, uint64_t pc, uint64_t value)
     {
-        mepc = pc;
-        mcause = cause;
-        mtval = value;
-        mstatus = mstatus & Enabled ? WasEnabled : 0;
-        const bool vectored = mtvec & 1 && cause & topBit();
-        cpu.pc = firmware.narrowed((mtvec & ~3) + (vectored ? 4 * cause : 0));
-        cpu.reserved.reset();
+        cpu.stoppedAt.reset();
+        privilege.enterHandler(cause, pc, value);
+        board.trapped(cause, pc, cpu.pc);
     }
 
     /** An interrupt that is due is taken first. */
-    uint64_t nextStop() override
+    void setLimit() override
     {
-        uint64_t stop = Program::nextStop();
-        if (takesInterrupts()) {
-            if (const uint64_t due = board.pending() & mie)
-                enterHandler(topBit() | log2Of(due), cpu.pc, 0);
-            else
-                stop = std::min(stop, board.due(mie));
+        const uint64_t raised =
+            takesInterrupts() ? board.pending(privilege.mie) : 0;
+        for (uint64_t line : Lines) {
+            if (raised & line) {
+                takeTrap(privilege.topBit() | log2Of(line), cpu.pc, 0);
+                break;
+            }
         }
-        if (cpu.instructions >= board.watchFrom())
-            board.watch(cpu.pc);
-        return std::min(stop,
-                        std::max(board.watchFrom(), cpu.instructions + 1));
+        cpu.code.stale |= std::exchange(watched, board.waiting.version()) !=
+                          board.waiting.version();
+        cpu.limit = std::min(nextStop(), std::max(board.nextInstruction(),
+                                                  cpu.instructions + 1));
+        time.stopBy(board.nextCycle(), longest);
     }
 
-    std::optional<uint64_t> readCsr(unsigned number) const
+    void paused() override
     {
-        switch (number) {
-        case Mstatus:
-            return mstatus | FromMachineMode | cpu.floatState << FloatStateAt |
-                   (cpu.floatState == Interpreter::FloatsDirty ? topBit() : 0);
-        case Misa:
-            return topBit() >> (firmware.bits == 32) | extensions("IMAFDC");
-        case Mie:
-            return mie;
-        case Mtvec:
-            return mtvec;
-        case Mscratch:
-            return mscratch;
-        case Mepc:
-            return mepc;
-        case Mcause:
-            return mcause;
-        case Mtval:
-            return mtval;
-        case Mip:
-            return board.pending();
-        default:
-            if (number == Mstatush && firmware.bits == 32)
-                return 0;
+        board.between(std::exchange(cpu.stoppedAt, std::nullopt));
+    }
+
+    void fault(const BadAddress &bad) override
+    {
+        // What came before it has retired, and only then does it begin.
+        if (std::exchange(cpu.pc, bad.pc) != bad.pc ||
+            std::exchange(faultedAt, cpu.instructions) != cpu.instructions)
+            return paused();
+        if (privilege.protection.allows(bad.address, 2, Protection::Execute))
+            throw board.cannotFetch(bad.address, cpu.lastPc);
+        takeTrap(Board::FetchDenied, bad.pc, bad.address);
+    }
+
+    /** An exception's cause, with its mtval. */
+    using Exception = std::optional<std::pair<uint64_t, uint64_t>>;
+
+    Exception denial(uint64_t address, unsigned size, bool write) const
+    {
+        if (privilege.protection.allows(
+                address, size, write ? Protection::Write : Protection::Read))
+            return std::nullopt;
+        return {{write ? Board::StoreDenied : Board::LoadDenied, address}};
+    }
+
+    Exception accessDevice(const Operation &op)
+    {
+        const uint64_t address =
+            firmware.narrowed(op.addressIn(cpu.registers.data()));
+        if (const Exception denied =
+                denial(address, op.accessSize(), op.isStore()))
+            return denied;
+        const uint64_t read =
+            board.access(op.pc, address, op.accessSize(),
+                         op.isStore() ? std::optional(cpu.registers[op.rs2])
+                                      : std::nullopt);
+        cpu.registers[op.rd] = Operation::loaded(op.kind, read);
+        time.pause(1);
+        return std::nullopt;
+    }
+
+    Exception refuseAtomic(const Operation &op)
+    {
+        const uint64_t address = firmware.narrowed(cpu.registers[op.rs1]);
+        if (const auto cause = board.misalignment(op.word))
+            return {{*cause, address}};
+        if (const Exception denied = denial(address, 4, op.word >> 27 != 2))
+            return denied;
+        throw board.cannotSwap(address, op.pc);
+    }
+
+    Exception manageLine(uint32_t word)
+    {
+        const uint64_t address =
+            firmware.narrowed(cpu.registers[word >> 15 & 31]);
+        if (denial(address, 1, false))
+            return {{Board::StoreDenied, address}};
+        if (const std::optional<Address> physical = cpu.offChipAt(address))
+            time.clean(*physical, word >> 20 != 1);
+        time.pause(1);
+        return std::nullopt;
+    }
+
+    Exception execute(const Operation &op)
+    {
+        constexpr uint32_t ShortEbreak = 0x9002;
+        const Exception illegal{{Board::Illegal, op.word}};
+        if (op.kind == Operation::UseFloats)
+            return illegal;
+        if (op.isLoadOrStore() && op.length() == 2 && firmware.hasZcmp &&
+            isInZcmp(op.word) &&
+            !denial(firmware.narrowed(op.addressIn(cpu.registers.data())),
+                    op.accessSize(), op.isStore()))
+            throw Failure("segfault",
+                          "the stack, " + board.at(op.pc) +
+                              ", lies in no memory that it can use");
+        if (op.isLoadOrStore())
+            return accessDevice(op);
+        if (op.kind == Operation::Atomic)
+            return refuseAtomic(op);
+        if (board.claims(op.pc, op.word)) {
+            board.execute(op.pc, op.word);
             return std::nullopt;
         }
-    }
-
-    void writeCsr(unsigned number, uint64_t value)
-    {
-        switch (number) {
-        case Mstatus:
-            mstatus = value & (Enabled | WasEnabled);
-            cpu.floatState = value >> FloatStateAt & 3;
-            break;
-        case Mie:
-            mie = value &
-                  (SoftwareInterrupt | TimerInterrupt | ExternalInterrupt);
-            break;
-        case Mtvec:
-            mtvec = value & 2 ? mtvec : value;
-            break;
-        case Mscratch:
-            mscratch = value;
-            break;
-        case Mepc:
-            mepc = value & ~1;
-            break;
-        case Mcause:
-            mcause = value;
-            break;
-        case Mtval:
-            mtval = value;
+        if (op.word == Ecall)
+            return {{inUserMode() ? Board::UserCall : Board::MachineCall, 0}};
+        if (op.word == Board::Ebreak || op.word == ShortEbreak)
+            return {{Board::Breakpoint, op.pc}};
+        if (Board::managesLine(op.word) && !inUserMode())
+            return manageLine(op.word);
+        if (op.word == Board::Mret && !inUserMode()) {
+            board.returning();
+            privilege.leaveHandler();
+            return std::nullopt;
         }
-    }
-
-    /** This and the next return false if it is no instruction. */
-    bool executeCsr(const Operation &op)
-    {
-        const CsrAccess csr(op.word);
-        if (csr.number >= Fflags && csr.number <= Fcsr) {
-            if (cpu.floatState == Interpreter::FloatsOff)
-                return false;
-            cpu.floatState =
-                csr.writes ? Interpreter::FloatsDirty : cpu.floatState;
-            return cpu.executeCsr(op);
-        }
-        const std::optional<uint64_t> old = readCsr(csr.number);
-        if (!old)
-            return false;
-        const uint64_t given =
-            firmware.narrowed(cpu.registers[op.rs1] + op.immediate);
-        if (csr.writes)
-            writeCsr(csr.number, csr.written(*old, given));
-        cpu.registers[op.rd] = firmware.widened(*old);
-        return true;
-    }
-
-    bool execute(const Operation &op, uint64_t pc)
-    {
-        if (board.execute(pc, op.word))
-            return true;
-        if (op.usesFloats() && cpu.floatState == Interpreter::FloatsOff)
-            return false;
-        if (op.kind == Operation::Csr)
-            return executeCsr(op);
-        if (op.isLoadOrStore()) {
-            const uint64_t read = board.access(
-                pc, firmware.narrowed(op.addressIn(cpu.registers.data())),
-                op.accessSize(),
-                op.isStore() ? std::optional(cpu.registers[op.rs2])
-                             : std::nullopt);
-            cpu.registers[op.rd] = Operation::loaded(op.kind, read);
-        } else if (op.kind == Operation::Jal) {
-            board.idle(pc);
-            cpu.pc = pc + op.immediate;
-        } else if (op.word == Board::Mret) {
-            mstatus = WasEnabled | (mstatus & WasEnabled ? Enabled : 0);
-            cpu.pc = mepc;
-        } else {
-            return false;
-        }
-        return true;
+        return privilege.executeCsr(op) ? std::nullopt : illegal;
     }
 
     void trap(uint32_t word) override
     {
-        if (executePseudoInstruction(word, board.exitStatus))
-            return;
-        // It has not retired until it is done, and never does if it traps.
-        cpu.instructions--;
-        const uint64_t pc = cpu.lastPc;
-        if (execute(firmware.bits == 32 ? decodeRv32(word) : decode(word),
-                    pc)) {
+        if (!executePseudoInstruction(word, board.exitStatus)) {
+            // It has not retired until it is done, and never does if it traps.
+            cpu.instructions--;
+            const Operation op = *cpu.trapped;
+            if (const Exception exception = execute(op))
+                return takeTrap(exception->first, op.pc, exception->second);
             cpu.instructions++;
-            return;
         }
-        if (word == Ecall)
-            enterHandler(Board::Ecall, pc, 0);
-        else if (word == Board::Ebreak || word == ShortEbreak)
-            enterHandler(Board::Breakpoint, pc, pc);
-        else
-            enterHandler(Board::Illegal, pc, word);
-        board.trapped(mcause, pc, cpu.pc);
+        paused();
     }
 
-    uint64_t topBit() const { return uint64_t(1) << (firmware.bits - 1); }
-
     const Firmware &firmware;
+    Timekeeper &time;
+    Privilege privilege;
     Board board;
-    uint64_t mstatus = 0, mie = 0, mtvec = 0, mscratch = 0, mepc = 0,
-             mcause = 0, mtval = 0;
+    /** The most cycles of an instruction that misses in no cache. */
+    uint64_t longest = 1;
+    /** The version of what the board watches that the code was built with. */
+    size_t watched = 0;
+    uint64_t faultedAt = 0;
 };
 
 } // anonymous namespace
 
 std::unique_ptr<Program>
-FirmwareGuest::load(Interpreter &cpu, Counting &counting) const
+FirmwareGuest::load(Interpreter &cpu, Counting &counting,
+                    Timekeeper *time) const
 {
-    return std::make_unique<BareMetal>(*this, cpu, counting);
+    require(time, "firmware runs only on the batched host");
+    return std::make_unique<BareMetal>(*this, cpu, counting, *time);
 }
 
 } // namespace cryptoguard::builtin

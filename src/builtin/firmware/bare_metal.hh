@@ -6,11 +6,11 @@
 namespace cryptoguard::builtin
 {
 
-/** Firmware, on a core that has machine mode alone. */
+/** Firmware, on a core that has machine and user mode. */
 struct FirmwareGuest final : Guest
 {
-    std::unique_ptr<Program> load(Interpreter &cpu,
-                                  Counting &counting) const override;
+    std::unique_ptr<Program> load(Interpreter &cpu, Counting &counting,
+                                  Timekeeper *time) const override;
 
     Firmware firmware;
 };

@@ -25,8 +25,8 @@ struct Segment
 /** A static program, and the process to run it in. */
 struct LinuxGuest final : Guest
 {
-    std::unique_ptr<Program> load(Interpreter &cpu,
-                                  Counting &counting) const override;
+    std::unique_ptr<Program> load(Interpreter &cpu, Counting &counting,
+                                  Timekeeper *) const override;
     uint64_t imageEnd() const override;
 
     std::vector<Segment> segments;

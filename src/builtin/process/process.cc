@@ -18,7 +18,7 @@ class Process final : public Program
         try {
             cpu.registers[system.thread.Sp] = startProcess(guest, space);
         } catch (const BadAddress &bad) {
-            throw segfault(bad);
+            fault(bad);
         }
         cpu.pc = guest.entry & ~uint64_t(1);
     }
@@ -39,11 +39,11 @@ class Process final : public Program
         }
     }
 
-    Failure segfault(const BadAddress &bad) const override
+    void fault(const BadAddress &bad) override
     {
-        return {"segfault",
-                "segmentation fault: nothing is mapped in the page at " +
-                    hex(bad.address) + " (pc " + hex(cpu.lastPc) + ")"};
+        throw Failure{"segfault",
+                      "segmentation fault: nothing is mapped in the page at " +
+                          hex(bad.address) + " (pc " + hex(cpu.lastPc) + ")"};
     }
 
   private:
@@ -80,7 +80,7 @@ class Process final : public Program
 } // anonymous namespace
 
 std::unique_ptr<Program>
-LinuxGuest::load(Interpreter &cpu, Counting &counting) const
+LinuxGuest::load(Interpreter &cpu, Counting &counting, Timekeeper *) const
 {
     return std::make_unique<Process>(*this, cpu, counting);
 }

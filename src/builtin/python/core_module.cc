@@ -1,9 +1,9 @@
 // cryptoguard._core: the cryptography, the engines and the guard's data side.
 
 #include "builtin/common/host_memory.hh"
-#include "builtin/common/statistics.hh"
 #include "conformance/conformance.hh"
 #include "machine/bind_model.hh"
+#include "machine/statistics.hh"
 #include "mem/crypto_guard/core/crypto/aes_ni.hh"
 #include "mem/crypto_guard/core/crypto/ascon.hh"
 #include "mem/crypto_guard/core/crypto/ccm.hh"
@@ -225,6 +225,10 @@ bindStatistics(py::module_ module)
     CRYPTOGUARD_CORE_STATISTICS(CRYPTOGUARD_BIND)
     CRYPTOGUARD_BIND(readsOf)
     CRYPTOGUARD_BIND(writesOf)
+    CRYPTOGUARD_BIND(busyOf)
+    CRYPTOGUARD_BIND(ofGuard)
+    CRYPTOGUARD_BIND(regionsOf)
+    CRYPTOGUARD_BIND(interruptsOf)
 }
 
 } // anonymous namespace

@@ -48,6 +48,13 @@ machineOf(const pybind11::dict &platform, uint64_t page_limit)
     }
     spec.prefetches = is("l2.prefetcher", "stride");
     spec.writes_through = is("dcache.write", "through");
+    spec.unified = is("dcache.holds", "all") && spec.dcache.bytes;
+    for (const pybind11::handle each : platform["dma"]) {
+        spec.dma.push_back(
+            {spec.memoryOf(Address(each["start"].cast<uint64_t>())),
+             each["cycles_per_line"].cast<double>(),
+             each["write"].cast<bool>(), each["lines"].cast<uint64_t>()});
+    }
     spec.cpu.out_of_order = is("cpu", "o3");
     spec.cpu.width = number("cpu.width");
     spec.cpu.window = number("cpu.window");
@@ -63,11 +70,12 @@ bindMachine(pybind11::module_ &module)
 {
     pybind11::class_<MachineSpec>(module, "MachineSpec")
         .def(pybind11::init(&machineOf))
-        .def("protect",
-             [](MachineSpec &spec, const Config &config, unsigned queue,
-                const std::string &dump_path, bool beside_data) {
-                 spec.protect({config, queue, beside_data, dump_path});
-             });
+        .def("protect", [](MachineSpec &spec, const Config &config,
+                           unsigned queue, const std::string &dump_path,
+                           bool beside_data,
+                           const std::vector<std::string> &memories) {
+            spec.protect({config, queue, beside_data, dump_path}, memories);
+        });
 }
 
 } // namespace cryptoguard::builtin

@@ -20,11 +20,12 @@ CodeCache::renew(Bytes fetch_grain)
 const Operation *
 CodeCache::find(uint64_t pc)
 {
-    auto found = blocks.find(pc);
+    const uint64_t key = pc + (modeAt != 0);
+    auto found = blocks.find(key);
     if (found == blocks.end()) {
         std::vector<Operation> block;
         build(block, pc, MostInstructions);
-        found = blocks.emplace(pc, std::move(block)).first;
+        found = blocks.emplace(key, std::move(block)).first;
     }
     return found->second.data();
 }
@@ -35,6 +36,20 @@ CodeCache::shortBlockAt(uint64_t pc, unsigned most)
     shortBlock.clear();
     build(shortBlock, pc, most);
     return shortBlock.data();
+}
+
+const Operation *
+CodeCache::restOf(const Operation *op)
+{
+    std::vector<Operation> copy{*op};
+    while (!op->endsBlock() && op[1].pc == op->pc)
+        copy.push_back(*++op);
+    Operation &next = copy.emplace_back(*op);
+    next.kind = Operation::Next;
+    next.pc = op->nextPc();
+    next.immediate = 0;
+    next.target = nullptr;
+    return (rest = std::move(copy)).data();
 }
 
 uint32_t
@@ -52,17 +67,12 @@ CodeCache::read(uint64_t address, Address &physical)
     return bytes[0] | bytes[1] << 8;
 }
 
-/** Firmware's CSRs and its idle loops are left to the interpreter's caller. */
-Operation
-CodeCache::decodeAt(uint64_t pc, uint32_t word) const
+bool
+CodeCache::canFetch(uint64_t address, const Firmware::Memory *like) const
 {
-    if (!board)
-        return decode(word);
-    Operation op =
-        board->firmware.bits == 32 ? decodeRv32(word) : decode(word);
-    if (op.kind == Operation::Csr || board->isIdleJump(pc, op.word))
-        op.kind = Operation::Trap;
-    return op;
+    const Firmware::Memory *memory = board->firmware.memoryAt(address);
+    return memory && memory->readCycles == like->readCycles &&
+           protection->allows(address, 2, Protection::Execute);
 }
 
 void
@@ -70,8 +80,8 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
 {
     const Firmware::Memory *const memory =
         board ? board->firmware.memoryAt(pc) : nullptr;
-    if (board && !memory)
-        throw BadAddress{pc};
+    if (board && !canFetch(pc, memory))
+        throw BadAddress{pc, pc};
     const bool on_chip = memory && memory->isOnChip();
     uint8_t instructions = 0, fetches = 0;
     uint16_t cycles = 0;
@@ -81,6 +91,10 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
         op.cachedFetches = fetches;
         op.cycles = cycles;
         block.push_back(op);
+    };
+    auto execute = [&](const Operation &op) {
+        cycles += op.isLoadOrStore();
+        add(op);
     };
     Address last_fetch;
     auto fetch = [&](Address word) {
@@ -112,28 +126,44 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
     // Frames go in the order of first touch, so no other page is read ahead.
     const uint64_t page_end = pageOf(pc) + PageSize;
     do {
-        Address first, rest;
+        if (board && !canFetch(pc, memory))
+            break;
+        Address first, second;
         uint32_t word = read(pc, first);
         const bool is_long = (word & 3) == 3;
         if (is_long && instructions && pc + 2 == page_end)
             break;
-        if (is_long && board && board->firmware.memoryAt(pc + 2) != memory)
-            throw BadAddress{pc + 2};
+        if (is_long && board && !canFetch(pc + 2, memory)) {
+            if (instructions)
+                break;
+            throw BadAddress{pc + 2, pc};
+        }
         if (is_long)
-            word |= read(pc + 2, rest) << 16;
+            word |= read(pc + 2, second) << 16;
         fetch(first);
         if (is_long && pc & 2)
-            fetch(rest);
+            fetch(second);
 
-        const Operation op = decodeAt(pc, word);
         instructions++;
-        if (board)
-            check_floats(op);
-        cycles += op.isLoadOrStore();
-        add(op);
-        if (op.endsBlock())
+        if (!board) {
+            execute(decode(word));
+        } else {
+            if (board->waiting.watches(pc, word)) {
+                Operation stop;
+                stop.kind = Operation::Stop;
+                add(stop);
+                most = 0;
+            }
+            for (Operation part : board->firmware.decode(word)) {
+                // Firmware's CSRs are left to the interpreter's caller.
+                part.kind = part.kind == part.Csr ? part.Trap : part.kind;
+                check_floats(part);
+                execute(part);
+            }
+        }
+        if (block.back().endsBlock())
             return;
-        pc += op.length();
+        pc += block.back().length();
     } while (instructions < most && pc < page_end);
 
     Operation next;

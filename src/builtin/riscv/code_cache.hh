@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "builtin/common/address_space.hh"
-#include "builtin/riscv/operation.hh"
+#include "builtin/riscv/protection.hh"
 #include "machine/devices/board.hh"
 
 namespace cryptoguard::builtin
 {
+
+using riscv::Operation;
 
 /**
  * The guest's code, decoded once into blocks. A block runs on past branches
@@ -33,12 +35,20 @@ class CodeCache
     /** These two throw BadAddress. */
     const Operation *blockAt(uint64_t pc)
     {
-        const Operation *&block = recent[pc / 2 % recent.size()];
+        const Operation *&block = recent[pc / 2 % Recent + modeAt];
         return block && block->pc == pc ? block : block = find(pc);
     }
     /** One of at most so many instructions. It lasts until the next call. */
     const Operation *shortBlockAt(uint64_t pc, unsigned most);
 
+    /**
+     * A copy of an operation, with what is left of its instruction, and no
+     * more. It lasts until the next call.
+     */
+    const Operation *restOf(const Operation *op);
+
+    /** User mode has blocks of its own, since it may not fetch as much. */
+    void setUserMode(bool user) { modeAt = user ? Recent : 0; }
     bool hasCodeIn(Address frame) const { return frames.count(frame.value); }
 
     /** These two set `stale` if a block is no longer what memory holds. */
@@ -50,8 +60,11 @@ class CodeCache
     bool hasNewFrame = false;
     /** Set for firmware, before any block is built. */
     Board *board = nullptr;
+    const Protection *protection = nullptr;
 
   private:
+    static constexpr size_t Recent = 4096;
+
     /** The part of a frame that was decoded. */
     struct Frame
     {
@@ -60,7 +73,8 @@ class CodeCache
     };
 
     const Operation *find(uint64_t pc);
-    Operation decodeAt(uint64_t pc, uint32_t word) const;
+    /** Whether firmware can fetch a halfword, at the speed of that memory. */
+    bool canFetch(uint64_t address, const Firmware::Memory *like) const;
     void build(std::vector<Operation> &block, uint64_t pc, unsigned most);
     /** The halfword at an address, which it sets to the physical one. */
     uint32_t read(uint64_t address, Address &physical);
@@ -68,8 +82,9 @@ class CodeCache
     AddressSpace &space;
     Bytes grain;
     std::unordered_map<uint64_t, std::vector<Operation>> blocks;
-    std::array<const Operation *, 4096> recent{};
-    std::vector<Operation> shortBlock;
+    std::array<const Operation *, 2 * Recent> recent{};
+    size_t modeAt = 0;
+    std::vector<Operation> shortBlock, rest;
     std::unordered_map<uint64_t, Frame> frames;
 };
 

@@ -29,12 +29,13 @@ struct Watcher
 
     /** Before each operation. */
     void begin(const Operation &op) {}
-    void fetch(const Operation &op) {}
+    /** False, here and below, ends the block after this instruction. */
+    bool fetch(const Operation &op) { return true; }
     void calculate(const Operation &op, Instruction::Kind unit) {}
     void calculateFloat(const Operation &op) {}
     void accessCsr() {}
-    /** These two come before the bytes move. False ends the block. */
-    void access(const Operation &op, const Transfer &transfer) {}
+    /** These two come before the bytes move. */
+    bool access(const Operation &op, const Transfer &transfer) { return true; }
     bool atomic(const Operation &op, const Transfer &transfer) { return true; }
     /** These two may change where it goes. */
     bool branch(const Operation &op, bool &taken) { return true; }
@@ -94,7 +95,8 @@ Interpreter::execute(W watcher, const Operation *op, Context *copy)
         goto link;                                                            \
     op = op->target;                                                          \
     watcher.begin(*op);                                                       \
-    watcher.fetch(*op);                                                       \
+    if (!watcher.fetch(*op))                                                  \
+        goto finish;                                                          \
     CRYPTOGUARD_NEXT()
 
 // An access that is aligned, on a page that was used lately, is done in line.
@@ -108,8 +110,9 @@ Interpreter::execute(W watcher, const Operation *op, Context *copy)
             known.page != (address & (-PageSize | (sizeof(T) - 1))), false))  \
         goto transfer;                                                        \
     const Address first(address + known.offset);                              \
-    watcher.access(*op, {address, first, first + Bytes(sizeof(T) - 1),        \
-                         sizeof(T), write, true, table.onChipCycles[slot]});
+    const bool goes_on = watcher.access(                                      \
+        *op, {address, first, first + Bytes(sizeof(T) - 1), sizeof(T), write, \
+              true, table.onChipCycles[slot]});
 
 #define CRYPTOGUARD_CALCULATE(opcode, high, low, name, result)                \
     name: {                                                                   \
@@ -140,6 +143,8 @@ Interpreter::execute(W watcher, const Operation *op, Context *copy)
         T value;                                                              \
         std::memcpy(&value, memory + first.value, sizeof value);              \
         r[op->rd] = Operation::loaded(Operation::name, value);                \
+        if (!goes_on)                                                         \
+            goto finish;                                                      \
         CRYPTOGUARD_NEXT()                                                    \
     }
 
@@ -147,13 +152,16 @@ Interpreter::execute(W watcher, const Operation *op, Context *copy)
     name: {                                                                   \
         CRYPTOGUARD_REACH(T, true)                                            \
         std::memcpy(memory + first.value, &r[op->rs2], sizeof(T));            \
+        if (!goes_on)                                                         \
+            goto finish;                                                      \
         CRYPTOGUARD_NEXT()                                                    \
     }
 
 enter:
     watcher.begin(*op);
 Fetch:
-    watcher.fetch(*op);
+    if (!watcher.fetch(*op))
+        goto finish;
     CRYPTOGUARD_NEXT()
 
     CRYPTOGUARD_ARITHMETIC(CRYPTOGUARD_CALCULATE)
@@ -170,13 +178,13 @@ transfer: {
     } else {
         const unsigned size = op->accessSize();
         const bool write = op->isStore();
-        if (board && !board->memoryFor(address, size, write))
+        if (board && !mayReach(address, size, write))
             goto Trap;
         const Transfer reached = reach(*op, address, size, write);
-        watcher.access(*op, reached);
+        const bool goes_on = watcher.access(*op, reached);
         r[op->rd] = Operation::loaded(op->kind, move(reached, write, value));
-        if (code.stale || !limit.load(std::memory_order_relaxed))
-            goto interrupted;
+        if (!goes_on || code.stale || !limit.load(std::memory_order_relaxed))
+            goto finish;
     }
     CRYPTOGUARD_NEXT()
 }
@@ -184,6 +192,8 @@ Atomic:
     if constexpr (W::Speculates) {
         goto Trap;
     } else {
+        if (board && refuses(*op))
+            goto Trap;
         const Transfer reached = reachAtomically(*op);
         const bool goes_on = watcher.atomic(*op, reached);
         finishAtomic(*op, reached);
@@ -210,6 +220,10 @@ UseFloats:
     if (own.floatState == FloatsOff)
         goto Trap;
     own.floatState = op->immediate ? FloatsDirty : own.floatState;
+    CRYPTOGUARD_NEXT()
+Stop:
+    stoppedAt = op->pc;
+    limit = 0;
     CRYPTOGUARD_NEXT()
 Csr:
     if (W::Speculates || !executeCsr(*op))
@@ -240,6 +254,12 @@ link:
     goto enter;
 
 // Its code has changed, or the watcher or the caller wants no more for now.
+finish:
+    if (op[1].pc == op->pc) {
+        limit = 0;
+        op = code.restOf(op);
+        CRYPTOGUARD_NEXT()
+    }
 interrupted:
     CRYPTOGUARD_LEAVE()
     target = op->nextPc();
@@ -248,6 +268,7 @@ pause:
     own.pc = target;
     return std::nullopt;
 Trap:
+    trapped = op;
     watcher.trap(*op);
     CRYPTOGUARD_LEAVE()
     own.lastPc = op->pc;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "builtin/riscv/operation.hh"
+#include "machine/riscv/operation.hh"
 
 namespace cryptoguard::builtin
 {

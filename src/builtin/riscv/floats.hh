@@ -4,28 +4,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "machine/riscv/operation.hh"
+
 namespace cryptoguard::builtin
 {
 
-// Of an instruction of OP-FP.
-
-constexpr bool
-writesInteger(uint32_t word)
-{
-    return word >> 27 == 0x14 || word >> 27 == 0x18 || word >> 27 == 0x1c;
-}
-
-constexpr bool
-readsInteger(uint32_t word)
-{
-    return word >> 27 == 0x1a || word >> 27 == 0x1e;
-}
-
-constexpr bool
-hasSecondOperand(uint32_t word)
-{
-    return word >> 27 < 0x08 || word >> 27 == 0x14;
-}
+using namespace riscv;
 
 /** As they lie in registers. */
 struct FloatOperands

@@ -39,12 +39,13 @@ combined(unsigned function, int64_t old, int64_t given)
 /** Notes only what is stored. */
 struct Skipping : Watcher
 {
-    void access(const Operation &, const Transfer &t)
+    bool access(const Operation &, const Transfer &t)
     {
         if (t.write)
             stored[t.first.value / Granule] = true;
         if (t.write && !t.plain)
             stored[t.last.value / Granule] = true;
+        return true;
     }
     bool atomic(const Operation &op, const Transfer &t)
     {
@@ -125,7 +126,8 @@ Interpreter::reach(const Operation &op, uint64_t address, unsigned size,
         const Firmware::Memory &memory = *firmware.memoryAt(address);
         t.onChipCycles = write ? memory.writeCycles : memory.readCycles;
         watched |= write && firmware.tohost &&
-                   pageOf(*firmware.tohost) == frame.value;
+                   pageOf(*firmware.tohost) == pageOf(address);
+        watched |= !mayReach(pageOf(address), PageSize, write);
         t.faults = 0;
     }
     if (!watched) {
@@ -158,6 +160,15 @@ Interpreter::move(const Transfer &t, bool write, uint64_t value)
     return value;
 }
 
+bool
+Interpreter::refuses(const Operation &op) const
+{
+    const uint64_t address = narrowed(registers[op.rs1]),
+                   size = op.word & 0x1000 ? 8 : 4;
+    return address % size ||
+           !mayReach(address, size, op.word >> 27 != LoadReserved);
+}
+
 Transfer
 Interpreter::reachAtomically(const Operation &op)
 {
@@ -165,8 +176,6 @@ Interpreter::reachAtomically(const Operation &op)
     const uint64_t address = narrowed(registers[op.rs1]);
     // It is one access, which needs the line as a store does.
     const bool write = function != LoadReserved;
-    if (board && !board->memoryFor(address, size, write))
-        throw board->cannotSwap(address, op.pc);
     if (address % size)
         throw Failure("segfault",
                       "misaligned atomic access at pc " + hex(op.pc));

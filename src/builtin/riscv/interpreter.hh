@@ -71,10 +71,31 @@ class Interpreter : public Context
     std::optional<uint32_t> execute(W watcher, const Operation *op,
                                     Context *copy = nullptr);
 
+    /** Whether the next block, or the one in hand, could pass the limit. */
+    bool isNearLimit() const
+    {
+        return instructions + CodeCache::MostInstructions >
+               limit.load(std::memory_order_relaxed);
+    }
+
     /** Between runs, after a page has lost its frame. */
     void forgetTranslations();
-    /** From now on it runs firmware. The board outlives this. */
-    void runOn(Board &given) { board = code.board = &given; }
+    /** From now on it runs firmware. Both outlive this. */
+    void runOn(Board &given, const Protection &rules)
+    {
+        board = code.board = &given;
+        protection = code.protection = &rules;
+    }
+    /** Between runs, after firmware's rights to data have changed. */
+    void forgetRights() { translations = {}; }
+    /** Where an address of firmware's lies, if the caches serve it. */
+    std::optional<Address> offChipAt(uint64_t address) const
+    {
+        const Firmware::Memory *memory = board->firmware.memoryAt(address);
+        if (!memory || memory->isOnChip())
+            return std::nullopt;
+        return Address(memory->physicalOf(address));
+    }
     bool runsFirmware() const { return board; }
     /** Returns false if it is none of the CSRs that a process has. */
     bool executeCsr(const Operation &op);
@@ -87,6 +108,10 @@ class Interpreter : public Context
      */
     std::atomic<uint64_t> limit = 0;
     std::optional<uint64_t> reserved;
+    /** What it last left to its caller, until a block is next built. */
+    const Operation *trapped = nullptr;
+    /** The pc of the last Stop, until the owner clears it. */
+    std::optional<uint64_t> stoppedAt;
 
   private:
     struct Translation
@@ -113,11 +138,6 @@ class Interpreter : public Context
     {
         return board ? board->firmware.widened(value) : value;
     }
-    bool isNearLimit() const
-    {
-        return instructions + CodeCache::MostInstructions >
-               limit.load(std::memory_order_relaxed);
-    }
 
     const Operation *firstBlock(Bytes fetch_grain, uint64_t most);
     const Operation *blockAt(uint64_t target, const Operation &from)
@@ -133,6 +153,16 @@ class Interpreter : public Context
         return block;
     }
 
+    /** Whether firmware's access is to a memory, which it may make. */
+    bool mayReach(uint64_t address, unsigned size, bool write) const
+    {
+        return board->memoryFor(address, size, write) &&
+               protection->allows(address, size,
+                                  write ? Protection::Write
+                                        : Protection::Read);
+    }
+    /** Whether an atomic of firmware's is left to the caller. */
+    bool refuses(const Operation &atomic) const;
     Transfer reach(const Operation &op, uint64_t address, unsigned size,
                    bool write);
     /** Store the low bytes of a value, or load them. Returns the value. */
@@ -144,6 +174,7 @@ class Interpreter : public Context
     /** A byte for each granule of memory, which a skipped store sets. */
     HostMemory stored;
     const Board *board = nullptr;
+    const Protection *protection = nullptr;
     /** For loads, and for stores. */
     std::array<Translations, 2> translations;
 };

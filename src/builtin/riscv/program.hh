@@ -9,15 +9,38 @@ namespace cryptoguard::builtin
 
 class Program;
 
+/** What firmware needs of the host that times its core. */
+class Timekeeper
+{
+  public:
+    virtual ~Timekeeper() = default;
+
+    /** The cycle. It means nothing, unless dependOnTime() would return. */
+    virtual uint64_t now() = 0;
+    /** @throws Failure if there are several machines. */
+    virtual void dependOnTime() = 0;
+    virtual void pause(uint64_t cycles) = 0;
+    /**
+     * End the next run after the first instruction that reaches a cycle, or
+     * sooner. With no miss, none takes more than `longest`.
+     */
+    virtual void stopBy(uint64_t cycle, uint64_t longest) = 0;
+    /** Write a line back if it is dirty. */
+    virtual void clean(Address physical, bool invalidates) = 0;
+};
+
 /** A RISC-V program, for Linux or as firmware. */
 struct Guest : Work
 {
     Kind kind() const final { return Kind::Code; }
     std::unique_ptr<Feed> makeFeed(FeedContext around) const final;
 
-    /** Put it in the interpreter's memory. All three outlive the result. */
-    virtual std::unique_ptr<Program> load(Interpreter &cpu,
-                                          Counting &counting) const = 0;
+    /**
+     * Put it in the interpreter's memory. All of these outlive the result, and
+     * only firmware needs the last.
+     */
+    virtual std::unique_ptr<Program> load(Interpreter &cpu, Counting &counting,
+                                          Timekeeper *time) const = 0;
     /** No symbol of its file lies above this address. */
     virtual uint64_t imageEnd() const { return memory_bytes; }
 
@@ -45,13 +68,20 @@ class Program
     void advance(Run run)
     {
         try {
-            cpu.limit = nextStop();
+            setLimit();
             if (const std::optional<uint32_t> word = run())
                 trap(*word);
+            else
+                paused();
         } catch (const BadAddress &bad) {
-            throw segfault(bad);
+            fault(bad);
         }
     }
+    /** As a Region's effects. */
+    virtual void startCounting() {}
+    virtual void keepCounts() {}
+    /** Its own, beside those of its machines. */
+    virtual Figures figures() { return {}; }
     /** It will run no further. */
     virtual void finish() {}
 
@@ -64,8 +94,9 @@ class Program
         : guest(guest), space(cpu.space), cpu(cpu), counting(counting)
     {}
 
+    virtual void setLimit() { cpu.limit = nextStop(); }
     /** The count of instructions at which something is next due. */
-    virtual uint64_t nextStop()
+    uint64_t nextStop()
     {
         if (!guest.max_instructions || counting.full())
             return counting.nextDue();
@@ -74,7 +105,9 @@ class Program
     }
     /** Do what the interpreter has left to its caller. */
     virtual void trap(uint32_t word) = 0;
-    virtual Failure segfault(const BadAddress &bad) const = 0;
+    /** The interpreter has stopped between two instructions. */
+    virtual void paused() {}
+    virtual void fault(const BadAddress &bad) = 0;
 
     /** Returns false for any other, and for those that only gem5 can do. */
     bool executePseudoInstruction(uint32_t word, std::optional<int> &exit)

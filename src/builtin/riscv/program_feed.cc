@@ -40,7 +40,7 @@ class ProgramFeed final : public Feed, private Counted
     {
         Lap(ProgramFeed &feed, uint64_t instructions)
             : cpu(feed.around.memory, feed.around.written, feed.around.frames),
-              program(feed.guest.load(cpu, feed.counting)),
+              program(feed.guest.load(cpu, feed.counting, nullptr)),
               stepper(cpu, feed.predictor, feed.around.core, feed.buffer,
                       feed.accesses)
         {

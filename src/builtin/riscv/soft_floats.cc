@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "builtin/riscv/floats.hh"
-#include "builtin/riscv/operation.hh"
+#include "machine/riscv/operation.hh"
 
 namespace cryptoguard::builtin
 {

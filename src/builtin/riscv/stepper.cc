@@ -41,12 +41,6 @@ isLink(unsigned reg)
     return reg == 1 || reg == 5;
 }
 
-Failure
-untimedOnChip(const std::string &what)
-{
-    return {"error", "the event-driven host cannot time " + what};
-}
-
 } // anonymous namespace
 
 [[gnu::always_inline]] inline Instruction &
@@ -66,18 +60,14 @@ struct Stepper::Path : Watcher
 {
     static constexpr bool Speculates = Wrong;
 
-    void fetch(const Operation &op)
+    bool fetch(const Operation &op)
     {
-        if (op.immediate) {
-            if (op.immediate > 1)
-                throw untimedOnChip("code on chip that takes over a cycle");
-            return;
-        }
         const Address line = Address(op.physical).alignedDown(s.shape.line);
         if (std::exchange(s.fetchedLine, line) != line) {
             s.accesses.fetches++;
             s.out.push_back(I::of(I::Fetch, op.physical));
         }
+        return true;
     }
 
     [[gnu::always_inline]] void calculate(const Operation &op, I::Kind unit)
@@ -90,16 +80,17 @@ struct Stepper::Path : Watcher
     }
     void accessCsr() { s.out.push_back(I::of(I::Serial, 0, 0)); }
 
-    [[gnu::always_inline]] void access(const Operation &op, const Transfer &t)
+    [[gnu::always_inline]] bool access(const Operation &op, const Transfer &t)
     {
-        if (t.onChipCycles)
-            return describeOnChip(op, t.onChipCycles);
         (t.write ? s.accesses.stores : s.accesses.loads)++;
-        if (!t.plain)
-            return describeAccess(op, t);
+        if (!t.plain) {
+            describeAccess(op, t);
+            return true;
+        }
         Instruction &in = s.describe(op, t.write ? I::Store : I::Load);
         in.address = t.first.value;
         in.size = t.size;
+        return true;
     }
 
     /** Of one that may lie in two lines, or fault. */
@@ -129,22 +120,9 @@ struct Stepper::Path : Watcher
         s.faulted = pageOf(t.address + t.size - 1);
     }
 
-    void describeOnChip(const Operation &op, unsigned cycles)
-    {
-        if (cycles && !s.shape.blocking)
-            throw untimedOnChip("data on chip for an out-of-order core");
-        s.describe(op, I::Integer);
-        s.out.push_back(I::of(I::Pause, cycles));
-    }
-
     /** It is one access, which runs alone. */
     bool atomic(const Operation &op, const Transfer &t)
     {
-        // Firmware's conditional store reaches no memory if it fails.
-        if (t.onChipCycles || (!t.size && s.cpu.runsFirmware())) {
-            describeOnChip(op, t.onChipCycles);
-            return false;
-        }
         (t.write ? s.accesses.stores : s.accesses.loads)++;
         s.out.push_back(I::of(I::Serial, 0));
         if (const std::optional<Address> at = s.cpu.space.peek(t.address))
@@ -229,14 +207,8 @@ struct Stepper::Path : Watcher
 
     void trap(const Operation &op)
     {
-        if (Wrong)
-            return;
-        s.out.push_back(I::of(I::Serial, 0, 0));
-        // A device takes a cycle, and so does a second word of code.
-        const unsigned more =
-            op.isLoadOrStore() + (op.pc & 2 && op.length() == 4);
-        if (more && s.cpu.runsFirmware())
-            s.out.push_back(I::of(I::Pause, more));
+        if (!Wrong)
+            s.out.push_back(I::of(I::Serial, 0, 0));
     }
 
     void leave(const Operation &)

@@ -27,6 +27,15 @@ change(ThreadContext &thread, RegIndex csr, Change apply)
     thread.setMiscRegNoEffect(csr, fields);
 }
 
+/** Below the CPU, a memory is known only by its first window. */
+void
+resolve(PacketPtr pkt, const cg::Firmware::Memory &memory)
+{
+    const Addr physical = memory.physicalOf(pkt->getAddr());
+    pkt->setAddr(physical);
+    pkt->req->setPaddr(physical);
+}
+
 } // anonymous namespace
 
 RiscvFirmware::Path::Path(const std::string &name, RiscvFirmware &owner)
@@ -66,11 +75,18 @@ RiscvFirmware::Path::answer(PacketPtr pkt)
 bool
 RiscvFirmware::Path::recvTimingReq(PacketPtr pkt)
 {
+    const bool is_fetch = this == &owner.fetches;
+    if (is_fetch && curTick() < owner.resumesAt) {
+        owner.schedule(owner.resumeEvent, owner.resumesAt);
+        return false;
+    }
     bool taken = false;
-    const bool goes_on = owner.guarded([&] {
-        taken = this == &owner.fetches ? owner.fetch(pkt) : owner.access(pkt);
-    });
-    owner.refused = goes_on && !taken && !outward.sendTimingReq(pkt);
+    const bool goes_on = owner.guarded(
+        [&] { taken = is_fetch ? owner.fetch(pkt) : owner.access(pkt); });
+    owner.sender = this;
+    owner.refused = goes_on && !taken &&
+                    !(owner.params().unified ? owner.data : *this)
+                         .outward.sendTimingReq(pkt);
     return !owner.refused;
 }
 
@@ -89,7 +105,9 @@ RiscvFirmware::Path::recvFunctional(PacketPtr pkt)
 RiscvFirmware::RiscvFirmware(const Params &p)
     : Workload(p), fetches(name() + ".fetch_port", *this),
       data(name() + ".data_port", *this),
-      timerEvent([this] { postInterrupts(); }, name() + ".timer")
+      retiredEvent([this] { guarded([this] { endInstruction(); }); },
+                   name() + ".retired"),
+      resumeEvent([this] { fetches.sendRetryReq(); }, name() + ".resume")
 {}
 
 Port &
@@ -129,6 +147,8 @@ RiscvFirmware::boot(const cg::Firmware &given)
     fatal_if(board || system->threads.size() != 1,
              "%s boots once, and on one core", name());
     firmware = given;
+    bootedAt = resumesAt = curTick();
+    expected = firmware.entry;
     guarded([&] {
         board.emplace(firmware, static_cast<Hart &>(*this));
         for (const auto &[address, bytes] : firmware.image)
@@ -137,14 +157,12 @@ RiscvFirmware::boot(const cg::Firmware &given)
         // gem5 starts with floating point on, where a chip has it off.
         change<RiscvISA::STATUS>(thread(), RiscvISA::MISCREG_STATUS,
                                  [](auto &status) { status.fs = 0; });
-        change<RiscvISA::MISA>(thread(), RiscvISA::MISCREG_ISA,
-                               [](auto &misa) { misa.rvu = 0; });
         thread().activate();
-        postInterrupts();
+        thread().scheduleInstCountEvent(&retiredEvent, 1);
     });
 }
 
-void
+std::map<std::string, double>
 RiscvFirmware::finish()
 {
     try {
@@ -153,6 +171,7 @@ RiscvFirmware::finish()
     } catch (const cg::Failure &fault) {
         fatal("%s: %s", name(), fault.what());
     }
+    return board ? board->figures() : std::map<std::string, double>();
 }
 
 ThreadContext &
@@ -197,11 +216,31 @@ RiscvFirmware::enabledInterrupts() const
     return thread().readMiscReg(RiscvISA::MISCREG_IE);
 }
 
-bool
-RiscvFirmware::takesInterrupts() const
+uint64_t
+RiscvFirmware::status() const
 {
-    return RiscvISA::STATUS(thread().readMiscReg(RiscvISA::MISCREG_STATUS))
-        .mie;
+    return firmware.narrowed(thread().readMiscReg(RiscvISA::MISCREG_STATUS));
+}
+
+bool
+RiscvFirmware::inUserMode() const
+{
+    return thread().readMiscReg(RiscvISA::MISCREG_PRV) == RiscvISA::PRV_U;
+}
+
+uint64_t
+RiscvFirmware::cycles() const
+{
+    return (std::max(curTick(), resumesAt) - bootedAt) / cycle();
+}
+
+void
+RiscvFirmware::pause(uint64_t cycles)
+{
+    resumesAt = std::max(curTick(), resumesAt);
+    if (cycles > (MaxTick - resumesAt) / cycle() / 2)
+        throw cg::Failure("time-overflow", cg::OutOfTime().what());
+    resumesAt += cycles * cycle();
 }
 
 void
@@ -220,8 +259,9 @@ RiscvFirmware::transferNow(MemCmd command, uint64_t address,
 {
     for (ChunkGenerator gen(address, bytes.size(), system->cacheLineSize());
          !gen.done(); gen.next()) {
-        Packet pkt(std::make_shared<Request>(gen.addr(), gen.size(), 0,
-                                             Request::funcRequestorId),
+        Packet pkt(std::make_shared<Request>(
+                       firmware.memoryAt(gen.addr())->physicalOf(gen.addr()),
+                       gen.size(), 0, Request::funcRequestorId),
                    command);
         pkt.dataStatic(&bytes[gen.complete()]);
         accessNow(&pkt);
@@ -246,53 +286,62 @@ RiscvFirmware::write(uint64_t address, const std::string &bytes)
 void
 RiscvFirmware::postInterrupts()
 {
-    const uint64_t pending = board->pending();
+    const uint64_t pending = board->pending(enabledInterrupts());
     BaseCPU &cpu = *thread().getCpuPtr();
-    for (int number :
-         {RiscvISA::INT_SOFTWARE_MACHINE, RiscvISA::INT_TIMER_MACHINE}) {
-        if (pending >> number & 1)
-            cpu.postInterrupt(0, number, 0);
+    for (uint64_t line : Lines) {
+        if (pending & line)
+            cpu.postInterrupt(0, cg::log2Of(line), 0);
         else
-            cpu.clearInterrupt(0, number, 0);
+            cpu.clearInterrupt(0, cg::log2Of(line), 0);
     }
-    if (timerEvent.scheduled())
-        thread().descheduleInstCountEvent(&timerEvent);
-    if (const uint64_t due = board->due(~pending); due != cg::Clock::NeverDue)
-        thread().scheduleInstCountEvent(&timerEvent, due);
+}
+
+/** The CPU looks for an interrupt straight after this. */
+void
+RiscvFirmware::endInstruction()
+{
+    expected = pc();
+    board->between(begun);
+    postInterrupts();
+    thread().scheduleInstCountEvent(&retiredEvent, retired() + 1);
 }
 
 void
 RiscvFirmware::beginInstruction()
 {
-    // An instruction that began and did not retire has taken an exception.
-    if (begun && begun->second == retired()) {
-        const uint64_t cause = thread().readMiscReg(RiscvISA::MISCREG_MCAUSE);
-        board->trapped(cause, begun->first, pc());
+    using namespace RiscvISA;
+    if (const auto missed = std::exchange(exception, std::nullopt)) {
+        thread().setMiscReg(MISCREG_MCAUSE, missed->first);
+        thread().setMiscReg(MISCREG_MTVAL, missed->second);
+    }
+    if (std::exchange(expected, std::nullopt) != pc() && !board->exitStatus) {
+        board->trapped(firmware.narrowed(thread().readMiscReg(MISCREG_MCAUSE)),
+                       firmware.narrowed(thread().readMiscReg(MISCREG_MEPC)),
+                       pc());
     }
     if (board->exitStatus) {
         stopped = true;
         return exitSimLoop("the firmware ended", *board->exitStatus);
     }
     if (!firmware.memoryAt(pc()))
-        throw board->cannotFetch(pc(), begun->first);
-    begun = {pc(), retired()};
-    change<RiscvISA::STATUS>(
-        thread(), RiscvISA::MISCREG_STATUS,
-        [](auto &status) { status.mpp = RiscvISA::PRV_M; });
-    if (retired() >= board->watchFrom())
-        board->watch(pc());
+        throw board->cannotFetch(pc(), begun);
+    begun = pc();
 }
 
 bool
 RiscvFirmware::fetch(PacketPtr pkt)
 {
-    if (pkt->getAddr() <= pc() && !refused)
+    const Addr address = firmware.narrowed(pkt->req->getVaddr());
+    if (refused)
+        return false;
+    if (address <= pc())
         beginInstruction();
     if (stopped)
         return true;
-    const cg::Firmware::Memory *memory = firmware.memoryAt(pkt->getAddr());
-    if (memory != firmware.memoryAt(pc()))
-        throw board->cannotFetch(pkt->getAddr(), pc());
+    const cg::Firmware::Memory *memory = firmware.memoryAt(address);
+    if (!memory || memory->readCycles != firmware.memoryAt(pc())->readCycles)
+        throw board->cannotFetch(address, pc());
+    resolve(pkt, *memory);
     if (memory->isOnChip()) {
         system->getPhysMem().access(pkt);
         fetches.answerAfter(memory->readCycles, pkt);
@@ -300,43 +349,67 @@ RiscvFirmware::fetch(PacketPtr pkt)
     return memory->isOnChip();
 }
 
+/** Whether the CPU is to be shown another instruction. */
+void
+RiscvFirmware::decide(uint16_t low)
+{
+    constexpr uint32_t Nop = 0x13, Flushes = 2 << 20;
+    replacement.reset();
+    claimed = false;
+    // Only these are worth reading whole.
+    const unsigned opcode = low & 0x7f;
+    if (opcode != 0x73 && opcode != 0x2f && opcode != 0x0f &&
+        (low & 0xfff) != 0x06f && (low & 0xe003) != 0xa001)
+        return;
+    word = board->instructionAt(pc());
+    board->waiting.watches(pc(), word);
+    if ((claimed = board->claims(pc(), word))) {
+        replacement = Nop;
+    } else if (const auto cause = board->misalignment(word)) {
+        exception = {*cause, firmware.narrowed(reg(word >> 15 & 31))};
+        replacement = cg::Board::Ebreak;
+    } else if (cg::Board::managesLine(word) && !(word >> 20)) {
+        // A dirty line may be written back at any time, and so also now.
+        replacement = word | Flushes;
+    } else if (word == cg::Board::Mret && !inUserMode()) {
+        board->returning();
+    }
+}
+
 void
 RiscvFirmware::inspect(PacketPtr fetched)
 {
-    constexpr uint16_t Nop = 0x13;
     uint16_t *halves = fetched->getPtr<uint16_t>();
-    if (fetched->getAddr() > pc()) {
-        halves[0] = replaced ? 0 : halves[0];
-        return;
-    }
-    const unsigned first = pc() / 2 % 2;
-    // Only a jump or a system instruction is worth reading whole.
-    const uint16_t low = halves[first];
-    const bool may_matter = (low & 0x7f) == 0x73 || (low & 0xfff) == 0x06f ||
-                            (low & 0xe003) == 0xa001;
-    replaced = false;
-    if (!may_matter)
-        return;
-    const uint32_t word = board->instructionAt(pc());
-    if (board->isIdleJump(pc(), word))
-        board->idle(pc());
-    else if (!(replaced = board->execute(pc(), word)))
-        return;
-    postInterrupts();
-    if (replaced) {
-        halves[1] = 0;
-        halves[first] = Nop;
+    const bool is_second = firmware.narrowed(fetched->req->getVaddr()) > pc(),
+               straddles = pc() & 2;
+    if (!is_second)
+        decide(halves[straddles]);
+    if (replacement && !is_second)
+        halves[straddles] = *replacement;
+    if (replacement && is_second == straddles) {
+        halves[!straddles] = *replacement >> 16;
+        if (claimed)
+            board->execute(pc(), word);
     }
 }
 
 bool
 RiscvFirmware::access(PacketPtr pkt)
 {
+    const bool manages = pkt->req->isCacheMaintenance();
     const Addr address = pkt->getAddr();
     const unsigned size = pkt->getSize();
-    if (const auto *memory = board->memoryFor(address, size, pkt->isWrite())) {
-        if (!memory->isOnChip())
-            return false;
+    const auto *memory = board->memoryFor(address, size, pkt->isWrite());
+    if (memory)
+        resolve(pkt, *memory);
+    if (memory && !memory->isOnChip())
+        return false;
+    if (manages) {
+        pkt->makeResponse();
+        data.answerAfter(1, pkt);
+        return true;
+    }
+    if (memory) {
         const bool writes = pkt->isWrite();
         system->getPhysMem().access(pkt);
         data.answerAfter(writes ? memory->writeCycles : memory->readCycles,
@@ -354,7 +427,6 @@ RiscvFirmware::access(PacketPtr pkt)
         value = board->access(pc(), address, size, std::nullopt);
         pkt->setData(bytes);
     }
-    postInterrupts();
     pkt->makeResponse();
     data.answerAfter(1, pkt);
     return true;

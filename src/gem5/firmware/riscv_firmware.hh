@@ -23,7 +23,9 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
     explicit RiscvFirmware(const Params &p);
 
     void boot(const cryptoguard::Firmware &given);
-    void finish();
+    void startCounting() { board->activity.startCounting(); }
+    void keepCounts() { board->activity.keepCounts(); }
+    std::map<std::string, double> finish();
 
     Port &getPort(const std::string &if_name,
                   PortID idx = InvalidPortID) override;
@@ -59,9 +61,9 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
           private:
             bool recvTimingResp(PacketPtr pkt) override
             {
-                return path.answer(pkt);
+                return path.owner.sender->answer(pkt);
             }
-            void recvReqRetry() override { path.sendRetryReq(); }
+            void recvReqRetry() override { path.owner.sender->sendRetryReq(); }
 
             Path &path;
         } outward;
@@ -81,16 +83,19 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
         EventFunctionWrapper answerEvent;
     };
 
+    uint64_t pc() const override;
     uint64_t reg(unsigned number) const override;
     void setReg(unsigned number, uint64_t value) override;
     std::string read(uint64_t address, uint64_t size) override;
     void write(uint64_t address, const std::string &bytes) override;
     uint64_t retired() const override;
     uint64_t enabledInterrupts() const override;
-    bool takesInterrupts() const override;
+    uint64_t status() const override;
+    bool inUserMode() const override;
+    uint64_t cycles() const override;
+    void pause(uint64_t cycles) override;
 
     ThreadContext &thread() const;
-    uint64_t pc() const;
     Tick cycle() const;
     void accessNow(PacketPtr pkt);
     void transferNow(MemCmd command, uint64_t address, std::string &bytes);
@@ -99,7 +104,9 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
     bool fetch(PacketPtr pkt);
     bool access(PacketPtr pkt);
     void beginInstruction();
+    void endInstruction();
     void inspect(PacketPtr fetched);
+    void decide(uint16_t first_half);
     void postInterrupts();
     /** Returns false if the run has ended, in that or before. */
     template <typename Action>
@@ -109,11 +116,21 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
     std::optional<cryptoguard::Board> board;
     loader::SymbolTable symbols;
     Path fetches, data;
-    EventFunctionWrapper timerEvent;
+    /** The one that last passed a packet on. The CPU waits for only one. */
+    Path *sender = nullptr;
+    EventFunctionWrapper retiredEvent, resumeEvent;
+    /** The tick of cycle 0, and that before which nothing is fetched. */
+    Tick bootedAt = 0, resumesAt = 0;
 
-    /** When the last instruction began: its pc, and how many had retired. */
-    std::optional<std::pair<uint64_t, uint64_t>> begun;
-    bool replaced = false, refused = false, stopped = false;
+    /** The pc of the last instruction, and of the next if that has retired. */
+    uint64_t begun = 0;
+    std::optional<uint64_t> expected;
+    /** Of the instruction in hand: its bits, and what the CPU is shown. */
+    uint32_t word = 0;
+    std::optional<uint32_t> replacement;
+    /** The cause and the address of an exception that the CPU would miss. */
+    std::optional<std::pair<uint64_t, uint64_t>> exception;
+    bool claimed = false, refused = false, stopped = false;
 };
 
 } // namespace gem5

@@ -1,5 +1,7 @@
 #include "gem5/serial_memory/serial_memory.hh"
 
+#include <utility>
+
 namespace gem5::memory
 {
 
@@ -11,6 +13,8 @@ SerialMemory::BusStats::BusStats(statistics::Group *parent)
                "Time from a read's arrival to its end, over all reads"),
       ADD_STAT(writeCycles, statistics::units::Cycle::get(),
                "The same, over the writes that are acknowledged"),
+      ADD_STAT(busyCycles, statistics::units::Cycle::get(),
+               "Time in which a transfer had the bus"),
       ADD_STAT(reads, statistics::units::Count::get(), "Timed reads"),
       ADD_STAT(writes, statistics::units::Count::get(), "Timed writes")
 {}
@@ -104,6 +108,8 @@ SerialMemory::recvTimingReq(PacketPtr pkt)
         fatal("%s: %s", name(), error.what());
     }
     ends.push_back(end);
+    busStats.busyCycles +=
+        double(std::exchange(bus.busy, {}).count) / clockPeriod();
     ++(pkt->isWrite() ? busStats.writes : busStats.reads);
     const bool needs_response = pkt->needsResponse();
     if (needs_response)

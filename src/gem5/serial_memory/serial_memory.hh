@@ -80,7 +80,7 @@ class SerialMemory : public AbstractMemory, public SerialTiming
     struct BusStats : public statistics::Group
     {
         explicit BusStats(statistics::Group *parent);
-        statistics::Scalar readCycles, writeCycles, reads, writes;
+        statistics::Scalar readCycles, writeCycles, busyCycles, reads, writes;
     } busStats;
 };
 

@@ -30,7 +30,11 @@ bindFirmware(pybind11::module_ &module)
         take(given, "bits", firmware.bits);
         take(given, "entry", firmware.entry);
         take(given, "image", firmware.image);
+        take(given, "zcmp", firmware.hasZcmp);
         take(given, "tohost", firmware.tohost);
+        take(given, "fromhost", firmware.fromhost);
+        take_extent(given["heap"], firmware.heap);
+        take(given, "measure_cycles", firmware.measureCycles);
         take(given, "core_hertz", firmware.coreHertz);
         take(given, "timer_hertz", firmware.timerHertz);
         take(given, "command_line", firmware.commandLine);
@@ -47,12 +51,24 @@ bindFirmware(pybind11::module_ &module)
             take(each, "read_only", memory.readOnly);
             take(each, "read_cycles", memory.readCycles);
             take(each, "write_cycles", memory.writeCycles);
+            take(each, "physical", memory.physical);
         }
         for (py::handle each : given["devices"]) {
             Firmware::Device &device = firmware.devices.emplace_back();
             take_extent(each, device.extent);
             take(each, "kind", device.kind);
             take(each, "reads", device.reads);
+        }
+        using Role = Firmware::Function::Role;
+        const std::map<std::string, Role> roles = {
+            {"", Role::Plain},      {"main", Role::Main},
+            {"exits", Role::Exits}, {"ends", Role::Ends},
+            {"fails", Role::Fails}, {"idles", Role::Idles}};
+        for (py::handle each : given["functions"]) {
+            Firmware::Function &function = firmware.functions.emplace_back();
+            take_extent(each, function.extent);
+            take(each, "name", function.name);
+            function.role = roles.at(each["role"].cast<std::string>());
         }
         return firmware;
     };

@@ -3,8 +3,10 @@
 
 #include <array>
 
+#include "machine/devices/counters.hh"
 #include "machine/devices/device.hh"
-#include "machine/devices/semihosting.hh"
+#include "machine/devices/htif.hh"
+#include "machine/devices/waiting.hh"
 
 namespace cryptoguard
 {
@@ -18,9 +20,21 @@ namespace cryptoguard
 class Board
 {
   public:
-    /** Instructions, and the causes of exceptions. */
-    static constexpr uint32_t Ebreak = 0x00100073, Mret = 0x30200073;
-    static constexpr uint64_t Illegal = 2, Breakpoint = 3, Ecall = 11;
+    static constexpr uint32_t Ebreak = 0x00100073, Mret = 0x30200073,
+                              Wfi = 0x10500073;
+    /** The causes of exceptions. */
+    enum Cause : uint64_t
+    {
+        FetchDenied = 1,
+        Illegal,
+        Breakpoint,
+        LoadMisaligned,
+        LoadDenied,
+        StoreMisaligned,
+        StoreDenied,
+        UserCall,
+        MachineCall = 11
+    };
 
     /** Both outlive this. */
     Board(const Firmware &firmware, Hart &hart);
@@ -30,8 +44,7 @@ class Board
                                       bool write) const
     {
         const Firmware::Memory *memory = firmware.memoryAt(address, size);
-        return memory && write &&
-                       (memory->readOnly || address == firmware.tohost)
+        return memory && write && (memory->readOnly || htif.holds(address))
                    ? nullptr
                    : memory;
     }
@@ -43,55 +56,85 @@ class Board
 
     /** Zero, which is no instruction, if no memory holds it. */
     uint32_t instructionAt(uint64_t pc);
-    /** Returns false, and does nothing, if it is the core's to execute. */
-    bool execute(uint64_t pc, uint32_t word);
-    /** Whether it closes a loop that does nothing. If so, call idle(). */
-    bool isIdleJump(uint64_t pc, uint32_t word);
-    void idle(uint64_t pc);
+    /** Whether it is this one's to execute, and not the core's. */
+    bool claims(uint64_t pc, uint32_t word);
+    void execute(uint64_t pc, uint32_t word);
+    /** Whether it is cbo.inval, cbo.clean or cbo.flush. */
+    static bool managesLine(uint32_t word)
+    {
+        return (word & 0x7fff) == 0x200f && word >> 20 < 3;
+    }
+    /** The cause of its exception, if it is an atomic that is misaligned. */
+    std::optional<Cause> misalignment(uint32_t word) const;
 
-    /** The core has taken an exception, which is no interrupt. */
+    /**
+     * An instruction has retired, and no interrupt is taken yet. A host may
+     * leave this out, but not for one that `waiting` watches, a CSR or a
+     * device; nor once nextInstruction() or nextCycle() is reached.
+     */
+    void between(std::optional<uint64_t> last_pc);
+    uint64_t nextInstruction() const;
+    uint64_t nextCycle() const;
+    /** The core has taken an exception or an interrupt, with that mcause. */
     void trapped(uint64_t cause, uint64_t pc, uint64_t handler);
+    /** It is about to execute an mret. */
+    void returning();
 
-    /** Show watch() each instruction once so many have retired. */
-    uint64_t watchFrom() const { return nextWatch; }
-    /** Stops firmware that goes round a loop in which nothing changes. */
-    void watch(uint64_t pc);
-
-    /** As a Device's, of all of them. Ask again after each call above. */
-    uint64_t pending() const;
+    /** Those of some lines of mip that are raised. */
+    uint64_t pending(uint64_t lines) const;
+    /** The first cycle in which one of them is. That may be past. */
     uint64_t due(uint64_t lines) const;
 
-    void print(char character) { debugger.print({character}); }
-    void end(int status, const std::string &how);
+    /** Nothing, unless the firmware has depended on time. */
+    std::map<std::string, double> figures();
     void flush() { debugger.flush(); }
+
+    // The rest is for devices, and for the parts below.
+
+    const Device *deviceAt(uint64_t address) const;
+    void setSource(unsigned source, bool raised);
+    void print(char character) { debugger.print({character}); }
+    void notice(const std::string &text) { debugger.notice(text); }
+    void end(int status, const std::string &how);
+    bool isSemihostingCall(uint64_t pc, uint32_t word);
+    /** Returns whether what lay in tohost has ended the run. */
+    bool actsOnHtif();
+    /** At which `measure` ends the run. */
+    uint64_t lastCycle() const;
+    /** As in "at pc 0x80000040 in main". */
+    std::string at(uint64_t pc) const;
+    bool isInFaultHandler() const { return unhandled.has_value(); }
+    /** Why it can go no further: a fault that is being handled, or else this.
+     */
+    Failure stopped(uint64_t pc, const std::string &status,
+                    const std::string &message) const;
 
     const Firmware &firmware;
     Clock clock;
+    Activity activity;
+    CounterCsrs counters;
+    Semihosting debugger;
+    Waiting waiting;
     std::optional<int> exitStatus;
 
   private:
-    /** The pc, and then x1 to x31. */
-    using State = std::array<uint64_t, 32>;
-
-    void storeToHost(uint64_t value);
-    bool executeCsr(uint32_t word);
-    bool canWake() const;
-    void wait(uint64_t pc, bool can_go_on, const std::string &how);
     std::string placeOf(uint64_t address) const;
+    void tookException(uint64_t cause, uint64_t pc, uint64_t handler);
 
     Hart &hart;
-    Semihosting debugger;
+    Htif htif;
     std::vector<std::unique_ptr<Device>> devices;
-    /** What writes to mcycle and minstret have added. */
-    std::array<uint64_t, 2> counterOffsets{};
     /** The exception whose handler has not yet returned. */
     std::optional<Failure> unhandled;
     /** How often in a row a handler has returned to the same exception. */
     uint64_t retries = 0, trappedPc = 0, returnedAt = 0;
 
-    uint64_t nextWatch;
-    std::optional<State> watched;
-    std::optional<uint64_t> polled;
+    /** mie, and since when each of its bits has been set. */
+    uint64_t enabled = 0;
+    std::array<uint64_t, 12> enabledAt{};
+    /** When the interrupt was raised whose handler is about to begin. */
+    std::optional<uint64_t> raisedAt;
+    bool timeIsUp = false;
 };
 
 } // namespace cryptoguard

@@ -1,26 +1,34 @@
 #ifndef __MACHINE_DEVICES_CLOCK_HH__
 #define __MACHINE_DEVICES_CLOCK_HH__
 
+#include <utility>
+
 #include "machine/devices/firmware.hh"
+#include "machine/devices/hart.hh"
 
 namespace cryptoguard
 {
 
-/**
- * The firmware's clock. An instruction counts as one cycle however long it
- * takes, so firmware does the same work with a guard as without.
- */
+/** Simulated time, as firmware sees it. */
 class Clock
 {
   public:
-    /** A count of instructions that no run reaches. */
+    /** A cycle that no run reaches. */
     static constexpr uint64_t NeverDue = uint64_t(1) << 62;
 
-    Clock(const Firmware &firmware, const Hart &hart)
+    Clock(const Firmware &firmware, Hart &hart)
         : firmware(firmware), hart(hart)
     {}
 
-    uint64_t cycles() const { return hart.retired() + slept; }
+    /** Call it before time can change what the firmware does. */
+    void look()
+    {
+        if (!std::exchange(looked, true))
+            hart.dependOnTime();
+    }
+    bool isLookedAt() const { return looked; }
+
+    uint64_t cycles() const { return pretended ? *pretended : hart.cycles(); }
     /** The time so far, in periods of that frequency. */
     uint64_t elapsed(uint64_t hertz) const
     {
@@ -30,26 +38,26 @@ class Clock
     uint64_t time() const { return elapsed(firmware.timerHertz) + offset; }
     void setTime(uint64_t given) { offset += given - time(); }
 
-    /** The count of instructions from which time() is at least that. */
+    /** The first cycle, from now on, in which time() is at least that. */
     uint64_t reaches(uint64_t wanted) const
     {
         if (time() >= wanted)
-            return hart.retired();
+            return cycles();
         const __uint128_t ticks =
             __uint128_t(elapsed(firmware.timerHertz)) + (wanted - time());
-        const __uint128_t cycle =
-            (ticks * firmware.coreHertz + firmware.timerHertz - 1) /
-            firmware.timerHertz;
-        return cycle >= NeverDue ? NeverDue : uint64_t(cycle) - slept;
+        return std::min<__uint128_t>(
+            NeverDue, (ticks * firmware.coreHertz + firmware.timerHertz - 1) /
+                          firmware.timerHertz);
     }
 
-    /** Let time pass, so that what was due then follows this instruction. */
-    void sleepUntil(uint64_t due) { slept += due - hart.retired() - 1; }
+    /** While it is set, every clock stands at that cycle. */
+    std::optional<uint64_t> pretended;
 
   private:
     const Firmware &firmware;
-    const Hart &hart;
-    uint64_t slept = 0, offset = 0;
+    Hart &hart;
+    uint64_t offset = 0;
+    bool looked = false;
 };
 
 } // namespace cryptoguard

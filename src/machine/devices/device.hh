@@ -12,8 +12,9 @@ namespace cryptoguard
 class Board;
 
 /**
- * Registers, interrupt lines, and a next time that it is due. As it stands it
- * is harmless. Another kind derives from it, and calls registerDevice().
+ * Registers, and interrupt lines with the times at which they are due. As it
+ * stands it is harmless: a register holds what was stored in it. Another kind
+ * derives from it, and calls registerDevice().
  */
 class Device
 {
@@ -23,21 +24,39 @@ class Device
     {}
     virtual ~Device() = default;
 
-    /** `at` is from the device's start. A load reads from that byte on. */
-    virtual uint64_t load(uint64_t at) { return spec.reads; }
-    virtual void store(uint64_t at, unsigned size, uint64_t value) {}
-    /** Whether it can change by itself, so that to poll it is of use. */
-    virtual bool isLive() const { return false; }
+    /**
+     * What a load would read from that byte on, where `at` is from the
+     * device's start. It is nothing if the device has no such register.
+     */
+    virtual std::optional<uint64_t> peek(uint64_t at) const
+    {
+        uint64_t value = 0;
+        for (auto byte = held.lower_bound(at);
+             byte != held.end() && byte->first < at + 8; ++byte)
+            value |= uint64_t(byte->second) << 8 * (byte->first - at);
+        return spec.reads.value_or(value);
+    }
+    /** Whether loaded() would change anything. */
+    virtual bool hearsLoad(uint64_t at) const { return false; }
+    virtual void loaded(uint64_t at) {}
+    virtual void store(uint64_t at, unsigned size, uint64_t value)
+    {
+        for (unsigned byte = 0; byte < size; byte++)
+            held[at + byte] = value >> 8 * byte;
+    }
+    /** Whether that register follows the clock. */
+    virtual bool tellsTime(uint64_t at) const { return false; }
 
-    /** The lines that it has raised, as mip has them. */
-    virtual uint64_t pending() const { return 0; }
-    /** The count of instructions at which it will raise one of these. */
-    virtual uint64_t due(uint64_t lines) const { return Clock::NeverDue; }
+    /** For an interrupt controller: another device's line has changed. */
+    virtual void setSource(unsigned source, bool raised) {}
+    /** The cycle from which it raises one line of mip. That may be past. */
+    virtual uint64_t due(uint64_t line) const { return Clock::NeverDue; }
 
     const Firmware::Device spec;
 
   protected:
     Board &board;
+    std::map<uint64_t, uint8_t> held;
 };
 
 using DeviceMaker = std::unique_ptr<Device>(const Firmware::Device &, Board &);

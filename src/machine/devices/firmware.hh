@@ -1,11 +1,13 @@
 #ifndef __MACHINE_DEVICES_FIRMWARE_HH__
 #define __MACHINE_DEVICES_FIRMWARE_HH__
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "machine/failure.hh"
+#include "machine/riscv/operation.hh"
 #include "mem/crypto_guard/core/units.hh"
 
 namespace cryptoguard
@@ -21,8 +23,14 @@ struct Firmware
         bool readOnly;
         /** Of an access. They are zero off chip, where the caches decide. */
         uint64_t readCycles, writeCycles;
+        /** Where its first byte lies. A second window has another address. */
+        uint64_t physical;
 
         bool isOnChip() const { return readCycles; }
+        uint64_t physicalOf(uint64_t address) const
+        {
+            return physical + address - extent.address.value;
+        }
     };
 
     struct Device
@@ -30,20 +38,47 @@ struct Firmware
         /** One of deviceKinds(). */
         std::string kind;
         Extent extent;
-        /** What a register with no meaning of its own reads as. */
-        uint64_t reads;
+        /** If set, every register with no meaning of its own reads so. */
+        std::optional<uint64_t> reads;
+    };
+
+    struct Function
+    {
+        /** What its name, or a setting, says of it. */
+        enum Role
+        {
+            Plain,
+            Main,
+            /** It is given an exit status. */
+            Exits,
+            /** A halt in it is a good end, or a failure. */
+            Ends,
+            Fails,
+            Idles
+        };
+
+        std::string name;
+        Extent extent;
+        Role role;
     };
 
     unsigned bits;
+    bool hasZcmp = false;
     uint64_t entry;
     /** What a programmer would flash, by address. */
     std::vector<std::pair<uint64_t, std::string>> image;
-    /** The word with which a test made for Spike ends. */
-    std::optional<uint64_t> tohost;
+    /** The words through which a program for Spike talks to its host. */
+    std::optional<uint64_t> tohost, fromhost;
+    /** In the order of their addresses. */
+    std::vector<Function> functions;
+    /** Memory that the image leaves free. */
+    Extent heap;
 
     std::vector<Memory> memories;
     std::vector<Device> devices;
     uint64_t coreHertz, timerHertz;
+    /** For how many cycles to run, if that is not zero. */
+    uint64_t measureCycles = 0;
 
     std::string commandLine, directory;
     std::string stdinPath, stdoutPath, stderrPath;
@@ -61,6 +96,27 @@ struct Firmware
         return nullptr;
     }
 
+    /** Null if no symbol covers it. */
+    const Function *functionAt(uint64_t pc) const
+    {
+        const auto after = std::partition_point(
+            functions.begin(), functions.end(), [pc](const Function &each) {
+                return each.extent.address.value <= pc;
+            });
+        return after != functions.begin() &&
+                       after[-1].extent.contains(Address(pc))
+                   ? &after[-1]
+                   : nullptr;
+    }
+
+    /** An instruction's parts. Only Zcmp's have several. */
+    std::vector<riscv::Operation> decode(uint32_t word) const
+    {
+        if (hasZcmp && riscv::isInZcmp(word))
+            return riscv::decodeZcmp(word, bits);
+        return {bits == 32 ? riscv::decodeRv32(word) : riscv::decode(word)};
+    }
+
     /** A register's value as an address. */
     uint64_t narrowed(uint64_t value) const
     {
@@ -70,56 +126,6 @@ struct Firmware
     uint64_t widened(uint64_t value) const
     {
         return bits == 32 ? int32_t(value) : int64_t(value);
-    }
-};
-
-/** An instruction that reads a CSR, and may write it. */
-struct CsrAccess
-{
-    explicit CsrAccess(uint32_t word)
-        : number(word >> 20), function(word >> 12 & 3),
-          writes(function == 1 || word >> 15 & 31)
-    {}
-
-    uint64_t written(uint64_t old, uint64_t given) const
-    {
-        return function == 1   ? given
-               : function == 2 ? old | given
-                               : old & ~given;
-    }
-
-    const unsigned number, function;
-    const bool writes;
-};
-
-/** What a host shows of the core that runs the firmware. */
-class Hart
-{
-  public:
-    static constexpr unsigned A0 = 10, A1 = 11, A7 = 17;
-    /** The bits of mip and of mie. */
-    static constexpr uint64_t SoftwareInterrupt = 1 << 3,
-                              TimerInterrupt = 1 << 7;
-
-    virtual ~Hart() = default;
-
-    virtual uint64_t reg(unsigned number) const = 0;
-    virtual void setReg(unsigned number, uint64_t value) = 0;
-    /** These take no time. One memory holds all the bytes. */
-    virtual std::string read(uint64_t address, uint64_t size) = 0;
-    virtual void write(uint64_t address, const std::string &bytes) = 0;
-
-    /** How many instructions came before the one in hand. */
-    virtual uint64_t retired() const = 0;
-    /** mie, and the MIE bit of mstatus. */
-    virtual uint64_t enabledInterrupts() const = 0;
-    virtual bool takesInterrupts() const = 0;
-
-    uint64_t number(uint64_t address, unsigned size)
-    {
-        uint64_t value = 0;
-        read(address, size).copy(reinterpret_cast<char *>(&value), size);
-        return value;
     }
 };
 

@@ -23,8 +23,10 @@ enum Call : uint64_t
     IsTerminal,
     Seek,
     Length = 0x0c,
-    Remove = 0x0e,
-    Centiseconds = 0x10,
+    TemporaryName,
+    Remove,
+    Rename,
+    Centiseconds,
     Seconds,
     LastError = 0x13,
     CommandLine = 0x15,
@@ -36,6 +38,8 @@ enum Call : uint64_t
 };
 
 constexpr uint64_t ApplicationExit = 0x20026, Microseconds = 1000000;
+/** Every run starts at the same date: the first second of 2020. */
+constexpr uint64_t FirstSecond = 1577836800;
 constexpr size_t MostFiles = 256, MostNotices = 8;
 /** It can exit with a status, and has a standard error. */
 char features[] = "SHFB\3";
@@ -48,8 +52,7 @@ Semihosting::opened(std::FILE *file)
     return file ? File(file, std::fclose) : nullptr;
 }
 
-Semihosting::Semihosting(const Firmware &firmware, Hart &hart,
-                         const Clock &clock)
+Semihosting::Semihosting(const Firmware &firmware, Hart &hart, Clock &clock)
     : firmware(firmware), hart(hart), clock(clock),
       input(opened(std::fopen(firmware.stdinPath.c_str(), "rb"))),
       output(opened(std::fopen(firmware.stdoutPath.c_str(), "ab"))),
@@ -60,9 +63,10 @@ Semihosting::Semihosting(const Firmware &firmware, Hart &hart,
 }
 
 void
-Semihosting::print(const std::string &text)
+Semihosting::print(const std::string &text, bool as_error)
 {
-    std::fwrite(text.data(), 1, text.size(), output.get());
+    std::fwrite(text.data(), 1, text.size(),
+                (as_error ? errors : output).get());
 }
 
 void
@@ -164,6 +168,31 @@ Semihosting::open(const std::string &name, uint64_t mode)
     return handle;
 }
 
+int64_t
+Semihosting::rename(const std::string &from, const std::string &to)
+{
+    return std::rename(pathOf(from).c_str(), pathOf(to).c_str())
+               ? failed(errno)
+               : 0;
+}
+
+std::optional<std::pair<int64_t, std::optional<uint64_t>>>
+Semihosting::time(uint64_t operation) const
+{
+    switch (operation) {
+    case Centiseconds:
+        return {{int64_t(clock.elapsed(100)), {}}};
+    case Seconds:
+        return {{int64_t(FirstSecond + clock.elapsed(1)), {}}};
+    case Elapsed:
+        return {{0, clock.elapsed(Microseconds)}};
+    case TickFrequency:
+        return {{Microseconds, {}}};
+    default:
+        return std::nullopt;
+    }
+}
+
 /** Reading and writing return how many bytes they left undone. */
 int64_t
 Semihosting::answerForFile(uint64_t operation, const File &file)
@@ -211,6 +240,14 @@ int64_t
 Semihosting::answer(uint64_t operation)
 {
     const uint64_t block = firmware.narrowed(hart.reg(Hart::A1));
+    if (const auto told = time(operation)) {
+        if (operation != TickFrequency)
+            clock.look();
+        if (const std::optional<uint64_t> ticks = told->second)
+            write(block,
+                  {reinterpret_cast<const char *>(&*ticks), sizeof *ticks});
+        return told->first;
+    }
     switch (operation) {
     case Open:
         return open(read(argument(0), argument(2)), argument(1));
@@ -240,10 +277,16 @@ Semihosting::answer(uint64_t operation)
         return std::remove(pathOf(read(argument(0), argument(1))).c_str())
                    ? failed(errno)
                    : 0;
-    case Centiseconds:
-        return clock.elapsed(100);
-    case Seconds:
-        return clock.elapsed(1);
+    case Rename:
+        return rename(read(argument(0), argument(1)),
+                      read(argument(2), argument(3)));
+    case TemporaryName: {
+        const std::string name = "tmp" + std::to_string(argument(1) & 0xff);
+        if (name.size() >= argument(2))
+            return failed(ERANGE);
+        write(argument(0), name + '\0');
+        return 0;
+    }
     case LastError:
         return lastError;
     case CommandLine:
@@ -252,17 +295,13 @@ Semihosting::answer(uint64_t operation)
         write(argument(0), firmware.commandLine + '\0');
         write(block + firmware.bits / 8, bytesOf(firmware.commandLine.size()));
         return 0;
-    case HeapInfo:
-        // Zeros leave the heap and the stack to the linker script.
-        write(argument(0), std::string(4 * firmware.bits / 8, 0));
-        return 0;
-    case Elapsed: {
-        const uint64_t ticks = clock.elapsed(Microseconds);
-        write(block, {reinterpret_cast<const char *>(&ticks), sizeof ticks});
+    case HeapInfo: {
+        // The heap grows up, and the stack down, in the same room.
+        const std::string low = bytesOf(firmware.heap.address.value),
+                          high = bytesOf(firmware.heap.end().value);
+        write(argument(0), low + high + high + low);
         return 0;
     }
-    case TickFrequency:
-        return Microseconds;
     default:
         notice("semihosting call " + hex(operation) +
                " is not known, and failed");

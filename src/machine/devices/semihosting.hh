@@ -15,7 +15,7 @@ namespace cryptoguard
 class Semihosting
 {
   public:
-    Semihosting(const Firmware &firmware, Hart &hart, const Clock &clock);
+    Semihosting(const Firmware &firmware, Hart &hart, Clock &clock);
 
     /**
      * Answer the call that the registers hold. Returns a status, if it asks to
@@ -25,7 +25,14 @@ class Semihosting
      */
     std::optional<int> call();
 
-    void print(const std::string &text);
+    /**
+     * What a call with no effect but on its block would give, if it tells the
+     * time: its result, and for SYS_ELAPSED the number to put in the block.
+     */
+    std::optional<std::pair<int64_t, std::optional<uint64_t>>>
+    time(uint64_t operation) const;
+
+    void print(const std::string &text, bool as_error = false);
     /** Tell the user, once. */
     void notice(const std::string &text);
     /** @throws Failure if something could not be written. */
@@ -39,6 +46,7 @@ class Semihosting
     int64_t answerForFile(uint64_t operation, const File &file);
     int64_t open(const std::string &name, uint64_t mode);
     int64_t failed(int number);
+    int64_t rename(const std::string &from, const std::string &to);
     /** Empty if the name leads out of the run's directory. */
     std::string pathOf(const std::string &name);
 
@@ -50,7 +58,7 @@ class Semihosting
 
     const Firmware &firmware;
     Hart &hart;
-    const Clock &clock;
+    Clock &clock;
     const File input, output, errors;
     std::map<uint64_t, File> files;
     std::set<std::string> noticed;

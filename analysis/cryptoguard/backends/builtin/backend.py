@@ -61,8 +61,10 @@ class Builtin(Backend):
         return batch.run_here(is_cancelled)
 
     def execution_of(self, machine: Machine) -> Hashable:
-        """The event-driven host shares nothing, so its machines go to separate workers."""
-        if machine.platform["host"] == BATCHED:
+        """The event-driven host shares nothing, and neither do the profiles of firmware."""
+        if machine.platform["host"] == BATCHED and not (
+            machine.profiled and "chip" in machine.platform
+        ):
             return super().execution_of(machine), _as_firmware_sees(machine.platform)
         return json.dumps([machine.platform, machine.guard], sort_keys=True)
 

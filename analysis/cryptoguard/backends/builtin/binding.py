@@ -9,7 +9,7 @@ from typing import Any
 from cryptoguard.backends.base import Machine
 from cryptoguard.backends.builtin.budget import NO_LIMIT
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.settings.guard import core_config
+from cryptoguard.settings.guard import MEMORIES, core_config, each_guard
 from cryptoguard.support import scheme_libraries
 
 native: Any = import_module("cryptoguard._builtin")
@@ -18,9 +18,10 @@ scheme_libraries.load_into(native)
 
 def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
     spec = native.MachineSpec(dict(machine.platform), page_limit)
-    if guard := machine.guard:
+    for guard in each_guard(machine.guard):
         config, dump = core_config(machine.platform, guard), os.fsencode(machine.dump or "")
-        spec.protect(config, guard["queue_entries"], dump, "chip" in machine.platform)
+        is_chip = "chip" in machine.platform
+        spec.protect(config, guard["queue_entries"], dump, is_chip, guard.get(MEMORIES, []))
     return spec
 
 

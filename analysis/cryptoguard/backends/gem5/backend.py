@@ -24,7 +24,7 @@ from cryptoguard.programs.markers import marker_facts
 from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.settings import Point
+from cryptoguard.settings import Point, chip
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike
@@ -119,6 +119,10 @@ class Gem5(Backend):
             )
         if "chip" in point.platform and point["skip"]:
             raise InputError("gem5 times all of firmware, so skip needs the built-in back end")
+        for stream in chip.parts(point.settings, "dma"):
+            raise InputError(
+                f"gem5 has no DMA streams, so dma.{stream['name']} needs the built-in back end"
+            )
         if any(part.trace for part in workload.parts):
             replay.check(point, workload)
             return

@@ -14,12 +14,14 @@ from cryptoguard.backends.gem5.stats import Dump, read_dumps
 from cryptoguard.backends.processes import tail
 from cryptoguard.results.measurement import (
     OF_AN_OUTER_CACHE,
+    OF_EACH_GUARD,
     Measurement,
     combined,
     core_figures,
     stat,
 )
 from cryptoguard.settings.definitions import OUTER_CACHES
+from cryptoguard.settings.guard import each_guard
 from cryptoguard.support.errors import VIOLATION, InputError
 
 LOGS = ("gem5.log", "stats.txt", "config.ini")
@@ -88,10 +90,20 @@ def notices(outdir: Path) -> list[str]:
 
 def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
     """The cycles, and what the guard or a baseline's memory counted."""
-    ours = r"system\.guard\.\w+" if machine.guard else r"system\.memory\.bus\.(read|write)Cycles"
-    figures = {name.split(".")[-1]: value for name, value in stats.matching(ours).items()}
+
+    def of(prefix: str) -> dict[str, float]:
+        found = stats.matching(rf"system\.{prefix}")
+        return {name.split(".")[-1]: value for name, value in found.items()}
+
+    others = range(len(each_guard(machine.guard)) - 1)
+    guards = [*(of(rf"guard{index}\.\w+") for index in others), of(r"guard\.\w+")]
+    figures = combined(guards) if machine.guard else of(r"memory\.bus\.(read|write)Cycles")
+    for index, counts in enumerate(guards if others else ()):
+        figures |= {stat.ofGuard(index, name): counts[name] for name in OF_EACH_GUARD}
     for index, memory in enumerate(machine.platform["memories"] * ("chip" in machine.platform)):
         bus = f"system.memory{index}.bus"
+        if memory["bus"]:
+            figures[stat.busyOf(memory["name"])] = stats.number(f"{bus}.busyCycles")
         for way, (transfers, total) in _WAYS.items() if memory["bus"] and not machine.guard else ():
             figures[transfers(memory["name"])] = stats.number(f"{bus}.{way}")
             figures[total] = figures.get(total, 0) + stats.number(f"{bus}.{total}")
@@ -183,6 +195,10 @@ def read(
         return crash(outdir, "gem5 did not finish")
     cause = end["cause"]
     if halted := halt(cause):
+        if end.get("firmware") and cause.startswith("firmware fault"):
+            # That a guard has made it fail is an answer, with its figures.
+            ran = _counted(outdir, machine, end, early=False, threaded=False)
+            halted.figures = ran.figures
         return halted
     if "limit reached" in cause and threaded:
         return Measurement("error", "every thread waits for another, and none can go on")
@@ -200,6 +216,12 @@ def read(
         return Measurement("error", message)
     if aborted := abort(outdir, copies=not (threaded or mix)):
         return aborted
+    return _counted(outdir, machine, end, early=early, threaded=threaded)
+
+
+def _counted(
+    outdir: Path, machine: Machine, end: Any, *, early: bool, threaded: bool
+) -> Measurement:
     if not end["warmed_up"]:
         return Measurement("too-short", "the program ended within its warmup")
     if not end.get("regions", 1):
@@ -208,6 +230,10 @@ def read(
     try:
         figures = combined([_figures(dump, machine) for dump in read_dumps(outdir / "stats.txt")])
         figures |= {stat.stoppedEarly: 1} if early else {}
+        figures |= end.get("firmware", {})
+        for cycles in end.get("marked", ()):
+            for name in (stat.markedRegions, stat.regionsOf(cycles)):
+                figures[name] = figures.get(name, 0) + 1
         if not figures[stat.instructions] or not figures[stat.cycles]:
             raise InputError("commitStats0.numInsts or simTicks is zero")
     except InputError as error:

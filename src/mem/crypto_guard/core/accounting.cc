@@ -43,6 +43,10 @@ count(const Step &step, CommonCounters &c, uint64_t times)
         step.traffic == Traffic::Node)
         c.*(step.op == Op::Read ? level.reads : level.writes) += times;
 
+    (step.traffic == Traffic::Reencryption ? c.reencryptionBytes
+                                           : c.tagBytes) +=
+        times * step.trailer;
+
     switch (step.traffic) {
     case Traffic::Data:
         return add(c.dataReads, c.dataWrites, c.dataBytes);

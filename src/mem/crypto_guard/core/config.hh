@@ -35,6 +35,9 @@
     X(Count, bus_bytes, 0,                                                    \
       "Bytes a cycle, if known: statistics then book a group's extra bytes "  \
       "as added", .timing())                                                  \
+    X(Count, read_only_bytes, 0,                                              \
+      "Protected bytes that are never written, and so need no timestamps",    \
+      .inBytes().timing())                                                    \
                                                                               \
     X(Word, engines, "1", "How many engines: 1 to 256, or per-channel",       \
       .setAs("engines").timing())                                             \

@@ -64,6 +64,8 @@
     X(parityWrites, Count, "Parity transfers to memory")                      \
     X(parityBytes, Byte, "Traffic in parity")                                 \
     X(engineBusyCycles, Cycle, "Engine cycles in which it took no new work")  \
+    X(cipherSteps, Count, "Blocks of AES or PRINCE, or rounds of Ascon")      \
+    X(hashProducts, Count, "Multiplications of GHASH")                        \
     X(attacksPlanted, Count, "Changes made to off-chip memory")               \
     X(attacksDetected, Count, "Changed groups that failed their check")       \
     X(attacksMissed, Count, "Changed groups that were accepted")              \

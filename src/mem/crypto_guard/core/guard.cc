@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mem/crypto_guard/core/macs/mac_store.hh"
 #include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard
@@ -18,6 +19,9 @@ Guard::Guard(const Config &unchecked, Memory &memory)
     const SchemeType &type = schemeType(config.scheme);
     counters.kinds = type.traffic;
     scheme = type.make({config, memory, counters});
+    if (tagsAreInline(config))
+        trailer =
+            Bytes(type.storage(config).tags.count / scheme->layout.groups());
     if (config.attack == "crash")
         powerCuts =
             std::make_unique<PowerCuts>(config, memory, counters, *scheme);
@@ -215,6 +219,9 @@ Guard::finish(Extent extent, Access &access, bool charged)
         }
         if (powerCuts)
             powerCuts->afterAccess(access);
+        if (trailer.count)
+            plan.addTrailers(group_size, Address(config.metadata_base),
+                             trailer);
     }
     if (accounting) {
         account(*accounting, access);

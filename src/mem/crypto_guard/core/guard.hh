@@ -82,6 +82,8 @@ class Guard
 
     Memory &memory;
     const bool costsNothing, protectCode;
+    /** Zero, unless tags are inline. */
+    Bytes trailer;
     std::optional<Accounting> accounting;
     std::unique_ptr<Attacker> attacker;
     std::unique_ptr<PowerCuts> powerCuts;

@@ -53,8 +53,13 @@ class SerialBus
     /** Queue a transfer behind the earlier ones, and say when it ends. */
     Ticks reserve(Ticks arrival, Bytes size, bool write = false)
     {
-        return freeAt = std::max(arrival, freeAt) + duration(size, write);
+        const Ticks taken = duration(size, write);
+        busy += taken;
+        return freeAt = std::max(arrival, freeAt) + taken;
     }
+
+    /** The time of all its transfers. */
+    Ticks busy;
 
   private:
     Ticks cycle;

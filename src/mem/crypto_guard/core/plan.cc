@@ -158,12 +158,23 @@ Plan::appendStalling(const Plan &other, StepId after)
 }
 
 void
+Plan::addTrailers(Bytes group, Address end, Bytes tag)
+{
+    for (Step &step : all) {
+        if (isTransfer(step.op) && step.extent.size == group &&
+            step.extent.address < end)
+            step.trailer = tag.count;
+    }
+}
+
+void
 Plan::keepOnly(Op op, Extent extent)
 {
     bool kept = false;
     for (Step &step : all) {
         if (!kept && step.op == op && step.traffic == Traffic::Data) {
             step.extent = extent;
+            step.trailer = 0;
             kept = true;
         } else if (isTransfer(step.op)) {
             step.op = Op::Join;

@@ -112,8 +112,8 @@ struct Step
     bool ofTree = false;
     /** Whether it has no part in the stages of its plan. */
     bool aside = false;
-    /** So that all of the above can be compared as one word. */
-    uint8_t zeros[1] = {};
+    /** The bytes of a tag that follows its data in the same transfer. */
+    uint8_t trailer = 0;
     /** How many steps it waits for. */
     uint32_t waits = 0;
     /** The head of the list of those that wait for it. */
@@ -123,6 +123,9 @@ struct Step
     uint64_t count = 1;
     Extent extent{};
     StepRef older{};
+
+    /** Of a transfer: all that crosses the bus. */
+    Bytes moved() const { return extent.size + Bytes(trailer); }
 };
 
 /**
@@ -306,6 +309,8 @@ class Plan
         goOnStep = verifiedStep = NoStep;
         stalls = false;
     }
+    /** Let a tag follow each whole group of data below an address. */
+    void addTrailers(Bytes group, Address end, Bytes tag);
     /** Make every transfer free but one: the baseline's. */
     void keepOnly(Op op, Extent extent);
     /** A step after every other that is no write. */

@@ -13,7 +13,8 @@ using tree::BlockSize;
 Bytes
 cacheSize(const Config &config)
 {
-    return Bytes(tagsAreInEcc(config) ? 0 : config.orDefault(TagCacheBytes));
+    return Bytes(tagsComeWithData(config) ? 0
+                                          : config.orDefault(TagCacheBytes));
 }
 
 uint64_t
@@ -41,6 +42,8 @@ MacStore::check(const Config &config)
 {
     tree::requireWholeSets("tag cache", Bytes(config.orDefault(TagCacheBytes)),
                            cacheWays(config));
+    require(!tagsAreInline(config) || config.group_bytes < MaxGroup.count,
+            "a group with an inline tag has at most 2048 bytes");
 }
 
 bool
@@ -64,8 +67,9 @@ MacStore::storage(const Config &config, Bytes slot)
 }
 
 MacStore::MacStore(const Scheme::Context &context, Bytes slot)
-    : inEcc(tagsAreInEcc(context.config)), base(context.config.metadata_base),
-      size(slot), cached(cacheSize(context.config).count),
+    : withData(tagsComeWithData(context.config)),
+      base(context.config.metadata_base), size(slot),
+      cached(cacheSize(context.config).count),
       through(tree::writesMetadataThrough(context.config)),
       memory(context.memory), hits(context.counters[TagCacheHits]),
       misses(context.counters[TagCacheMisses]),
@@ -106,7 +110,7 @@ MacStore::send(Group group, StepId sealed, Plan &plan, Traffic traffic)
         Line &line = bring(group, plan);
         line.dirty = true;
         line.check = plan.refer(plan.join({plan.waitFor(line.check), sealed}));
-    } else if (!inEcc) {
+    } else if (!withData) {
         plan.write(of(group), traffic, {sealed});
     }
 }

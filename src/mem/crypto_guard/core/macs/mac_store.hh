@@ -11,7 +11,7 @@ namespace cryptoguard
 inline const Word TagPlace =
     Word("mac_place", "own",
          "Whether a tag is a transfer of its own, or comes with its line")
-        .oneOf({"own", "zone", "ecc"});
+        .oneOf({"own", "zone", "ecc", "inline"});
 inline const Word Verify =
     Word("verify", "blocking", "Whether a fill waits for its check")
         .oneOf({"blocking", "speculative"});
@@ -42,6 +42,19 @@ tagsAreInEcc(const Config &config)
     return config.orDefault(TagPlace) == "ecc";
 }
 
+/** Whether each follows its data, in the same burst. */
+inline bool
+tagsAreInline(const Config &config)
+{
+    return config.orDefault(TagPlace) == "inline";
+}
+
+inline bool
+tagsComeWithData(const Config &config)
+{
+    return tagsAreInEcc(config) || tagsAreInline(config);
+}
+
 inline bool
 speculates(const Config &config)
 {
@@ -66,7 +79,8 @@ struct MacWidth
 
 /**
  * A MAC for each group, at the start of the tag zone, and what it takes to
- * reach one. The bytes of ECC bits lie there too, but need no transfer.
+ * reach one. Those that come with their data lie there too, but need no
+ * transfer of their own.
  */
 class MacStore
 {
@@ -109,7 +123,7 @@ class MacStore
 
     StepId fetch(Group group, Plan &plan, Traffic traffic = Traffic::Tag)
     {
-        return inEcc    ? NoStep
+        return withData ? NoStep
                : cached ? plan.waitFor(bring(group, plan).fetch)
                         : plan.read(of(group), traffic);
     }
@@ -118,7 +132,7 @@ class MacStore
     Block get(Group group);
     void put(Group group, const Block &mac);
 
-    const bool inEcc;
+    const bool withData;
 
   private:
     using Line = tree::CacheLine;

@@ -22,7 +22,10 @@ TimestampedScheme::TimestampedScheme(const Context &context,
 Storage
 TimestampedScheme::storage(const Config &config)
 {
-    const uint64_t groups = Layout(config).groups();
+    // Memory that is never written has one version, and that from the start.
+    const uint64_t all = Layout(config).groups(),
+                   groups = all - std::min(all, config.read_only_bytes /
+                                                    config.group_bytes);
     const Bytes written_bits(divideUp(groups, 8));
     Storage storage = MacStore::storage(config, WholeTag.under(config).slot);
     storage.timestamps = Bytes(divideUp(groups * config[TimestampBits], 8));
@@ -107,7 +110,7 @@ TimestampedScheme::store(Group group, const uint8_t *plain, Plan *plan)
         std::vector<Extent> rewritten;
         for (Group each : groups) {
             rewritten.push_back(dataOf(each));
-            if (!tags.inEcc)
+            if (!tags.withData)
                 rewritten.push_back(tags.of(each));
         }
         StepId ready = plan->verified();

@@ -29,6 +29,8 @@ class AtomicTimer : private Host
         memoryFree = {};
         scheduler.runAlone(access);
         counters.engineBusyCycles += own.engineBusyCycles;
+        counters.cipherSteps += own.cipherSteps;
+        counters.hashProducts += own.hashProducts;
         own.reset();
         return answered;
     }
@@ -36,9 +38,9 @@ class AtomicTimer : private Host
   private:
     Ticks issue(Transaction &t, StepId id, Ticks now) override
     {
-        const Step &step = t.plan().steps()[id];
+        const bool is_read = t.plan().steps()[id].op == Op::Read;
         return memoryFree = std::max(memoryFree, now) +
-                            transfer(step.extent, step.op == Op::Read);
+                            transfer(placeOf(t, id), is_read);
     }
     void respond(Transaction &, Ticks now) override { answered = now; }
     Ticks turnOf(Extent) const override { return {}; }

@@ -12,7 +12,7 @@ lineTime(const Transaction &t, StepId line, const Config &config,
          const Host &host)
 {
     const std::vector<Step> &steps = t.plan().steps();
-    const Extent extent = steps[line].extent;
+    const Extent extent = host.placeOf(t, line);
     const Ticks issued = t.steps[line].begin.tick;
     Ticks added;
     for (StepId ahead = 0; ahead < line; ahead++) {

@@ -292,4 +292,45 @@ Engine::costOf(const Step &step) const
     }
 }
 
+Effort
+Engine::effortOf(Message of) const
+{
+    const std::string &mode = config.engine_mode;
+    const uint64_t n = of.blocks;
+    if (mode == "gcm")
+        return {n + of.masked, n};
+    return {mode == "ccm"      ? 2 * (n + 1)
+            : mode == "xts"    ? n + 1
+            : mode == "ctr"    ? n
+            : mode == "prince" ? 2 * n
+            : mode == "ascon"  ? 8 * n + 24
+                               : n + divideUp(n, 16)};
+}
+
+Effort
+Engine::effortOf(const Step &step) const
+{
+    const uint64_t blocks = step.message.blocks;
+    if (!blocks || config.engine_mode == "none")
+        return {};
+    switch (step.op) {
+    case Op::Finish:
+    case Op::Pads:
+    case Op::Sha3:
+        return {};
+    case Op::Aes:
+        return {blocks, 0};
+    case Op::Hash:
+    case Op::NodeHash:
+        return {0, blocks};
+    case Op::NodeCipher:
+        return {1, 0};
+    case Op::NodeStream:
+        return {step.count, step.count * blocks};
+    default:
+        const Effort each = effortOf(step.message);
+        return {step.count * each.cipherSteps, step.count * each.hashProducts};
+    }
+}
+
 } // namespace cryptoguard

@@ -29,6 +29,12 @@ struct Cost
     Cycles busy;
 };
 
+/** What a step has an engine compute, which sets its energy. */
+struct Effort
+{
+    uint64_t cipherSteps = 0, hashProducts = 0;
+};
+
 /** Work that goes through one unit and then another. */
 struct Job
 {
@@ -52,6 +58,7 @@ class Engine
 
     /** Of a step that uses the engine. */
     Cost costOf(const Step &step) const;
+    Effort effortOf(const Step &step) const;
 
   private:
     struct Timing
@@ -60,6 +67,7 @@ class Engine
     };
 
     Timing timingOf(uint64_t blocks, bool masked) const;
+    Effort effortOf(Message message) const;
     Cost pads(Message message) const;
     Cost repeated(Job job, uint64_t count, bool overlapped) const;
     Job node(uint64_t blocks) const;

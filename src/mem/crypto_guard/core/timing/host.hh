@@ -36,7 +36,11 @@ class Host
     Extent placeOf(const Transaction &t, StepId step) const
     {
         constexpr Bytes Page(4096);
-        const Extent extent = t.plan().steps()[step].extent;
+        const Step &transfer = t.plan().steps()[step];
+        const Extent extent = transfer.extent;
+        // With its tag, a line could seem to run past the end of its memory.
+        if (transfer.trailer)
+            return {extent.address.alignedDown(Page), transfer.moved()};
         if (!besideDataFrom || extent.address < *besideDataFrom)
             return extent;
         return {t.access.span.address.alignedDown(Page), extent.size};

@@ -46,8 +46,12 @@ Scheduler::chargeFor(const Step &step)
         charge.message.masked != step.message.masked ||
         charge.count != step.count) {
         const Cost cost = engine.costOf(step);
-        charge = {step.message, step.count, cost, clock.span(cost.latency),
-                  clock.span(cost.interval)};
+        charge = {step.message,
+                  step.count,
+                  cost,
+                  clock.span(cost.latency),
+                  clock.span(cost.interval),
+                  engine.effortOf(step)};
     }
     return charge;
 }
@@ -64,7 +68,10 @@ Scheduler::submit()
     for (const Step &step : steps) {
         *progress++ = {{}, {Never}, step.waits, 0};
         if (usesEngine(step.op)) {
-            counters.engineBusyCycles += chargeFor(step).cost.busy.count;
+            const Charge &charge = chargeFor(step);
+            counters.engineBusyCycles += charge.cost.busy.count;
+            counters.cipherSteps += charge.effort.cipherSteps;
+            counters.hashProducts += charge.effort.hashProducts;
             jobs++;
         } else {
             reads += step.op == Op::Read;

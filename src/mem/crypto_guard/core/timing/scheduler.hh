@@ -77,6 +77,7 @@ class Scheduler
         uint64_t count = 0;
         Cost cost;
         Instant latency, interval;
+        Effort effort;
     };
 
     /**

@@ -19,7 +19,7 @@ sharesMetadataCache(const Config &config)
 {
     return config.options.count(MacsInMetadataCache.name) &&
            config[MacsInMetadataCache] && config[MetadataCacheBytes] &&
-           !tagsAreInEcc(config) && !config.orDefault(TagCacheBytes);
+           !tagsComeWithData(config) && !config.orDefault(TagCacheBytes);
 }
 
 /** MACs that move in whole blocks through the metadata cache. */

@@ -159,7 +159,7 @@ TreeScheme::reencryptAtOnce(Group cause, const Advance &advance, StepId ready,
         rewritten.push_back(dataOf(group));
         // The MACs are neighbours, so they move in whole blocks.
         const Address block = macs->of(group).address.alignedDown(BlockSize);
-        if (!macs->inEcc &&
+        if (!macs->withData &&
             (of_macs.empty() || of_macs.back().address != block))
             of_macs.push_back({block, BlockSize});
     });

@@ -1,10 +1,10 @@
-#ifndef __BUILTIN_RISCV_EXTENSIONS_HH__
-#define __BUILTIN_RISCV_EXTENSIONS_HH__
+#ifndef __MACHINE_RISCV_EXTENSIONS_HH__
+#define __MACHINE_RISCV_EXTENSIONS_HH__
 
 #include <cstdint>
 #include <string>
 
-namespace cryptoguard::builtin
+namespace cryptoguard::riscv
 {
 
 constexpr uint32_t
@@ -13,7 +13,7 @@ bitsOf(uint32_t word, unsigned high, unsigned low)
     return word >> low & ((1u << (high - low + 1)) - 1);
 }
 
-// Compilers emit Zba, Zbb, Zbs, Zicond and Zcb for RVA22 and RVA23.
+// Zba, Zbb, Zbc, Zbs, Zbkb, Zicond and Zcb.
 
 /** Whether it is Zcb's c.lbu, c.lhu, c.lh, c.sb or c.sh. */
 constexpr bool
@@ -41,6 +41,6 @@ const BitInstruction *findRv32Instruction(uint32_t word);
 /** The extension that an unknown instruction belongs to, if that is plain. */
 std::string extensionOf(uint32_t word);
 
-} // namespace cryptoguard::builtin
+} // namespace cryptoguard::riscv
 
-#endif // __BUILTIN_RISCV_EXTENSIONS_HH__
+#endif // __MACHINE_RISCV_EXTENSIONS_HH__

@@ -1,8 +1,8 @@
-#include "builtin/riscv/extensions.hh"
+#include "machine/riscv/extensions.hh"
 
 #include <algorithm>
 
-namespace cryptoguard::builtin
+namespace cryptoguard::riscv
 {
 
 namespace
@@ -50,6 +50,34 @@ nonZeroBytes(Word a)
     return result;
 }
 
+constexpr __uint128_t
+carrylessProduct(Word a, Word b)
+{
+    __uint128_t product = 0;
+    for (unsigned place = 0; place < 64; place++)
+        product ^= b >> place & 1 ? __uint128_t(a) << place : 0;
+    return product;
+}
+
+/** Each bit of the result comes from the place that a function names. */
+template <typename Source>
+constexpr Word
+permuted(Word a, Source source)
+{
+    Word result = 0;
+    for (unsigned place = 0; place < 64; place++)
+        result |= (a >> source(place) & 1) << place;
+    return result;
+}
+
+constexpr auto Mirrored = [](unsigned place) { return place ^ 7; };
+constexpr auto Zipped = [](unsigned place) {
+    return place / 2 + place % 2 * 16;
+};
+constexpr auto Unzipped = [](unsigned place) {
+    return place % 16 * 2 + place / 16;
+};
+
 constexpr uint32_t Binary = 0xfe00707f, Shift = 0xfc00707f, Unary = 0xfff0707f,
                    ShortUnary = 0xfc7f, ShortBinary = 0xfc63;
 
@@ -80,7 +108,6 @@ const BitInstruction Instructions[] = {
     {Binary, 0x0a007033, GIVES(std::max(a, b))},                  // maxu
     {Unary, 0x60401013, GIVES(int8_t(a))},                        // sext.b
     {Unary, 0x60501013, GIVES(int16_t(a))},                       // sext.h
-    {Unary, 0x0800403b, GIVES(uint16_t(a))},                      // zext.h
     {Binary, 0x60001033, GIVES(rotate(a, -b))},                   // rol
     {Binary, 0x60005033, GIVES(rotate(a, b))},                    // ror
     {Shift, 0x60005013, GIVES(rotate(a, b)), true},               // rori
@@ -98,6 +125,15 @@ const BitInstruction Instructions[] = {
     {Shift, 0x68001013, GIVES(a ^ bit(b)), true},                 // binvi
     {Binary, 0x28001033, GIVES(a | bit(b))},                      // bset
     {Shift, 0x28001013, GIVES(a | bit(b)), true},                 // bseti
+
+    {Binary, 0x0a001033, GIVES(carrylessProduct(a, b))},          // clmul
+    {Binary, 0x0a002033, GIVES(carrylessProduct(a, b) >> 63)},    // clmulr
+    {Binary, 0x0a003033, GIVES(carrylessProduct(a, b) >> 64)},    // clmulh
+
+    {Binary, 0x08004033, GIVES(uint32_t(a) | b << 32)},           // pack
+    {Binary, 0x08007033, GIVES(uint16_t(uint8_t(a) | b << 8))},   // packh
+    {Binary, 0x0800403b, GIVES(int32_t(uint16_t(a) | b << 16))},  // packw
+    {Unary, 0x68705013, GIVES(permuted(a, Mirrored))},            // brev8
 
     {Binary, 0x0e005033, GIVES(b ? a : 0)},                       // czero.eqz
     {Binary, 0x0e007033, GIVES(b ? 0 : a)},                       // czero.nez
@@ -118,7 +154,11 @@ const BitInstruction Rv32Instructions[] = {
     {Unary, 0x60001013, GIVES(leadingZeros(uint32_t(a)) - 32)},   // clz
     {Unary, 0x60101013, GIVES(trailingZeros(a | bit(32)))},       // ctz
     {Unary, 0x60201013, GIVES(__builtin_popcount(a))},            // cpop
-    {Unary, 0x08004033, GIVES(uint16_t(a))},                      // zext.h
+    {Binary, 0x08004033, GIVES(uint16_t(a) | b << 16)},           // pack
+    {Unary, 0x08f01013, GIVES(permuted(a, Zipped))},              // zip
+    {Unary, 0x08f05013, GIVES(permuted(a, Unzipped))},            // unzip
+    {Binary, 0x0a002033, GIVES(carrylessProduct(uint32_t(a), uint32_t(b)) >> 31)}, // clmulr
+    {Binary, 0x0a003033, GIVES(carrylessProduct(uint32_t(a), uint32_t(b)) >> 32)}, // clmulh
     {Binary, 0x60001033, GIVES(rotateHalf(a, -b))},               // rol
     {Binary, 0x60005033, GIVES(rotateHalf(a, b))},                // ror
     {Binary, 0x60005013, GIVES(rotateHalf(a, b)), true},          // rori
@@ -181,7 +221,7 @@ extensionOf(uint32_t word)
     case 0x1b:
     case 0x33:
     case 0x3b:
-        return "Zbc or Zk, the cryptography extensions";
+        return "Zk, the cryptography extensions";
     case 0x7b:
         return "gem5's pseudo-instructions";
     default:
@@ -189,4 +229,4 @@ extensionOf(uint32_t word)
     }
 }
 
-} // namespace cryptoguard::builtin
+} // namespace cryptoguard::riscv

@@ -1,5 +1,5 @@
-#ifndef __BUILTIN_COMMON_STATISTICS_HH__
-#define __BUILTIN_COMMON_STATISTICS_HH__
+#ifndef __MACHINE_STATISTICS_HH__
+#define __MACHINE_STATISTICS_HH__
 
 #include <string>
 
@@ -33,7 +33,17 @@
     X(traceWrites, Count, "A trace's writes")                                 \
     X(readCycles, Cycle, "Time that reads took in a bare serial memory")      \
     X(sharedCycles, Cycle, "Time in which any of several cores counted")      \
-    X(sharedInstructions, Count, "Instructions of all cores in that time")
+    X(sharedInstructions, Count, "Instructions of all cores in that time")    \
+    X(workCycles, Cycle, "Counted time at work, if firmware depends on time") \
+    X(idleCycles, Cycle, "The rest of its counted time")                      \
+    X(sleepCycles, Cycle, "The part of that in wfi")                          \
+    X(idleInstructions, Count, "Counted instructions that only waited")       \
+    X(runCycles, Cycle, "All its time since counting first began")            \
+    X(runWorkCycles, Cycle, "The part of that at work")                       \
+    X(stretchCycles, Cycle, "Its longest time at work since it first idled")  \
+    X(stretchInterrupts, Count, "The interrupts that came in that time")      \
+    X(markedRegions, Count, "Firmware's regions that a marker closed")        \
+    X(dmaUnderruns, Count, "Lines of DMA that came too late")
 
 /** Those that each of several cores has: name, the end of its key, meaning. */
 #define CRYPTOGUARD_CORE_STATISTICS(X)                                        \
@@ -72,6 +82,36 @@ writesOf(const std::string &memory)
     return "writes." + memory;
 }
 
+/** The cycles in which its bus was in use. */
+inline std::string
+busyOf(const std::string &memory)
+{
+    return "busy." + memory;
+}
+
+/** What each of several guards also reports alone, for its energy. */
+inline constexpr const char *OfEachGuard[] = {"engineBusyCycles",
+                                              "cipherSteps", "hashProducts"};
+
+inline std::string
+ofGuard(unsigned guard, const std::string &name)
+{
+    return "guard" + std::to_string(guard) + "." + name;
+}
+
+/** How many marked regions, or interrupts, took so many cycles. */
+inline std::string
+regionsOf(uint64_t cycles)
+{
+    return "regions." + std::to_string(cycles);
+}
+
+inline std::string
+interruptsOf(uint64_t cycles)
+{
+    return "interrupts." + std::to_string(cycles);
+}
+
 } // namespace cryptoguard::stats
 
-#endif // __BUILTIN_COMMON_STATISTICS_HH__
+#endif // __MACHINE_STATISTICS_HH__

@@ -1,9 +1,10 @@
-#ifndef __BUILTIN_RISCV_OPERATION_HH__
-#define __BUILTIN_RISCV_OPERATION_HH__
+#ifndef __MACHINE_RISCV_OPERATION_HH__
+#define __MACHINE_RISCV_OPERATION_HH__
 
 #include <cstdint>
+#include <vector>
 
-#include "builtin/riscv/extensions.hh"
+#include "machine/riscv/extensions.hh"
 
 // clang-format off
 /**
@@ -59,16 +60,16 @@
     X(Sb, uint8_t) X(Sh, uint16_t) X(Sw, uint32_t) X(Sd, uint64_t)
 
 /**
- * The last three are no instructions: the fetch of another line, firmware's
- * check that floating point is on, and the end of a block. Trap is any that
- * the interpreter leaves to its caller.
+ * The last four are no instructions: the fetch of another line, firmware's
+ * check that floating point is on, a stop after the instruction that follows,
+ * and the end of a block. Trap is any that an interpreter leaves to its caller.
  */
 #define CRYPTOGUARD_OTHERS(X)                                                 \
     X(Auipc) X(Jal) X(Jalr) X(Extension) X(Float) X(Csr) X(Atomic) X(Trap)    \
-    X(Fetch) X(UseFloats) X(Next)
+    X(Fetch) X(UseFloats) X(Stop) X(Next)
 // clang-format on
 
-namespace cryptoguard::builtin
+namespace cryptoguard::riscv
 {
 
 /** The high half of a register that holds a float. */
@@ -83,7 +84,27 @@ quotient(T a, T b)
     return !b ? T(-1) : negates ? T(-uint64_t(a)) : a / b;
 }
 
-/** A decoded instruction. */
+// Of an instruction of OP-FP.
+
+constexpr bool
+writesInteger(uint32_t word)
+{
+    return word >> 27 == 0x14 || word >> 27 == 0x18 || word >> 27 == 0x1c;
+}
+
+constexpr bool
+readsInteger(uint32_t word)
+{
+    return word >> 27 == 0x1a || word >> 27 == 0x1e;
+}
+
+constexpr bool
+hasSecondOperand(uint32_t word)
+{
+    return word >> 27 < 0x08 || word >> 27 == 0x14;
+}
+
+/** A decoded instruction, or a part of one of Zcmp's. */
 struct Operation
 {
     enum Kind : uint8_t
@@ -142,6 +163,7 @@ struct Operation
 
     unsigned length() const { return (word & 3) == 3 ? 4 : 2; }
     uint64_t nextPc() const { return pc + length(); }
+    bool isBranch() const { return kind >= Beq && kind <= Bgeu; }
     bool isStore() const { return kind >= Sb && kind <= Sd; }
     bool isLoadOrStore() const { return kind >= Lb && kind <= Sd; }
     unsigned accessSize() const
@@ -159,11 +181,20 @@ struct Operation
     }
 };
 
-/** Of RV64GC with Zba, Zbb, Zbs, Zicond and Zcb. Any other is a Trap. */
+/** Of RV64GC and what extensions.hh lists. Any other is a Trap. */
 Operation decode(uint32_t word);
 /** The same of RV32, whose registers are kept with their signs extended. */
 Operation decodeRv32(uint32_t word);
 
-} // namespace cryptoguard::builtin
+/** Whether Zcmp would take it for its own. Zcd has c.fsdsp there. */
+constexpr bool
+isInZcmp(uint32_t word)
+{
+    return (word & 0xe003) == 0xa002;
+}
+/** Its parts, in their order. It is one Trap if it is no instruction. */
+std::vector<Operation> decodeZcmp(uint32_t word, unsigned bits);
 
-#endif // __BUILTIN_RISCV_OPERATION_HH__
+} // namespace cryptoguard::riscv
+
+#endif // __MACHINE_RISCV_OPERATION_HH__

@@ -1,10 +1,8 @@
-#include "builtin/riscv/operation.hh"
+#include "machine/riscv/operation.hh"
 
 #include <array>
 
-#include "builtin/riscv/floats.hh"
-
-namespace cryptoguard::builtin
+namespace cryptoguard::riscv
 {
 
 namespace
@@ -303,6 +301,58 @@ isOnlyRv64(uint32_t word)
     }
 }
 
+/** Zcmp numbers s0 to s11 from zero. */
+constexpr unsigned
+savedRegister(unsigned number)
+{
+    return number + (number < 2 ? 8 : 16);
+}
+
+std::vector<Operation>
+movePair(uint32_t word)
+{
+    constexpr unsigned A0 = 10;
+    const unsigned first = savedRegister(bitsOf(word, 9, 7)),
+                   second = savedRegister(bitsOf(word, 4, 2));
+    if (word & 0x40)
+        return {make(O::Add, A0, first, 0), make(O::Add, A0 + 1, second, 0)};
+    if (first == second)
+        return {Operation()};
+    return {make(O::Add, first, A0, 0), make(O::Add, second, A0 + 1, 0)};
+}
+
+std::vector<Operation>
+pushOrPop(uint32_t word, unsigned bits)
+{
+    constexpr unsigned Ra = 1, Sp = 2, A0 = 10;
+    enum
+    {
+        Push,
+        Pop,
+        ReturnZero,
+        Return
+    };
+    const unsigned list = bitsOf(word, 7, 4), kind = bitsOf(word, 10, 9);
+    if ((word & 0x1900) != 0x1800 || list < 4)
+        return {Operation()};
+    const int32_t count = list == 15 ? 13 : list - 3, size = bits / 8,
+                  frame =
+                      (count * size + 15) / 16 * 16 + 16 * bitsOf(word, 3, 2);
+    std::vector<Operation> parts;
+    int32_t at = kind == Push ? 0 : frame;
+    for (int32_t left = count; left--;)
+        parts.push_back(transfer(kind == Push, false, bits == 32 ? 2 : 3,
+                                 left ? savedRegister(left - 1) : Ra, Sp,
+                                 at -= size));
+    parts.push_back(make(bits == 32 ? O::Addw : O::Add, Sp, Sp, 0,
+                         kind == Push ? -frame : frame));
+    if (kind == ReturnZero)
+        parts.push_back(make(O::Add, A0, 0, 0));
+    if (kind >= ReturnZero)
+        parts.push_back(make(O::Jalr, 0, Ra, 0));
+    return parts;
+}
+
 /** RV64 has most of RV32's arithmetic as its instructions on words. */
 Operation
 narrow(uint32_t word)
@@ -352,4 +402,14 @@ decodeRv32(uint32_t word)
     return op;
 }
 
-} // namespace cryptoguard::builtin
+std::vector<Operation>
+decodeZcmp(uint32_t word, unsigned bits)
+{
+    std::vector<Operation> parts =
+        (word & 0x1c20) == 0x0c20 ? movePair(word) : pushOrPop(word, bits);
+    for (Operation &part : parts)
+        part.word = word & 0xffff;
+    return parts;
+}
+
+} // namespace cryptoguard::riscv
