@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,8 @@ def simulate(job: Mapping[str, Any]) -> dict[str, Any]:
     # A crossbar with no latency cannot take a fetch at tick 0.
     m5.simulate(platform["cycle_ticks"])
     m5.stats.reset()
+    # That has asked for a last dump, which would count what follows the last region.
+    atexit.unregister(m5.stats.dump)
 
     image = [(address, bytes.fromhex(digits)) for address, digits in firmware["image"]]
     system.workload.boot(_m5.crypto_guard.Firmware({**firmware, "image": image}))

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "mem/crypto_guard/core/crypto/block.hh"
+#include "mem/crypto_guard/core/macs/mac_store.hh"
 #include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard::conformance
@@ -121,8 +122,10 @@ Subject::Subject(const Config &config, uint64_t seed)
     // Of the bytes that take no transfer, some may be those of blocks.
     const Bytes of_block =
         scheme.carriedWith(scheme.footprint(scheme.layout.at(0)).counter).size;
-    tagsInEcc = storage.ecc >
-                of_block * ((storage.counters + storage.nodes) / Bytes(64));
+    tagsWithData =
+        tagsAreInline(guard.config) ||
+        storage.ecc >
+            of_block * ((storage.counters + storage.nodes) / Bytes(64));
 }
 
 Request
@@ -251,7 +254,7 @@ Subject::covers(Op op, Extent extent, const Plan &plan) const
         const auto group = scheme.layout.find(step.extent.address);
         return within(step.extent) ||
                within(scheme.carriedWith(step.extent)) ||
-               (tagsInEcc && group && within(scheme.footprint(*group).tag));
+               (tagsWithData && group && within(scheme.footprint(*group).tag));
     });
 }
 

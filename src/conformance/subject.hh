@@ -133,7 +133,7 @@ struct Subject
     bool covers(Op op, Extent extent, const Plan &plan) const;
 
     /** Whether a group's tag comes and goes with its data. */
-    bool tagsInEcc;
+    bool tagsWithData;
 };
 
 } // namespace cryptoguard::conformance

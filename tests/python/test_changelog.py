@@ -32,7 +32,11 @@ def settings_to_add(stored):
     return words
 
 
-@pytest.mark.parametrize("index", range(len(RUNS)), ids=RUNS)
+#: The sensor follows a timer, so no setting brings its figures back.
+REPEATABLE = {run: index for index, run in enumerate(RUNS) if "sensor" not in run}
+
+
+@pytest.mark.parametrize("index", REPEATABLE.values(), ids=REPEATABLE)
 def test_the_changelogs_settings_give_the_releases_cycles(row, index):
     stored = cryptoguard.load_results(RELEASE).iloc[index]
     workload, *given = RUNS[index].split()

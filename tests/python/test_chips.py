@@ -7,7 +7,7 @@ import pytest
 
 import cryptoguard
 from cryptoguard.results.columns import CAUSES
-from cryptoguard.results.designs import designs
+from cryptoguard.results.designs import Budget, designs
 from cryptoguard.settings import resolve
 from firmware_files import FLASH, MCU, PSRAM, SRAM, assemble
 
@@ -72,6 +72,7 @@ def test_write_through_follows_a_plain_model(tmp_path):
     text = "".join(f"{'sw' if write else 'lw'} t1, {at}(t0)\n" for write, at in accesses)
     program = assemble(tmp_path / "p", f"li t0, {PSRAM}\n{text}wfi")
     axes = {"dcache.size": [256, 1024], "dcache.assoc": [1, 4], "dcache.write": ["back", "through"]}
+    axes["dcache.holds"] = "data"
     results = cryptoguard.sweep(workloads=[program], settings=MCU | axes, out=tmp_path / "out")
     for result in results.to_dict("records"):
         ways, through = result["dcache.assoc"], result["dcache.write"] == "through"
@@ -122,7 +123,8 @@ def test_ranges_take_names_and_the_linkers_addresses(row):
         spans("PSRAM + flash") == spans("all") == [(FLASH, FLASH + 2**22), (PSRAM, PSRAM + 2**23)]
     )
     assert spans(f"{PSRAM:#x}:{PSRAM + 64:#x}+flash") == [*spans("flash"), (PSRAM, PSRAM + 64)]
-    flash, both = (row("rv32/sensor", MCU | {"guard.ranges": each}) for each in ("flash", "all"))
+    idle = MCU | {"dcache.size": "32KiB"}
+    flash, both = (row("rv32/sensor", idle | {"guard.ranges": each}) for each in ("flash", "all"))
     assert flash["guard_fills"] == flash["reads.flash"]
     assert both["guard_fills"] == both["reads.flash"] + both["reads.psram"]
 
@@ -132,7 +134,7 @@ def test_a_profile_names_objects_and_memories():
     whole = frame.attrs["protected_cycles"] - frame.attrs["baseline_cycles"]
     views = {view: rows.set_index("name") for view, rows in frame.groupby("view")}
     assert [rows["added_cycles"].sum() for rows in views.values()] == [whole] * 3
-    assert set(views["memory"].index) == {"flash", "psram"}
+    assert set(views["memory"].index) == {"flash", "psram", "(other work)"}
     assert set(views["data"].index[:2]) == {"curve", "frames"}
     assert frame.attrs["guard.ranges"] == f"{PSRAM:#x}:{PSRAM + 25 * 4096:#x}"
     with pytest.raises(cryptoguard.InputError, match="changes lies in no memory that can be"):
@@ -149,7 +151,7 @@ def test_a_scheme_for_read_only_memory_warns_of_writes(scheme, tmp_path):
     settings = MCU | {"guard.scheme": scheme, "guard.ranges": ["flash", "all"]}
     with pytest.warns(cryptoguard.CryptoGuardWarning, match=r"in 1 of 2 rows.*guard.ranges=flash"):
         results = cryptoguard.sweep(workloads="rv32/sensor", settings=settings, out=tmp_path)
-    gives = designs(results, 100).set_index("guard.ranges")["gives"]
+    gives = designs(results, Budget(100)).set_index("guard.ranges")["gives"]
     assert gives.to_dict() == {"flash": "secrecy", "all": "insecure"}
 
 

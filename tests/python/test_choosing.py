@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cryptoguard
-from cryptoguard.results.designs import COSTS, OVERHEAD, designs, pareto_front
+from cryptoguard.results.designs import COSTS, OVERHEAD, Budget, designs, pareto_front
 
 REPOSITORY = Path(__file__).parents[2]
 AXES = {
@@ -47,7 +47,7 @@ def test_a_budget_lists_the_designs_within_it(swept):
 
 def test_an_insecure_design_hides_no_other_and_a_failed_one_has_no_figure(swept):
     _, results = swept
-    frame = designs(results, 5).set_index("guard.scheme, guard.engine")
+    frame = designs(results, Budget(5)).set_index("guard.scheme, guard.engine")
     energy = frame["engine energy (nJ per 1,000 instructions)"]
     assert energy["zhang, sequential"] < energy["gcm, sequential"] < energy["tree, sequential"]
     assert "energy" in frame["on the front of"]["gcm, sequential"]
@@ -55,7 +55,7 @@ def test_an_insecure_design_hides_no_other_and_a_failed_one_has_no_figure(swept)
     assert frame["engine area"]["gcm, satoh-8p"] == 1.86
 
     failed = results.assign(status=results["status"].mask(results["workload"] == "fft", "timeout"))
-    assert designs(failed, 999)[OVERHEAD].isna().all()
+    assert designs(failed, Budget(999))[OVERHEAD].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,9 @@ def test_an_insecure_design_hides_no_other_and_a_failed_one_has_no_figure(swept)
     ids=str,
 )
 def test_a_design_that_does_less_beats_none_that_does_more(tmp_path, axis):
-    frame = designs(cryptoguard.sweep(workloads="basicmath", settings=axis, out=tmp_path), 5)
+    frame = designs(
+        cryptoguard.sweep(workloads="basicmath", settings=axis, out=tmp_path), Budget(5)
+    )
     assert frame[OVERHEAD].nunique() == 2
     assert frame["on the front of"].str.contains("area").all()
 
@@ -78,7 +80,7 @@ def test_an_engine_with_a_fixed_latency_has_no_published_cost(tmp_path):
     results = cryptoguard.sweep(
         workloads="crc32", settings={"guard.latency": "own,5"}, out=tmp_path
     )
-    costs = designs(results, 5).set_index("guard.latency")[[COSTS["area"], COSTS["energy"]]]
+    costs = designs(results, Budget(5)).set_index("guard.latency")[[COSTS["area"], COSTS["energy"]]]
     assert costs.loc["5"].isna().all()
     assert costs.loc["own", COSTS["area"]] > 0
 

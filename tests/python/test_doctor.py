@@ -47,5 +47,5 @@ def test_run_gives_one_json_object_with_the_contracts_fields(cli):
     assert found["overhead_pct"] == 100 * (found["protected_cycles"] / found["baseline_cycles"] - 1)
     assert found["baseline_cpi"] == found["baseline_cycles"] / found["instructions"]
     assert (found["scheme"], found["engine"], found["line_bytes"]) == ("gcm", "zhang-4p", 64)
-    assert (found["format_version"], found["engine_energy_nj"]) == (1, None)
+    assert (found["format_version"], found["protected_energy_nj"]) == (1, None)
     assert found["compiler"].startswith("zig cc 0.15.2")

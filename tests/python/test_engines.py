@@ -108,11 +108,15 @@ def test_what_an_engine_cannot_do_is_refused_with_the_reason(settings, reason):
         resolve({"guard": settings})
 
 
-def test_energy_is_given_only_where_a_paper_gives_power(row):
+def test_energy_is_from_a_papers_power_or_else_from_the_steps(row, saved):
     result = row("ecc", {"guard.engine": "sequential"})
     groups = result["guard_fills"] + result["dcache_writebacks"]
     assert result["engine_energy_nj"] == pytest.approx(groups * 5 * 19.6 / 568)
-    assert math.isnan(row("ecc")["engine_energy_nj"])
+    # A line is four blocks, and a tag takes one more of AES.
+    assert row("ecc")["engine_energy_nj"] == pytest.approx(groups * (5 * 0.1651 + 4 * 0.0577))
+    own = saved('base = "zhang-4p"\ncipher_pj = 1000\nhash_pj = 0', "own.toml")
+    assert row("ecc", {"guard.engine": own})["engine_energy_nj"] == pytest.approx(groups * 5)
+    assert math.isnan(row("ecc", {"guard.engine": "software"})["engine_energy_nj"])
     assert math.isnan(
         row("ecc", {"guard.engine": "sequential", "guard.lanes": 8})["engine_energy_nj"]
     )

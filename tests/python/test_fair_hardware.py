@@ -157,7 +157,8 @@ def test_ddr5_has_the_rows_of_its_data_sheet(row):
         *((name, {}) for name in KERNELS),
         *((f"{name}:4MiB", {"platform": "modern", "measure": "200k"}) for name in MEMORY_BOUND),
         ("gups:16MiB", {"platform": "micro2018", "measure": "50k"}),
-        *((RV32_PREFIX + name, {"platform": "mcu"}) for name in ("sensor", "patricia", "fft")),
+        *((RV32_PREFIX + name, {"platform": "mcu"}) for name in ("patricia", "fft")),
+        (RV32_PREFIX + "sensor", {"platform": "mcu", "dcache.size": "32KiB"}),
     ],
 )
 def test_a_bundled_workload_gets_no_warning_of_its_presets_defaults(workload, settings):

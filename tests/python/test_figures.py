@@ -20,7 +20,7 @@ from cryptoguard.reports.drawing import charts, labelling, styles
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.overhead import overhead_plot, series_left_out
-from cryptoguard.results.designs import MARGIN, OVERHEAD, designs
+from cryptoguard.results.designs import MARGIN, OVERHEAD, Budget, designs
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def many_workloads(few):
 def plots_of(results):
     sections = [
         chosen_section(results, "workload", None, "protected_cycles"),
-        budget_section(designs(results, 5), 5),
+        budget_section(designs(results, Budget(5)), Budget(5)),
         *cost_sections(results),
     ]
     parts = [part for section in sections for part in section.parts]
@@ -159,10 +159,10 @@ def test_a_front_has_the_intervals_of_its_designs(few):
         bars = plot.figure().axes[0].collections
         return sorted(tuple(line[:, 1]) for each in bars for line in each.get_segments())
 
-    frame = designs(few, 5)
+    frame = designs(few, Budget(5))
     expected = zip(frame[OVERHEAD] - frame[MARGIN], frame[OVERHEAD] + frame[MARGIN], strict=True)
     np.testing.assert_allclose(intervals(frame), sorted(expected))
-    assert intervals(designs(few[few["layout"] == 1], 5)) == []
+    assert intervals(designs(few[few["layout"] == 1], Budget(5))) == []
 
 
 @pytest.mark.skipif(not shutil.which("pdffonts"), reason="Poppler is not installed")

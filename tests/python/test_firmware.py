@@ -8,14 +8,24 @@ import pytest
 
 import cryptoguard
 from cryptoguard.programs.catalog import KERNELS
-from firmware_files import FLASH, MCU, PSRAM, SRAM, VIRT, assemble, build, under_qemu
+from firmware_files import (
+    FINISH,
+    FLASH,
+    MCU,
+    PSRAM,
+    SEMIHOST,
+    SRAM,
+    VIRT,
+    assemble,
+    build,
+    under_qemu,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
 
 FIGURES = ["instructions", "baseline_cycles", "protected_cycles", "dcache_fills", "ending"]
-FIGURES += ["dcache_writebacks", "dcache_reads", "added_engine_cycles"]
-SEMIHOST = ".option norvc; slli zero, zero, 31; ebreak; srai zero, zero, 7"
-FINISH = "li t0, 0x100000; li t1, 0x5555; sw t1, 0(t0)"
+FIGURES += ["dcache_writebacks", "dcache_reads", "added_engine_cycles", "interrupts", "regions"]
+FIGURES += ["protected_region_percentiles", "protected_interrupt_percentiles", "overloaded"]
 
 
 @pytest.fixture(scope="module", params=[32, 64])
@@ -101,7 +111,10 @@ def test_the_sensor_gives_the_sums_that_python_does(printed):
         last[sample] = value
     for change in changes:
         digest = (digest * 1000003 + change) % 2**64
-    assert printed("rv32/sensor", MCU) == f"sensor ticks=24 digest={digest:016x}\n".encode()
+    assert (
+        printed("rv32/sensor", MCU | {"guard.scheme": "ctr", "dcache.size": "32KiB"})
+        == f"sensor missed=0 digest={digest:016x}\n".encode()
+    )
 
 
 HANDLER = "la t0, 9f; csrw mtvec, t0; {}; .balign 4; 9: j 9b"
@@ -111,9 +124,10 @@ GOOD_ENDS = {
     FINISH: "finisher",
     "li t0, 1; sw t0, tohost, t1; .data; .globl tohost; tohost: .word 0": "tohost",
     "li a7, 93; li a0, 0; ecall": "ecall",
-    "1: j 1b": f"at pc {FLASH:#x} it is in an empty loop",
+    "1: j 1b": f"at pc {FLASH:#x} in _start it is in an empty loop",
     f"{TIMER}; 1: nop; wfi; j 1b": "empty loop",
     "csrsi mstatus, 8; wfi": "waits for an interrupt that cannot come",
+    "call main; j .; main: li a0, 0; ret": "in _start it is in an empty loop",
     HANDLER.format("ecall"): "empty loop",
     HANDLER.format(f"{TIMER}; csrsi mstatus, 8; 1: j 1b"): "empty loop",
 }
@@ -132,6 +146,19 @@ BAD_ENDS = {
     f"li a0, 4; li a1, 8; {SEMIHOST}": ("segfault", "semihosting call points at 0x8"),
     "li t0, 0x60000020; 1: lw t1, 0(t0); beqz t1, 1b": ("stuck", "device at 0x60000020"),
     f"li t0, {PSRAM}; 1: lw t1, 0(t0); beqz t1, 1b": ("stuck", "nothing can end it"),
+    "call main; j .; main: li t0, 0x800; csrw mie, t0; csrsi mstatus, 8; 1: wfi; j 1b": (
+        "stuck",
+        "in main it waits for an interrupt that cannot come",
+    ),
+    "call main; j .; main: li t0, 0x60000000; li t1, '!'; sb t1, 0(t0); j .": (
+        "stuck",
+        "halted before main returned.*ends_in=main; the last line that it printed is '!'",
+    ),
+    f"{TIMER}; csrsi mstatus, 8; call vAssertCalled; vAssertCalled: j .": (
+        "aborted",
+        "has failed: at pc .* in vAssertCalled",
+    ),
+    "call main; j .; main: li a0, 3; ret": ("wrong-exit", "status 3"),
     "1: addi t0, t0, 1; j 1b": ("instruction-limit", "still running"),
 }
 
@@ -153,6 +180,13 @@ def test_firmware_that_goes_wrong_has_no_figure(text, backend, tmp_path):
     status, pattern = BAD_ENDS[text]
     assert results["status"][0] == status, results["message"][0]
     assert results["message"].str.contains(pattern)[0], results["message"][0]
+
+
+def test_a_halt_is_a_good_end_in_a_function_that_is_named(tmp_path, row):
+    program = assemble(tmp_path / "p", "call main; j .; main: j .")
+    assert row(program, MCU | {"ends_in": "main"})["status"] == "ok"
+    with pytest.raises(cryptoguard.InputError, match="ends_in: .* did you mean 'main'"):
+        row(program, MCU | {"ends_in": "mian"})
 
 
 def test_firmware_that_never_ends_gets_advice(tmp_path, cli, at_start):
@@ -198,6 +232,10 @@ PLATFORMS = [
     {"guard.group": 128, "guard.engines": "per-channel", "warmup": 5000, "measure": 50_000},
     {"guard.timestamp_bits": 1, "memories.sram.on_chip": False, **SMALL, "measure": 20_000},
     {"icache.size": 0, "dcache.size": 0, "guard.scheme": "prince", "measure": 40_000},
+    {"memories.flash.scheme": "ctr", "memories.psram.scheme": "ascon", "region": "all"},
+    {"guard.scheme": "gcm", "guard.mac_place": "inline", "guard.mac_bytes": 8},
+    {"guard.scheme": "xts", "guard.protect": "data", "dcache.size": 512, "region": "all"},
+    {"guard.scheme": "xts", "dcache.size": "32KiB", "measure": "7.5ms", "region": "all"},
 ]  # fmt: skip
 
 
@@ -222,8 +260,10 @@ def test_both_hosts_give_traps_and_interrupts_the_same_cycles(machine, on_chip, 
     assert ours[FIGURES].to_dict() == theirs[FIGURES].to_dict()
 
 
-@pytest.mark.parametrize("key", ["dcache.write=through", "skip=5"])
+@pytest.mark.parametrize(
+    "key", ["dcache.write=through", "skip=5", "dma.lcd.memory=psram dma.lcd.rate=1MB/s"]
+)
 def test_gem5_refuses_by_name_what_it_cannot_do(key, gem5, cli):
-    done = cli("run", "rv32/sensor", "--backend=gem5", "--set", key)
+    done = cli("run", "rv32/sensor", "--backend=gem5", *(f"--set={each}" for each in key.split()))
     assert done.returncode == 2
-    assert key.split("=")[0] in done.stderr
+    assert key.split("=")[0].removesuffix(".memory") in done.stderr

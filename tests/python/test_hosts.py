@@ -38,13 +38,7 @@ def test_a_queue_that_chooses_the_host_says_so(row, recwarn):
         assert row("fft", {**SHORT, "guard.queue": 63})["timing"] == "estimate"
 
 
-@pytest.mark.parametrize("workload", ["rv32/sensor", "rv32/patricia"])
-@pytest.mark.parametrize("scheme", ["xts", "gcm"])
-def test_both_hosts_time_firmware_on_a_chips_memories(row, workload, scheme):
-    chip = {"platform": "mcu", "guard.scheme": scheme, "icache.size": "2KiB", "measure": "300k"}
-    batched, events = row(workload, chip), row(workload, {**chip, "host": "events"})
-    assert (events["status"], events["timing"]) == ("ok", "estimate")
-    for column in ("instructions", "reads.flash", "reads.psram", "guard_fills"):
-        assert events[column] == batched[column]
-    for column in ("baseline_cycles", "protected_cycles"):
-        assert events[column] == pytest.approx(batched[column], rel=0.002)
+def test_firmware_keeps_its_exact_clock_whatever_the_host(row):
+    with pytest.warns(cryptoguard.CryptoGuardWarning, match="runs on the batched host"):
+        result = row("rv32/crc32", {"platform": "mcu", "host": "events", **SHORT})
+    assert (result["status"], result["timing"]) == ("ok", "exact")

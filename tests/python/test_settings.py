@@ -133,14 +133,18 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
     serial = {"memory.latency": 3, "memory.bus_bytes": 8, "dcache.write": "through"}
     serial["host"] = "events"
     del others["l3.size"], others["loop"]
-    assert others.keys() | serial.keys() | {"l3.size", "loop", "l2.prefetcher"} == KEYS.keys()
+    chip = {"idle": "main", "ends_in": "main", "dcache.holds": "data", "measure": "1ms"}
+    # Energy is worked out afterwards, so the powers share their runs.
+    rest = {"l3.size", "loop", "l2.prefetcher", "power.active", "power.sleep"}
+    assert others.keys() | serial.keys() | chip.keys() | rest == KEYS.keys()
     planner = Planner(choose_backend("builtin"), Limits())
     points = [base, *({**base, key: value} for key, value in others.items())]
     points += [{"guard.scheme": "tree"}]
     points += [{"guard.scheme": "tree", key: value} for key, value in serial.items()]
     points += [{**base, "l2.size": "64k", "l3.size": "1M"}]
     points += [{**base, "l2.size": "64k", "l2.prefetcher": "stride"}]
-    points += [{**base, "measure": 1, "loop": True}]
+    points += [{**base, "measure": 1, "loop": True}, {"platform": "mcu"}]
+    points += [{"platform": "mcu", key: value} for key, value in chip.items()]
     keys = {planner.pair(bundled("ecc"), resolve(each))[1].key for each in points}
     assert len(keys) == len(points)
 

@@ -1,6 +1,7 @@
 /* A sensor's firmware, which uses all of platform=mcu. A timer wakes it for
  * each frame. It calibrates the samples with a table in flash, keeps the
- * frames in PSRAM, and sums their changes in SRAM. */
+ * frames in PSRAM, and sums their changes in SRAM. Each frame is a marked
+ * region, and must be done before the next is due. */
 
 #include <inttypes.h>
 
@@ -34,6 +35,12 @@ static volatile unsigned ticks;
 
 #define WRITE_CSR(name, value)                                                \
     __asm__ volatile("csrw " #name ", %0" : : "r"(value) : "memory")
+
+#define MARKER(function)                                                      \
+    __asm__ volatile("li a0, 0; li a1, 0; .word %0 << 25 | 0x7b"              \
+                     :                                                        \
+                     : "i"(function)                                          \
+                     : "a0", "a1", "memory")
 
 int
 putchar(int character)
@@ -72,17 +79,21 @@ main(void)
     WRITE_CSR(mtvec, on_timer);
     WRITE_CSR(mie, 1 << 7);
     WRITE_CSR(mstatus, 1 << 3);
+    unsigned missed = 0;
     for (unsigned frame = 1; frame <= FRAMES; frame++) {
         while (ticks < frame)
             __asm__ volatile("wfi");
+        MARKER(0x5a);
         calibrate(&sensor, frames[frame]);
         compare(frames[frame], frames[frame - 1]);
+        MARKER(0x5b);
+        missed += ticks > frame;
     }
     WRITE_CSR(mie, 0);
 
     uint64_t digest = 0;
     for (int i = 0; i < SAMPLES; i++)
         digest = digest_add(digest, changes[i]);
-    printf("sensor ticks=%u digest=%016" PRIx64 "\n", ticks, digest);
+    printf("sensor missed=%u digest=%016" PRIx64 "\n", missed, digest);
     return 0;
 }

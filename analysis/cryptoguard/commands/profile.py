@@ -107,19 +107,20 @@ def profile(
         )
         base, guarded = _measured(planner, ready, machines)
         before, after, factor = at_work(base, guarded)
+        cycles = round(before[stat.cycles])
+        added = round(after[stat.cycles]) - cycles
         assert guarded.profile
 
         places: Places
         group = max(each["guard.group"] for each in (point, *point.others))
         if base.profile and (image := firmware.firmware_of(ready)):
             places = ChipPlaces(symbols, firmware.windows_of(image, point.platform))
-            frame = chip_frame(base.profile, guarded.profile, factor, symbols, places, group)
+            frame = chip_frame(base.profile, guarded.profile, factor, added, symbols, places, group)
         else:
             segments = read_image(ready.program).segments
             places = Places(guarded.profile, symbols, max(at + size for at, _, size in segments))
             frame = profile_frame(guarded.profile, symbols, places, group)
-        cycles = round(before[stat.cycles])
-        frame.attrs = {"baseline_cycles": cycles, "protected_cycles": round(after[stat.cycles])}
+        frame.attrs = {"baseline_cycles": cycles, "protected_cycles": cycles + added}
         if names := [name for name in ([protect] if isinstance(protect, str) else protect) if name]:
             ranges = _ranges(places, names, group)
             narrowed = resolve({**given, "guard.ranges": ranges})

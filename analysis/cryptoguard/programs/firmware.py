@@ -32,6 +32,8 @@ _MACHINE_MODE = (
     (0xF000307F, 0x30002073),
     (0xFFFFFFFF, 0x01F01013),
 )
+#: A process cannot end but by ecall, m5_exit or m5_fail.
+_PROCESS_ENDS = (0x73, 0x21 << 25 | 0x7B, 0x22 << 25 | 0x7B)
 #: The extensions that the core has, and then those that add no instruction to machine mode's.
 _EXTENSIONS = re.compile(
     r"[iemafdcb]|zicsr|zifencei|zicntr|zihpm|zicond|zicbo[mp]|zihint\w+|zmmul|zaamo|zalrsc"
@@ -69,9 +71,11 @@ class Firmware:
     def is_evidently_bare(self) -> bool:
         """Of a program that does not load its own headers, as one for Linux does."""
         moved = any(each.data and each.address != each.load_address for each in self.pieces)
-        code = (word for each in self.pieces if each.is_code for word in instructions_in(each.data))
+        if self.bits == 32 or moved or self.tohost:
+            return True
+        code = {word for each in self.pieces if each.is_code for word in instructions_in(each.data)}
         privileged = (word & mask == bits for word in code for mask, bits in _MACHINE_MODE)
-        return self.bits == 32 or moved or any(privileged)
+        return any(privileged) or code.isdisjoint(_PROCESS_ENDS)
 
 
 def _pieces(elf: Any, loads: Sequence[Any]) -> Iterator[Piece]:

@@ -199,7 +199,8 @@ MEANINGS = {
         "added_rmw_cycles": "Their wait for a write-back to read and check its group, or to "
         "update the tree.",
         "added_rekey_cycles": "Their wait for the re-encryption after an overflow.",
-        "added_waiting_cycles": "Any other wait for the engine or for memory, less the baseline's.",
+        "added_waiting_cycles": "Any other wait for the engine or for memory, less the baseline's. "
+        "For firmware that looks at the time, it also has any further instructions.",
     },
     "Caches": {
         "llc_mpki": "The baseline's misses in its last cache, per 1,000 instructions: those of "

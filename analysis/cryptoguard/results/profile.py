@@ -12,6 +12,7 @@ from cryptoguard.results.measurement import Profile
 from cryptoguard.settings import chip
 
 HEAP, STACK, INSTRUCTIONS = "heap", "stack", "instructions"
+_OTHER_WORK = "(other work)"
 _PAGE = 4096
 #: The stack's 64 MiB lie at the top of the address space.
 _STACK_FROM = 2**63 - (64 << 20) - _PAGE
@@ -115,9 +116,18 @@ def profile_frame(profile: Profile, symbols: Symbols, places: Places, group: int
 
 
 def chip_frame(
-    base: Profile, guarded: Profile, factor: float, symbols: Symbols, places: ChipPlaces, group: int
+    base: Profile,
+    guarded: Profile,
+    factor: float,
+    whole: int,
+    symbols: Symbols,
+    places: ChipPlaces,
+    group: int,
 ) -> pd.DataFrame:
-    """From all that each run waited for. The protected run's figures are scaled by the factor."""
+    """From all that each run waited for. The protected run's figures are scaled by the factor.
+
+    `whole` is the added cycles. Runs that see their own time may differ in more than their waits.
+    """
 
     def waits(profile: Profile, scale: float) -> dict[str, Counter[str]]:
         # Fetches are booked at 0 among the data, and at their own addresses apart.
@@ -139,6 +149,7 @@ def chip_frame(
     added = {view: after[view].copy() for view in ("code", "data", "memory")}
     for view, totals in added.items():
         totals.subtract(before[view])
+        totals.update({_OTHER_WORK: rest} if (rest := whole - totals.total()) else {})
     frame = _frame(added, places, group)
     named = list(zip(frame["view"], frame["name"], strict=True))
     # A function that moves takes its instructions along, and not its data.

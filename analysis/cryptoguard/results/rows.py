@@ -10,6 +10,7 @@ from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.results import chip_figures, energy
 from cryptoguard.results.columns import (
     CAUSES,
+    COLUMNS,
     COUNTS,
     FORMAT_VERSION,
     METADATA,
@@ -148,7 +149,12 @@ def _causes(
     causes["added_waiting_cycles"] += guarded.get(stat.writeCycles, 0) - base.get(
         stat.writeCycles, 0
     )
-    return {column: round(cycles) for column, cycles in causes.items()}
+    whole = {column: round(cycles) for column, cycles in causes.items()}
+    if chip_figures.is_timed(base):
+        # Its runs also differ in their instructions, as when one meets more ticks.
+        added = round(guarded[stat.cycles]) - round(base[stat.cycles])
+        whole["added_waiting_cycles"] += added - sum(whole.values())
+    return whole
 
 
 def _of_the_caches(run: Mapping[str, float]) -> dict[str, Any]:
@@ -256,6 +262,7 @@ def make_row(
         "dcache_bytes": caches.get("dcache.size"),
         "icache_bytes": caches.get("icache.size"),
         "line_bytes": point["line"],
+        **{name: "" for name in COLUMNS if name.endswith("_percentiles")},
         **(_measured(workload, point, base, guarded) if has_figures else {}),
         **point.storage,
         "config": "",

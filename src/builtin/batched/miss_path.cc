@@ -79,7 +79,7 @@ MissPath::clean(uint64_t cycle, Address line, bool was_dirty)
                                "with an L2; use --backend gem5");
     const uint64_t sent = timeOf(cycle + 1);
     if (was_dirty)
-        writeBack(sent, line);
+        writeBack(sent + 1, line);
     resumeAt(cycle + 1, sent + 2);
 }
 

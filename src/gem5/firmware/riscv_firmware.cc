@@ -355,7 +355,10 @@ RiscvFirmware::decide(uint16_t low)
 {
     constexpr uint32_t Nop = 0x13, Flushes = 2 << 20;
     replacement.reset();
-    claimed = false;
+    claimed = returns = false;
+    // gem5's cm.popretz leaves a0 as it was.
+    if (firmware.hasZcmp && (low & 0xff03) == 0xbc02)
+        setReg(A0, 0);
     // Only these are worth reading whole.
     const unsigned opcode = low & 0x7f;
     if (opcode != 0x73 && opcode != 0x2f && opcode != 0x0f &&
@@ -371,9 +374,8 @@ RiscvFirmware::decide(uint16_t low)
     } else if (cg::Board::managesLine(word) && !(word >> 20)) {
         // A dirty line may be written back at any time, and so also now.
         replacement = word | Flushes;
-    } else if (word == cg::Board::Mret && !inUserMode()) {
-        board->returning();
     }
+    returns = word == cg::Board::Mret && !inUserMode();
 }
 
 void
@@ -391,6 +393,8 @@ RiscvFirmware::inspect(PacketPtr fetched)
         if (claimed)
             board->execute(pc(), word);
     }
+    if (returns && is_second == straddles)
+        board->returning();
 }
 
 bool

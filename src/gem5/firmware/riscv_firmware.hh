@@ -130,7 +130,7 @@ class RiscvFirmware : public Workload, private cryptoguard::Hart
     std::optional<uint32_t> replacement;
     /** The cause and the address of an exception that the CPU would miss. */
     std::optional<std::pair<uint64_t, uint64_t>> exception;
-    bool claimed = false, refused = false, stopped = false;
+    bool claimed = false, returns = false, refused = false, stopped = false;
 };
 
 } // namespace gem5

@@ -296,6 +296,9 @@ Semihosting::answer(uint64_t operation)
         write(block + firmware.bits / 8, bytesOf(firmware.commandLine.size()));
         return 0;
     case HeapInfo: {
+        // Some C libraries give the block itself, and not a pointer to it.
+        if (!firmware.memoryAt(argument(0)))
+            return failed(EFAULT);
         // The heap grows up, and the stack down, in the same room.
         const std::string low = bytesOf(firmware.heap.address.value),
                           high = bytesOf(firmware.heap.end().value);

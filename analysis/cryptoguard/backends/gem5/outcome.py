@@ -139,6 +139,15 @@ def _figures(stats: Dump, machine: Machine) -> dict[str, float]:
         stat.dcacheFills: total(rf"dcache\.({_READS}|{_WRITES})\.mshrMisses::total"),
         stat.dcacheWritebacks: total(r"dcache\.writebacks::total"),
     }
+    if machine.platform["dcache.holds"] == "all":
+        # The one cache has counted the fetches among its reads.
+        fetches, misses = (
+            total(rf"dcache\.ReadReq\.{n}::cpu\.inst") for n in ("accesses", "misses")
+        )
+        figures |= {stat.icacheAccesses: fetches, stat.icacheMisses: misses}
+        figures[stat.dcacheReads] -= fetches
+        figures[stat.dcacheReadMisses] -= misses
+        figures[stat.dcacheFills] -= misses
     return figures | outer_figures(stats, machine) | memory_figures(stats, machine)
 
 
