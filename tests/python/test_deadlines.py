@@ -99,7 +99,7 @@ def test_firmware_that_rests_after_its_work_is_never_overloaded(loop, row):
 
 
 def test_measure_takes_a_time(loop, row):
-    whole, cut = row(loop(LIGHT), XTS), row(loop(LIGHT), XTS | {"measure": "0.0405 s"})
+    whole, cut = row(loop(LIGHT), XTS), row(loop(LIGHT), {"guard.scheme": "xts", "measure": "0.0405 s"})
     assert (cut["measure"], cut["interrupts"], cut["ending"]) == (
         "40.5ms",
         40,

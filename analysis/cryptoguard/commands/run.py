@@ -87,7 +87,6 @@ def run(
 def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """From all the arguments of `run`, its row as a plain record, with None for a gap."""
     given = parse_settings(arguments["settings"] or {})
-    point = resolve(given)
     limits = limits_from(arguments["max_instructions"], arguments["timeout"])
     tolerance = tolerance_from(arguments["unequal_work"])
     named = find_workload(arguments["workload"], arguments["args"], mibench=arguments["mibench"])
@@ -95,8 +94,7 @@ def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
         printed, dump = (destination(arguments[name], found) for name in ("stdout", "dump_memory"))
         host = choose_backend(arguments["backend"], arguments["gem5"])
         (found,) = recognised(host, [found], arguments)
-        if recorded := recorded_settings([found], given):
-            point = resolve(recorded | given)
+        point = resolve(recorded_settings([found], given) | given)
         (ready,) = checked(host, [found], [point])
         if dump:
             point.check_one_guard("a dump")

@@ -46,11 +46,10 @@ _Work = tuple[Backend, list[Workload], list[Point]]
 
 def _on_ours(plan: Experiment, gem5: PathLike | None) -> _Work:
     found = plan.find_workloads()
-    points = plan.points(len(found))
     host = choose_backend(plan.options.get("backend"), gem5)
     found = recognised(host, found, plan.options)
-    if recorded := recorded_settings(found, plan.axes):
-        points = plan.points(len(found), lambda given: resolve({**recorded, **given}))
+    recorded = recorded_settings(found, plan.axes)
+    points = plan.points(len(found), lambda given: resolve({**recorded, **given}))
     weighting.check(found, points)
     return host, checked(host, found, points, weights=True), points
 
@@ -156,7 +155,10 @@ def sweep(
         )
         folder.write_rows(SIMPOINTS, intervals)
         folder.write_rows(RESULTS, results)
-        attacks = attacks_on_schemes(plan.points(1), **plan.attacks) if plan.attacks else None
+        attacks = None
+        if plan.attacks:
+            on_a_chip = not plan.config and any(each.is_firmware for each in found)
+            attacks = attacks_on_schemes(points if on_a_chip else plan.points(1), **plan.attacks)
         folder.write_rows(ATTACKS, attacks)
         write_report(directory, results)
     return results

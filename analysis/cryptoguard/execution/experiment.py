@@ -72,7 +72,7 @@ def _axis(name: str, given: Any, base: Path) -> list[Any]:
     if not listed:
         raise InputError(f"{name} has no values")
     parsed = [parse_value(name, each) for each in listed]
-    if name in ("guard.engine", "platform"):
+    if name == "platform" or name.endswith(".engine"):
         parsed = [str(path_from(base, each)) if is_toml(each) else each for each in parsed]
     return list(dict.fromkeys(parsed))
 

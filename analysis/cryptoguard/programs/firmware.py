@@ -190,7 +190,8 @@ def _misfit(firmware: Firmware, platform: Mapping[str, Any]) -> str:
 
 def platform_for(workloads: Sequence[Workload], given: Collection[str]) -> dict[str, Any]:
     """The preset that holds them, if they are firmware and the user has described no chip."""
-    chosen = any(key == "platform" or key.startswith("memories.") for key in given)
+    places = (key for key in given if key.startswith("memories.") and key.endswith(".start"))
+    chosen = "platform" in given or any(places)
     if chosen or not all(each.is_firmware for each in workloads):
         return {}
     images = list(filter(None, map(firmware_of, workloads)))

@@ -305,5 +305,10 @@ def make_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     listed = list(rows)
     kinds = kinds_among(dict.fromkeys(name for row in listed for name in row))
     settings = settings_among(kinds)
-    frame = pd.DataFrame([_with_blanks(row, settings) for row in listed], columns=list(kinds))
-    return frame.astype({name: kind for name, kind in kinds.items() if kind != "object"})
+    filled = [_with_blanks(row, settings) for row in listed]
+
+    def column(name: str, kind: str) -> Any:
+        cells = [row.get(name) for row in filled]
+        return cells if kind == "object" else pd.array(cells, kind)  # type: ignore[call-overload]
+
+    return pd.DataFrame({name: column(name, kind) for name, kind in kinds.items()})

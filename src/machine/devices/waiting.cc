@@ -54,15 +54,15 @@ Waiting::watches(uint64_t pc, uint32_t word)
 
 /**
  * A loop's time counts as work until it is found. So where time matters, no
- * two looks lie further apart than a thousandth of the run so far.
+ * two looks lie further apart than a thousandth of the run so far. Elsewhere a
+ * look only tells whether the firmware is stuck.
  */
 uint64_t
 Waiting::due() const
 {
-    constexpr uint64_t Least = 32, Most = 1 << 18;
     return lastLook + (board.clock.isLookedAt()
-                           ? std::clamp(lastLook / 1000, Least, Most)
-                           : Most);
+                           ? std::max<uint64_t>(lastLook / 1000, 32)
+                           : std::max<uint64_t>(lastLook / 4, 1 << 18));
 }
 
 void
