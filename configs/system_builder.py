@@ -168,7 +168,7 @@ def _add_guards(
     """The port to which each memory off chip connects, and the bytes that tags need in the last."""
     left = [each for each in platform["memories"] if each["dram"] or each["bus"]]
     named = {f"guard{index}": each for index, each in enumerate(guard.get("others", ()))}
-    ports = {}
+    ports: dict[str, Any] = {}
     for name, each in {**named, "guard": guard}.items():
         own = [m for m in left if "memories" not in each or m["name"] in each["memories"]]
         left = [memory for memory in left if memory not in own]

@@ -187,30 +187,47 @@ TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)
     }
 }
 
-TEST_F(Builtin, BothHostsTimeFirmwareAlike)
+TEST_F(Builtin, RandomFirmwareEndsWithAStatus)
 {
-    const Segment code = guest(randomAccesses(random)).segments[0];
-    FirmwareGuest program;
-    program.memory_bytes = DataBytes;
-    Firmware &chip = program.firmware;
-    chip.bits = 64;
-    chip.entry = CodeAt;
-    chip.image = {{CodeAt, code.bytes}};
-    chip.memories = {
-        {"flash", {Address(CodeAt), Bytes(DataAt - CodeAt)}, true, 0, 0},
-        {"sram", {Address(DataAt), Bytes(0x3000)}, false, 2, 3}};
-    chip.devices = {{"harmless", {Address(DataAt + 0x3000), Bytes(4096)}, 0}};
-    chip.coreHertz = chip.timerHertz = 1;
-    chip.stdinPath = chip.stdoutPath = chip.stderrPath = root / "stdin";
+    // wfi, mret, ecall, rdcycle, and writes to mstatus, mie and PMP.
+    const std::vector<uint32_t> rare = {0x10500073, 0x30200073, Ecall,
+                                        0xc00022f3, 0x30029073, 0x30429073,
+                                        0x3a029073, 0x3b029073};
+    std::set<std::string> seen;
+    for (int trial = 0; trial < 300; trial++) {
+        // Its handler, which comes next, goes on after whatever has trapped.
+        std::vector<uint32_t> code = {
+            0x00000297, addImmediate(5, 5, 16), 0x30529073, 0x0140006f,
+            0x341022f3, addImmediate(5, 5, 4),  0x34129073, 0x30200073};
+        while (code.size() < 200)
+            code.push_back(random() % 3   ? (random() & ~0x7f) | 0x13
+                           : random() % 4 ? rare[random() % rare.size()]
+                                          : random());
+        FirmwareGuest program;
+        program.memory_bytes = DataBytes;
+        program.max_instructions = 20000;
+        Firmware &chip = program.firmware;
+        chip.bits = random() % 2 ? 32 : 64;
+        chip.hasZcmp = random() % 2;
+        chip.entry = CodeAt;
+        chip.image = {{CodeAt, guest(code).segments[0].bytes}};
+        chip.memories = {
+            {"sram", {Address(0), Bytes(0x3000)}, false, 2, 3, 0},
+            {"ram", {Address(CodeAt), Bytes(0x3000)}, false, 0, 0, CodeAt}};
+        chip.coreHertz = 16;
+        chip.timerHertz = 1;
+        chip.measureCycles = random() % 2 * 50000;
+        chip.stdinPath = chip.stdoutPath = chip.stderrPath = root / "stdin";
+        chip.noticesPath = chip.endingPath = root / "stdin";
 
-    const MachineSpec spec = machine(paperConfig());
-    const Measurement batched = execute(program, {{spec}})[0],
-                      events = simulate({&program}, spec);
-    EXPECT_EQ(events.exit_status, 7);
-    for (const char *name : {"instructions", "cycles", "fills"})
-        EXPECT_EQ(events.figures.at(name), batched.figures.at(name)) << name;
-    // An out-of-order core has no way to a memory on chip.
-    EXPECT_EQ(simulate({&program}, outOfOrder({})).status, "error");
+        MachineSpec spec = machine(paperConfig());
+        spec.unified = random() % 2;
+        spec.icache.bytes *= !spec.unified;
+        const Measurement result = execute(program, {{spec}})[0];
+        EXPECT_NE(result.status, "error") << trial << ": " << result.message;
+        seen.insert(result.status);
+    }
+    EXPECT_GE(seen.size(), 3);
 }
 
 TEST_F(Builtin, AnyMachineUnderLoadKeepsItsDataAndItsControl)

@@ -185,7 +185,7 @@ def test_firmware_that_goes_wrong_has_no_figure(text, backend, tmp_path):
 def test_a_halt_is_a_good_end_in_a_function_that_is_named(tmp_path, row):
     program = assemble(tmp_path / "p", "call main; j .; main: j .")
     assert row(program, MCU | {"ends_in": "main"})["status"] == "ok"
-    with pytest.raises(cryptoguard.InputError, match="ends_in: .* did you mean 'main'"):
+    with pytest.raises(cryptoguard.InputError, match=r"ends_in: .* did you mean 'main'"):
         row(program, MCU | {"ends_in": "mian"})
 
 

@@ -1,4 +1,4 @@
-"""User mode, PMP, the PLIC, HTIF and the newer extensions: firmware runs as itself, or not at all."""
+"""User mode, PMP, the PLIC, HTIF and newer extensions: firmware runs as itself, or not at all."""
 
 import random
 
@@ -143,7 +143,8 @@ def test_semihosting_renames_a_file_and_names_the_heap(as_in_qemu):
 
     calls = [(1, "made"), (0x0F, "names"), (0x0E, "names"), (0x0E, "new"), (0x0D, "temporary")]
     text = f"""{"; ".join(call(*each) for each in calls)}
-        li a0, 0x16; la a1, info; {SEMIHOST}; lw t0, heap; la t1, heap; sltu t0, t1, t0; sb t0, 0(s1)
+        li a0, 0x16; la a1, info; {SEMIHOST}
+        lw t0, heap; la t1, heap; sltu t0, t1, t0; sb t0, 0(s1)
         .pushsection .data; .balign 4; made: .word 1f, 4, 1; names: .word 1f, 1; new: .word 2f, 1
         temporary: .word room, 0, 200; info: .word heap; heap: .zero 16; room: .zero 200
         1: .asciz "a"; 2: .asciz "b"; .popsection"""

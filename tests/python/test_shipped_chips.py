@@ -166,9 +166,7 @@ def test_a_chip_that_cannot_be_gets_its_cause(settings, cause):
 
 
 def test_an_attack_is_of_one_guard():
-    with pytest.raises(
-        cryptoguard.InputError, match="choose the memories of one with guard.ranges"
-    ):
+    with pytest.raises(cryptoguard.InputError, match="choose the memories of one with"):
         cryptoguard.attack("rv32/sensor", MCU | EACH_ITS_OWN)
     one = MCU | {"memories.flash.scheme": "ctr", "guard.ranges": "psram", "dcache.size": 1024}
     assert cryptoguard.attack("rv32/sensor", one, kinds="spoof", trials=5)["detected"][0] == 5

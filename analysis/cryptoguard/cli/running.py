@@ -45,16 +45,21 @@ def _chip_lines(row: dict[str, Any]) -> dict[str, Any]:
         return f"{cycles:,} cycles ({values.show_time(cycles / values.hertz(row['clock']))})"
 
     load = _both(row, "load_pct", "{:.1f}%".format)
+    if load and row["overloaded"]:
+        is_bound = row["baseline_load_pct"] >= 100
+        load = f"at least {load}: overloaded either way" if is_bound else f"{load}: overloaded"
     underruns = row | {"protected_dma_underruns": row["dma_underruns"]}
     return {
-        "load": load and load + ": overloaded" * row["overloaded"],
+        "load": load,
         "regions": row["regions"],
         "  longest": _both(row, "region_max_cycles", time),
         "  99th percentile": _both(row, "region_p99_cycles", time),
         "interrupts": row["interrupts"],
         "  longest latency": _both(row, "interrupt_max_cycles", time),
         "DMA underruns": _both(underruns, "dma_underruns", "{:,}".format),
-        "energy": _both(row, "energy_nj", lambda nj: f"{nj / 1000:,.1f} µJ"),
+        "energy" + " in the regions" * bool(row["regions"]): _both(
+            row, "energy_nj", lambda nj: f"{nj / 1000:,.1f} µJ"
+        ),
     }
 
 

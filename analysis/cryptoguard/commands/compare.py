@@ -11,7 +11,7 @@ import pandas as pd
 
 from cryptoguard.backends.gem5.stats import read_dump
 from cryptoguard.backends.gem5.summary import CoreWork, Summary, each_core, summarise
-from cryptoguard.results.rows import WORK_TOLERANCE
+from cryptoguard.results.failures import WORK_TOLERANCE
 from cryptoguard.support.errors import InputError, warn
 from cryptoguard.support.files import PathLike
 

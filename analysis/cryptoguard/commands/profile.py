@@ -15,13 +15,15 @@ from cryptoguard.execution.planning import Planner
 from cryptoguard.programs import firmware
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.elf import read_image
+from cryptoguard.programs.flash_image import firmware_of
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.symbols import Symbols
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.chip_figures import is_timed
+from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import Measurement, stat
 from cryptoguard.results.profile import ChipPlaces, Places, as_setting, chip_frame, profile_frame
-from cryptoguard.results.rows import at_work, failure_of
+from cryptoguard.results.rows import at_work
 from cryptoguard.settings import resolve
 from cryptoguard.settings.hosts import check_batched
 from cryptoguard.support.errors import InputError, RunError, unknown, warn
@@ -113,7 +115,7 @@ def profile(
 
         places: Places
         group = max(each["guard.group"] for each in (point, *point.others))
-        if base.profile and (image := firmware.firmware_of(ready)):
+        if base.profile and (image := firmware_of(ready)):
             places = ChipPlaces(symbols, firmware.windows_of(image, point.platform))
             frame = chip_frame(base.profile, guarded.profile, factor, added, symbols, places, group)
         else:

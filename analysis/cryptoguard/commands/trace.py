@@ -20,8 +20,8 @@ from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
+from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import stat
-from cryptoguard.results.rows import failure_of
 from cryptoguard.settings import Point, parse_settings, resolve
 from cryptoguard.support.errors import InputError, RunError, warn
 from cryptoguard.support.files import PathLike, replacing

@@ -9,6 +9,7 @@ from typing import Any
 from cryptoguard.backends.base import CACHE_KEYS, Backend, Limits
 from cryptoguard.programs import firmware, traces
 from cryptoguard.programs.elf import read_image
+from cryptoguard.programs.flash_image import firmware_of
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.recognition import recognise
 from cryptoguard.programs.workload import Workload
@@ -48,7 +49,7 @@ def _recognised(backend: Backend, workload: Workload) -> Workload:
             raise InputError(
                 f"{workload.name} is a program, so it takes no {min(workload.trace_options)}"
             )
-        read = None if image.header_table else firmware.firmware_of(workload)
+        read = None if image.header_table else firmware_of(workload)
         is_firmware = bool(read and read.is_evidently_bare())
         return replace(
             workload, compiler=workload.compiler or image.compiler, is_firmware=is_firmware

@@ -18,8 +18,8 @@ from cryptoguard.backends.base import ALONE, DEFERRED, Batch
 from cryptoguard.execution.backlog import Backlog
 from cryptoguard.execution.planning import Planner, Run
 from cryptoguard.programs.markers import is_limited
+from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.results.rows import failure_of
 from cryptoguard.support.errors import InputError, RunError
 
 #: Called, in the caller's thread, with a batch's index and its measurements. It may return more

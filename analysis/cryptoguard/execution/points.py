@@ -21,8 +21,9 @@ from cryptoguard.execution.weighting import (
     weighted_row,
 )
 from cryptoguard.programs.workload import Workload
+from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.results.rows import failure_of, make_frame, make_row
+from cryptoguard.results.rows import make_frame, make_row
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError
 

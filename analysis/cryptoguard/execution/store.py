@@ -12,8 +12,8 @@ import filelock
 
 from cryptoguard.execution.planning import Run
 from cryptoguard.results.columns import FORMAT_VERSION
+from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import Measurement
-from cryptoguard.results.rows import failure_of
 from cryptoguard.settings import show
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import write_atomically

@@ -107,16 +107,16 @@ def budget_section(frame: pd.DataFrame, budget: Budget) -> Section:
     unsure = verdicts.get("perhaps", 0)
     verdict = (
         f"{len(meeting) - unsure} of {(frame['gives'] != 'nothing').sum()} designs have a "
-        f"{_LIMITED[budget.column][0]} of at most {budget}, and {verdicts.get('always', 0)} stay within it on "
-        "every workload."
+        f"{_LIMITED[budget.column][0]} of at most {budget}, and "
+        f"{verdicts.get('always', 0)} stay within it on every workload."
     ) + f" For {unsure} more, the budget lies within an interval." * bool(unsure)
     if unfit := frame[VERDICT].str.startswith("no:").sum():
         verdict += f" In {unfit} the firmware cannot keep up, so they meet no budget."
     whose = "the whole chip's" if CHIP_ENERGY in frame else "the engines' too"
     rule = (
         "A design is on a front unless another is at least as good in overhead, in that cost and "
-        "in what it catches, and better in one of the first two. Area is the engines' alone, and "
-        f"is known only for an engine as it was published. Energy is {whose}."
+        "in what it catches, and better in one of the first two. Area is the engines' alone, "
+        f"and is known only for an engine as it was published. Energy is {whose}."
     )
     tables = [Table("budget", f"The designs that meet {budget}.", meeting)] * bool(len(meeting))
     plots = [plot for name in costs_in(frame) for plot in _front(frame, name, budget)]

@@ -16,7 +16,7 @@ from cryptoguard.reports.traffic import bytes_per_instruction
 from cryptoguard.results import summary
 from cryptoguard.results.cause_names import cause_names
 from cryptoguard.results.columns import CAUSES, TRAFFIC
-from cryptoguard.settings import chip
+from cryptoguard.settings import ranges
 
 #: Rows of results under each label.
 Variants = Sequence[tuple[str, pd.DataFrame]]
@@ -59,7 +59,7 @@ def _traffic(rows: pd.DataFrame, labels: pd.Series[str], heading: str) -> list[T
 
 
 def _protected_bytes(row: Any) -> float:
-    spans = chip.protected_spans(row)
+    spans = ranges.protected_spans(row)
     return float(sum(end - start for start, end in spans) if spans else row["memory.size"])
 
 

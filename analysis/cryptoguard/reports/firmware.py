@@ -17,7 +17,7 @@ from cryptoguard.results import summary
 from cryptoguard.results.chip_figures import PERCENTILES, RUNS
 from cryptoguard.support import values
 
-_MAX_PANELS, _MAX_LINES = 6, 8
+_MAX_PANELS, _MAX_LINES = 6, styles.MAX_SERIES
 #: Each kind of time that has a distribution.
 _KINDS = {"region": "Time of a region (µs)", "interrupt": "Latency of an interrupt (µs)"}
 
@@ -47,7 +47,7 @@ def load_table(results: pd.DataFrame) -> Table:
     }
     caption = (
         "The share of the time in which the core is at work. Where it is overloaded, that is the "
-        "share that it would need."
+        "share that it would need, or at least that if the baseline has 100% too."
     )
     return _table("load", caption, rows, summary.axes_of(results), figures)
 
@@ -89,7 +89,7 @@ def _distribution(rows: pd.DataFrame, axes: Sequence[str], kind: str) -> Plot:
             if label in curves:
                 style = styles.line_style(index) | {"markevery": [-1]}
                 (handles[label],) = plot.plot(curves[label], PERCENTILES, **style)
-        plot.set(xlabel=_KINDS[kind], ylabel="Within it (%)", ylim=(0, 105))
+        plot.set(xlabel=_KINDS[kind], ylabel=f"{kind.title()}s within it (%)", ylim=(0, 105))
         plot.locator_params(axis="x", nbins=6)
         labelling.legend(plot, handles, labelling.legend_title(axes))
 
@@ -119,8 +119,8 @@ def firmware_sections(results: pd.DataFrame) -> list[Section]:
         figures["engines (µJ)"] = rows["engine_energy_nj"] / 1000
         figures["added (%)"] = 100 * (rows["protected_energy_nj"] / rows["baseline_energy_nj"] - 1)
         caption = (
-            "The energy of the core, the memories and the engines. Unless you have set them, the "
-            "powers are those of docs/firmware.md, and some are assumed."
+            "The energy of the core, the memories and the engines, within any marked regions. "
+            "Unless you have set them, the powers are those of docs/firmware.md; some are assumed."
         )
         parts.append(_table("energy", caption, rows, axes, figures))
     return [Section("Firmware", parts)] * bool(parts)

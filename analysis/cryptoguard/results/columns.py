@@ -172,7 +172,7 @@ MEANINGS = {
         "[not idle](../firmware.md#work-and-idleness), with no guard. It is empty if the firmware "
         "never looks at the time.",
         "protected_load_pct": "The same with the guard. If the core is overloaded, it is the share "
-        "that the work would need.",
+        "that the work would need; or less than that, if the baseline's is 100.",
         "overloaded": "1 if the protected core cannot keep the firmware's pace.",
         "protected_instructions": "The protected run's instructions at work.",
         "regions": "How many marked regions the protected run closed.",
@@ -247,7 +247,7 @@ MEANINGS = {
         "unverified_cycles": "The time for which fills were in use before their check, summed. "
         "It is 0 without speculation.",
         "engine_busy_cycles": "The cycles in which the engine took no new work, in its own clock.",
-        "engine_energy_nj": "The [engine's energy](../engines.md#energy). It is empty for software.",
+        "engine_energy_nj": "The [engine's energy](../engines.md#energy), if that is known.",
     },
     "Storage": STORAGE,
     "Traces": {

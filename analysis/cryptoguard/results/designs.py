@@ -12,7 +12,7 @@ from cryptoguard.results import summary
 from cryptoguard.results.chip_figures import RUNS
 from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
 from cryptoguard.results.row_cautions import engine_count, repeats_key_stream
-from cryptoguard.settings import chip, declared
+from cryptoguard.settings import declared, ranges
 from cryptoguard.settings.engines import preset_engines
 from cryptoguard.settings.guard import is_as_published
 from cryptoguard.support import values
@@ -63,7 +63,7 @@ def costs_in(frame: pd.DataFrame) -> dict[str, str]:
 
 
 def _spans(row: Mapping[str, Any]) -> list[tuple[int, int]]:
-    return chip.protected_spans(row) or [(0, 2**64)]
+    return ranges.protected_spans(row) or [(0, 2**64)]
 
 
 def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, frozenset[str]]:
@@ -72,7 +72,7 @@ def _protection(row: Mapping[str, Any], edges: Collection[int]) -> tuple[str, fr
     The edges are those of every design's ranges, so they part memory into the pieces that differ.
     """
     spans = _spans(row)
-    guards = [(name, chip.spans_in(spans, own)) for (name, _), own in chip.guards(row).items()]
+    guards = [(name, ranges.spans_in(spans, own)) for (name, _), own in ranges.guards(row).items()]
     gives: dict[int, list[str]] = {}
     for given, own in guards or [(row["scheme"], spans)]:
         name = declared.scheme_behind(given)
@@ -102,7 +102,7 @@ def _has_timestamps(scheme: Mapping[str, Any]) -> bool:
 def _area(row: Mapping[str, Any]) -> tuple[float, str]:
     """Only an engine as it was published has one. Its unit names its technology."""
     engine = preset_engines().get(row["engine"])
-    if not engine or not is_as_published(engine, row) or len(chip.guards(row)) > 1:
+    if not engine or not is_as_published(engine, row) or len(ranges.guards(row)) > 1:
         return np.nan, ""
     for fact, unit in (("area_mm2", "mm²"), ("slices", "slices")):
         if fact in engine.facts:

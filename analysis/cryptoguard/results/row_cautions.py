@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cryptoguard.settings import chip, declared
+from cryptoguard.settings import chip, declared, ranges
 from cryptoguard.settings.keys import part_of
 from cryptoguard.support import values
 from cryptoguard.support.native import core
@@ -44,7 +44,7 @@ def where(workloads: Sequence[str], rows_in_all: int) -> str:
 
 def repeats_key_stream(row: Row) -> str:
     """The scheme, if one that is safe only for read-only memory protects what is written."""
-    guards = chip.guards(row) or {(row["scheme"], None): [{"read_only": False}]}
+    guards = ranges.guards(row) or {(row["scheme"], None): [{"read_only": False}]}
     for (scheme, _), memories in guards.items() if row["guard_writes"] else ():
         is_for_reading = declared.SCHEMES.get(declared.scheme_behind(scheme), {}).get("read_only")
         if is_for_reading and not all(each["read_only"] for each in memories):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cryptoguard.settings import chip, declared
+from cryptoguard.settings import chip, declared, ranges
 from cryptoguard.settings.definitions import OWN
 from cryptoguard.settings.engines import Engine, find_engine
 from cryptoguard.settings.keys import show
@@ -80,7 +80,7 @@ def parameters(
             f"guard.ranges goes past the {show('memory.size', s['memory.size'])} of memory"
         )
     timing, latency = dict(engine.timing), s["guard.latency"]
-    fixed = chip.spans_in(spans, [each for each in platform["memories"] if each["read_only"]])
+    fixed = ranges.spans_in(spans, [each for each in platform["memories"] if each["read_only"]])
     return {
         **({"read_only_bytes": sum(end - start for start, end in fixed)} if fixed else {}),
         "scheme": scheme,
