@@ -1,4 +1,4 @@
-"""The built-in back end's speed on RV32 firmware, over its speed on RV64.
+"""The built-in back end's speed on RV32 firmware, over its speed on RV64 and over real time.
 
 Four kernels are compiled to run again and again. Each ratio is a median of runs that take turns.
 """
@@ -21,6 +21,13 @@ from speed import CRYPTOGUARD, PAIRS, cost
 
 _KERNELS = ("aes", "blowfish", "quicksort", "sha1")
 _INSTRUCTIONS = 400_000_000
+_CHIPS = {
+    "mcu": [],
+    "mcu with no SRAM, 1 KiB of cache and DMA": [
+        *("--set=memories.sram.on_chip=false", "--set=dcache.size=1KiB"),
+        *("--set=dma.lcd.memory=psram", "--set=dma.lcd.rate=10MB/s"),
+    ],
+}
 _FOR_EVER = """#define main once
 #include "{}.c"
 #undef main
@@ -56,6 +63,10 @@ def main() -> None:
             rv64, rv32 = (_compiled(kernel, Path(scratch), bare=bare) for bare in (False, True))
             ratio = median(_seconds(rv64) / _seconds(rv32, *chip) for _ in range(PAIRS))
             print(f"{kernel}: RV32 has {ratio:.2f} of RV64's speed")
+            for name, more in _CHIPS.items():
+                words = [*CRYPTOGUARD, "run", rv32, "--set=platform=mcu", "--set=measure=10s"]
+                seconds = cost([*words, *more]).cpu_seconds
+                print(f"  two runs of 10 s on {name} take {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -134,7 +134,7 @@ def test_a_profile_names_objects_and_memories():
     whole = frame.attrs["protected_cycles"] - frame.attrs["baseline_cycles"]
     views = {view: rows.set_index("name") for view, rows in frame.groupby("view")}
     assert [rows["added_cycles"].sum() for rows in views.values()] == [whole] * 3
-    assert set(views["memory"].index) == {"flash", "psram", "(other work)"}
+    assert set(views["memory"].index) == {"flash", "psram", "(idle fills and other work)"}
     assert set(views["data"].index[:2]) == {"curve", "frames"}
     assert frame.attrs["guard.ranges"] == f"{PSRAM:#x}:{PSRAM + 25 * 4096:#x}"
     with pytest.raises(cryptoguard.InputError, match="changes lies in no memory that can be"):

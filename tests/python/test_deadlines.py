@@ -73,6 +73,21 @@ def test_the_overhead_is_the_same_however_firmware_waits(loop, row):
     assert rows[0]["protected_energy_nj"] < 0.9 * rows[1]["protected_energy_nj"]
 
 
+def test_a_wait_that_ticks_interrupt_is_idle_between_them(tmp_path, row):
+    """With no I-cache, each instruction that is taken for work shows."""
+
+    def work(wait):
+        text = f""".option norvc; la t0, 9f; csrw mtvec, t0; li s3, 0x02004000; li s4, 9000
+            sw s4, 0(s3); li s5, 9000; li t0, 128; csrw mie, t0; csrsi mstatus, 8
+            1: {wait}; j 1b; 9: add s4, s4, s5; sw s4, 0(s3); .rept 50; nop; .endr; mret"""
+        return row(assemble(tmp_path / "p", text), XTS | {"icache.size": 0, "measure": "200ms"})
+
+    asleep, polling = work("wfi"), work(".rept 40; mv t1, t2; .endr")
+    assert polling["baseline_cycles"] == pytest.approx(asleep["baseline_cycles"], rel=0.07)
+    added = polling["protected_cycles"] - polling["baseline_cycles"]
+    assert abs(polling["added_waiting_cycles"]) < 0.05 * added
+
+
 def test_an_idle_function_may_be_named(loop, row):
     settings = XTS | {"measure": "20ms"}
     usual, named = (row(loop(LIGHT), settings | more) for more in ({}, {"idle": "look_up"}))

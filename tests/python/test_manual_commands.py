@@ -93,8 +93,13 @@ def test_choose_a_cipher(tmp_path):
     (tmp_path / "chip.toml").write_text(chip)
     assert_quotes_hold(text, follow(blocks(text, "sh"), tmp_path))
     rows = pd.read_csv(tmp_path / "out/sensor/results.csv")
-    within = rows[(rows["overhead_pct"] <= 10) & rows["scheme"].isin(["xts", "ascon"])]
-    assert within[["scheme", "dcache_bytes"]].to_numpy().tolist() == [["xts", 32 << 10]]
+    late = rows["protected_region_max_cycles"] > 160_000
+    assert list(late) == list(rows["overloaded"] == 1) == list(rows["dcache_bytes"] == 8 << 10)
+    chosen = rows.set_index(["scheme", "dcache_bytes"]).loc["gcm", 32 << 10]
+    assert chosen["protected_energy_nj"] / chosen["baseline_energy_nj"] == pytest.approx(
+        10 / 9, 0.01
+    )
+    assert chosen["timestamp_bytes"] == 1 << 20
 
 
 def test_choosing(tmp_path, cross_compiler, monkeypatch):

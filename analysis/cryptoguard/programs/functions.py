@@ -18,10 +18,10 @@ Function = tuple[int, int, tuple[str, ...]]
 _ROLES = {
     "main": re.compile("main"),
     "exits": re.compile("_?exit|_Exit"),
-    # FreeRTOS, RT-Thread, Micrium, NuttX, RTX, ChibiOS, RIOT, Zephyr and ThreadX.
+    # FreeRTOS, RT-Thread, Micrium, NuttX, RTX, ChibiOS, RIOT and Zephyr.
     "idles": re.compile(
         "prvIdleTask|rt_thread_idle_entry|idle_thread_entry|OS_TaskIdle|OS_IdleTask|up_idle"
-        "|osRtxIdleThread|__idle_thread|idle_thread|arch_cpu_idle|_tx_thread_schedule_loop"
+        "|osRtxIdleThread|__idle_thread|idle_thread|arch_cpu_idle"
     ),
     "fails": re.compile(
         r"(?i).*(assert|abort|panic|fatal|error_?handler|stack_?overflow|malloc_?failed|chk_fail).*"

@@ -12,7 +12,7 @@ from cryptoguard.results.measurement import Profile
 from cryptoguard.settings import chip
 
 HEAP, STACK, INSTRUCTIONS = "heap", "stack", "instructions"
-_OTHER_WORK = "(other work)"
+_OTHER_WORK = "(idle fills and other work)"
 _PAGE = 4096
 #: The stack's 64 MiB lie at the top of the address space.
 _STACK_FROM = 2**63 - (64 << 20) - _PAGE

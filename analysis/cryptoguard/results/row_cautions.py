@@ -148,7 +148,8 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
     if _ended_early(row):
         yield (
             "fewer instructions were counted in ",
-            " than measure asks for, since the workload ended; loop=true starts it again",
+            " than measure asks for, since the workload ended"
+            + "; loop=true starts it again" * (not memories),
         )
     if row["overhead_pct"] < 0:
         yield (

@@ -63,11 +63,13 @@ def _causes(
     causes["added_waiting_cycles"] += guarded.get(stat.writeCycles, 0) - base.get(
         stat.writeCycles, 0
     )
-    whole = {column: round(cycles) for column, cycles in causes.items()}
-    if chip_figures.is_timed(base):
-        # Its runs also differ in their instructions, as when one meets more ticks.
-        added = round(guarded[stat.cycles]) - round(base[stat.cycles])
-        whole["added_waiting_cycles"] += added - sum(whole.values())
+    if not chip_figures.is_timed(base):
+        return {column: round(cycles) for column, cycles in causes.items()}
+    # The guard also counts the fills of an idle core, and knows nothing of further instructions.
+    added, counted = round(guarded[stat.cycles]) - round(base[stat.cycles]), sum(causes.values())
+    share = added / counted if counted > added > 0 else 1
+    whole = {column: round(share * cycles) for column, cycles in causes.items()}
+    whole["added_waiting_cycles"] += added - sum(whole.values())
     return whole
 
 

@@ -73,7 +73,8 @@ def _latency(value: object) -> int | str:
 
 
 def _measure(value: object) -> int | str:
-    return values.duration(value) if values.word(value).endswith("s") else count(value)
+    is_time = re.search(r"(s|sec|min|h)$", values.word(value))
+    return values.duration(value) if is_time else count(value)
 
 
 def _functions(help: str) -> Key:

@@ -121,6 +121,11 @@ void
 Waiting::trapped(bool by_interrupt)
 {
     traps++;
+    // An interrupt cuts a lap short, which was no less a wait.
+    if (const Loop *loop = std::exchange(current, nullptr);
+        by_interrupt && loop && loop->lap &&
+        hart.retired() - loop->turned.instructions <= loop->lap->instructions)
+        board.activity.idledSince(loop->turned);
     if (board.activity.isInIdleFunction() && !idleStack)
         idleStack = hart.reg(Hart::Sp);
     // An idle task that calls its kernel to yield is idle still.
@@ -131,6 +136,7 @@ Waiting::trapped(bool by_interrupt)
 void
 Waiting::returning()
 {
+    returned = board.activity.now();
     if (!idleStack)
         return;
     const bool resumes = idleStack == hart.reg(Hart::Sp);
@@ -158,6 +164,13 @@ Waiting::turned(uint64_t pc, Loop &loop)
     const Activity::Moment now = board.activity.now(),
                            before = std::exchange(loop.turned, now);
     const uint64_t length = now.instructions - before.instructions;
+    current = nullptr;
+    // The rest of a lap that a trap has cut is a wait, if the wait goes on.
+    if (loop.lap && loop.traps != traps && hart.pc() <= pc &&
+        now.instructions - returned.instructions <=
+            loop.lap->instructions + 1 &&
+        Rehearsal(board, hart).findWait())
+        board.activity.idledSince(returned);
     // A branch that is not taken has left its loop.
     if (std::exchange(loop.traps, traps) != traps || hart.pc() > pc ||
         length > Rehearsal::LongestLap) {
@@ -172,6 +185,7 @@ Waiting::turned(uint64_t pc, Loop &loop)
     if (!loop.lap || loop.lap->instructions != length)
         return;
     board.activity.idledSince(before);
+    current = &loop;
     const uint64_t cycles = now.cycle - before.cycle;
     if (loop.rest)
         loop.rest--;

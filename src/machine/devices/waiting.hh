@@ -64,6 +64,10 @@ class Waiting
     const Firmware &firmware;
     std::unordered_set<uint64_t> watched;
     std::unordered_map<uint64_t, Loop> loops;
+    /** The loop whose last lap was only waiting, if the core may be in it. */
+    const Loop *current = nullptr;
+    /** When a handler last returned. */
+    Activity::Moment returned;
     size_t learned = 0;
     uint64_t lastLook = 0, traps = 0;
 
