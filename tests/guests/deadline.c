@@ -3,7 +3,8 @@
  *
  * WAIT chooses how it waits: 0 sleeps, 1 polls the timer, 2 polls a flag,
  * 3 calls an idle function that does real work, and 4 rests for a fixed time.
- * With MARK, each step is a region. With IN_SRAM, its table lies on chip. */
+ * With MARK, each step is a region. With IN_SRAM, its table lies on chip.
+ * With ASSERTS, it halts at the tenth late step. */
 
 #include <stdint.h>
 #include <stdio.h>
@@ -84,6 +85,14 @@ look_up(void)
     sum = found;
 }
 
+__attribute__((noinline)) void
+assert_failed(void)
+{
+    printf("late\n");
+    for (;;) {
+    }
+}
+
 int
 main(void)
 {
@@ -102,6 +111,10 @@ main(void)
         busy += took;
         worst = took > worst ? took : worst;
         missed += WAIT != 4 && NOW >= (step + 1) * PERIOD;
+#ifdef ASSERTS
+        if (missed == 10)
+            assert_failed();
+#endif
     }
     printf("worst %u busy %u missed %u\n", worst, busy, missed);
     return missed > 0;

@@ -65,6 +65,14 @@ def test_a_deadline_that_only_the_guard_misses_keeps_its_figures(loop, timed, cl
     assert re.search(r"load +9\d.\d%, and 10\d.\d% protected: overloaded", done.stdout)
 
 
+def test_an_assertion_that_only_the_guard_trips_keeps_its_figures(backend, loop, row):
+    result = row(loop(HEAVY, SLEEPS, "ASSERTS", "STEPS=30"), XTS, backend=backend)
+    assert (result["status"], result["ending"]) == ("aborted", "aborted")
+    assert re.match("only the protected.* in assert_failed .* printed is 'late'", result["message"])
+    assert result["protected_instructions"] < result["instructions"] / 2
+    assert result["overhead_pct"] == pytest.approx(14, abs=2)
+
+
 def test_the_overhead_is_the_same_however_firmware_waits(loop, row):
     rows = [row(loop(LIGHT, wait), XTS) for wait in (SLEEPS, POLLS, FLAG, IDLE_TASK)]
     for column in ("overhead_pct", "baseline_load_pct", "protected_load_pct"):

@@ -55,7 +55,7 @@ def _last_misses(workload: Workload, point: Point, base: Figures) -> float | Non
         return None
     if outer := [cache for cache in OUTER_CACHES if point[f"{cache}.size"]]:
         return base.get(OF_AN_OUTER_CACHE[outer[-1]][1])
-    has_both = point["icache.size"] and point["dcache.size"]
+    has_both = point["dcache.size"] and (point["icache.size"] or point["dcache.holds"] == "all")
     return base[stat.icacheMisses] + base[stat.dcacheFills] if has_both else None
 
 
