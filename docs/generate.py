@@ -78,7 +78,8 @@ WARNINGS = f"""\
 - a setting that the scheme ignores, and an axis that changes no cycle count
 - a scheme for read-only memory that is given a write
 - protection that no timed access reaches
-- firmware that overloads the core, takes interrupts but never idles, or does other work in its two runs
+- firmware that overloads the core, or takes interrupts but never idles
+- firmware whose two runs differ by over 5% in their work
 - a DMA stream with underruns
 - a negative overhead
 - engines that are busy for over 80% of a run

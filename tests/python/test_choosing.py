@@ -78,7 +78,9 @@ def test_a_design_that_does_less_beats_none_that_does_more(tmp_path, axis):
 
 def test_an_engine_with_a_fixed_latency_has_no_published_cost(tmp_path):
     results = cryptoguard.sweep(
-        workloads="crc32", settings={"guard.latency": "own,5"}, out=tmp_path
+        workloads="crc32",
+        settings={"guard.engine": "sequential", "guard.latency": "own,5"},
+        out=tmp_path,
     )
     costs = designs(results, Budget(5)).set_index("guard.latency")[[COSTS["area"], COSTS["energy"]]]
     assert costs.loc["5"].isna().all()

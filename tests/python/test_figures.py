@@ -155,7 +155,7 @@ def test_series_differ_in_grey():
 
 def test_a_front_has_the_intervals_of_its_designs(few):
     def intervals(frame):
-        plot = next(p for p in budget_section(frame, 5).parts if isinstance(p, Plot))
+        plot = next(p for p in budget_section(frame, Budget(5)).parts if isinstance(p, Plot))
         bars = plot.figure().axes[0].collections
         return sorted(tuple(line[:, 1]) for each in bars for line in each.get_segments())
 

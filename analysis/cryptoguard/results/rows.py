@@ -134,8 +134,11 @@ def _measured(
         "protected_instructions": round(after[stat.instructions] / factor),
         "baseline_energy_nj": energy.chip_nj(point, before),
         "protected_energy_nj": None if engine is None else energy.chip_nj(point, after) + engine,
-        "baseline_dma_underruns": base.figures.get(stat.dmaUnderruns),
-        "dma_underruns": guarded.figures.get(stat.dmaUnderruns),
+        **{
+            column: round(run.figures[stat.dmaUnderruns])
+            for column, run in (("baseline_dma_underruns", base), ("dma_underruns", guarded))
+            if stat.dmaUnderruns in run.figures
+        },
     }
 
 

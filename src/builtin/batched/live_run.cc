@@ -83,7 +83,8 @@ LiveRun::move(Stream &stream, Ticks now)
     alignas(64) uint8_t plain[MaxGroup.count];
     Access &access = port->scheduler.open(now);
     port->guard.read(line, plain, stream.spec.writes ? nullptr : &access);
-    if ((access.acknowledged = stream.spec.writes))
+    access.acknowledged = stream.spec.writes;
+    if (stream.spec.writes)
         port->guard.write(line, plain, &access);
     stream.done = Never;
     stream.access = &access;

@@ -57,7 +57,7 @@ Htif::systemCall(uint64_t block)
                                           ", where the chip has no memory");
     };
     check(block, 32);
-    auto word = [&](unsigned n) { return hart.number(block + 8 * n, 8); };
+    auto word = [&](uint64_t n) { return hart.number(block + 8 * n, 8); };
     if (word(0) == Exit)
         return word(1);
     int64_t result = -ENOSYS;
