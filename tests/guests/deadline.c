@@ -56,7 +56,7 @@ __attribute__((noinline)) void
 prvIdleTask(uint32_t until)
 {
     while (ticks < until)
-        spins++;
+        spins = spins * 5 + 1;
 }
 
 static void

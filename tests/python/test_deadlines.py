@@ -96,6 +96,23 @@ def test_a_wait_that_ticks_interrupt_is_idle_between_them(tmp_path, row):
     assert abs(polling["added_waiting_cycles"]) < 0.05 * added
 
 
+@pytest.mark.parametrize(
+    ("body", "is_idle"),
+    [
+        ("lw t2, 0(s2); addi t2, t2, 1; sw t2, 0(s2)", True),
+        ("sw s2, 0(s0)", True),
+        ("sh2add t2, t2, t2; addi t2, t2, 7", False),
+        ("addi s2, s2, 4; lw t2, 0(s2)", False),
+    ],
+)
+def test_a_wait_may_count_and_feed_a_watchdog_but_not_work(body, is_idle, backend, tmp_path, row):
+    text = f"""li s0, 0x60008000; li s2, {SRAM + 4}; li t1, 90000
+        1: {body}; rdcycle t0; bltu t0, t1, 1b; {FINISH}"""
+    result = row(assemble(tmp_path / "p", text), XTS, backend=backend)
+    assert result["baseline_load_pct"] == pytest.approx(0 if is_idle else 100, abs=2)
+    assert ("never idles" in result["notices"]) != is_idle
+
+
 def test_an_idle_function_may_be_named(loop, row):
     settings = XTS | {"measure": "20ms"}
     usual, named = (row(loop(LIGHT), settings | more) for more in ({}, {"idle": "look_up"}))
@@ -118,7 +135,7 @@ def test_gem5_gives_timer_driven_firmware_the_same_figures(wait, more, gem5, loo
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_wait_that_is_passed_over_ends_in_the_same_cycle(seed, tmp_path, row):
-    """A loop that counts its laps is work, so every lap of it is executed."""
+    """Every lap is executed of a loop that counts them."""
     rng = random.Random(seed)
     looks = ["rdcycle t0", "rdtime t0", "lw t0, 0(s1)", "lw t0, 0(s2)"]
     waits = [(rng.choice(looks), rng.randrange(1, 9000), rng.randrange(5)) for _ in range(12)]
@@ -137,10 +154,11 @@ def test_a_wait_that_is_passed_over_ends_in_the_same_cycle(seed, tmp_path, row):
         result = row(assemble(tmp_path / f"p{step}", text), XTS, stdout=tmp_path / "out")
         return result["protected_load_pct"], (tmp_path / "out").read_bytes()
 
-    (idle, passed_over), (busy, executed) = run(0), run(1)
+    (load, passed_over), (same, executed) = run(0), run(1)
     assert passed_over == executed
     assert len(executed) == 4 * len(waits)
-    assert idle < 20 < busy == 100
+    assert load == pytest.approx(same, abs=1)
+    assert load < 20
 
 
 def test_firmware_that_rests_after_its_work_is_never_overloaded(loop, row):

@@ -133,7 +133,7 @@ MEANINGS = {
         "threaded": "1 if one program ran on all the cores, and 0 if each had a copy.",
         "simpoints": "How many SimPoint intervals the row is the weighted average of.",
         "notices": "System calls that were not as on Linux. For firmware, the faults that its "
-        "handler took and the semihosting calls that failed.",
+        "handler took, the semihosting calls that failed, and a wait that may have been missed.",
         "program_sha256": "The hash of the program.",
         "scheme_sha256": "The hash of the source of [a scheme of your own](../own-scheme.md). It "
         "is empty for a bundled one.",

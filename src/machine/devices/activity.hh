@@ -45,6 +45,7 @@ class Activity
         idledSince(now());
         inIdleFunction = inside;
     }
+    bool hasIdled() const { return stretch.has_value(); }
     bool isInIdleFunction() const { return inIdleFunction; }
 
     void answeredInterrupt(uint64_t raised_at)

@@ -63,6 +63,17 @@ Board::end(int status, const std::string &how)
     std::ofstream(firmware.endingPath) << how;
 }
 
+void
+Board::flush()
+{
+    constexpr uint64_t Often = 2000;
+    if (!activity.hasIdled() &&
+        clock.timesLookedAt() > 100 + hart.retired() / Often)
+        notice("it keeps reading its clock but never idles, so all its time "
+               "counts as work; if it waits in a function, set idle=NAME");
+    debugger.flush();
+}
+
 std::map<std::string, double>
 Board::figures()
 {

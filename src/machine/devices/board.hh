@@ -87,7 +87,8 @@ class Board
 
     /** Nothing, unless the firmware has depended on time. */
     std::map<std::string, double> figures();
-    void flush() { debugger.flush(); }
+    /** At the end of the run. */
+    void flush();
 
     // The rest is for devices, and for the parts below.
 

@@ -1,8 +1,6 @@
 #ifndef __MACHINE_DEVICES_CLOCK_HH__
 #define __MACHINE_DEVICES_CLOCK_HH__
 
-#include <utility>
-
 #include "machine/devices/firmware.hh"
 #include "machine/devices/hart.hh"
 
@@ -23,10 +21,11 @@ class Clock
     /** Call it before time can change what the firmware does. */
     void look()
     {
-        if (!std::exchange(looked, true))
+        if (!looks++)
             hart.dependOnTime();
     }
-    bool isLookedAt() const { return looked; }
+    bool isLookedAt() const { return looks; }
+    uint64_t timesLookedAt() const { return looks; }
 
     uint64_t cycles() const { return pretended ? *pretended : hart.cycles(); }
     /** The time so far, in periods of that frequency. */
@@ -56,8 +55,7 @@ class Clock
   private:
     const Firmware &firmware;
     Hart &hart;
-    uint64_t offset = 0;
-    bool looked = false;
+    uint64_t offset = 0, looks = 0;
 };
 
 } // namespace cryptoguard

@@ -24,9 +24,17 @@ Rehearsal::~Rehearsal()
 bool
 Rehearsal::store(uint64_t address, unsigned size, uint64_t value)
 {
+    record.values.push_back(value);
+    if (!board.memoryFor(address, size, true)) {
+        // As when it feeds a watchdog.
+        const Device *device = board.deviceAt(address);
+        lap.leavesTraces = true;
+        return device && (device->spec.kind == "harmless" ||
+                          device->spec.kind == "unknown");
+    }
     for (unsigned byte = 0; byte < size; byte++)
         state.stored[address + byte] = value >> 8 * byte;
-    return board.memoryFor(address, size, true);
+    return true;
 }
 
 bool
@@ -35,6 +43,7 @@ Rehearsal::transfer(const Operation &op)
     const uint64_t address =
         firmware.narrowed(op.addressIn(state.registers.data()));
     const unsigned size = op.accessSize();
+    record.places.push_back(address);
     if (op.isStore())
         return store(address, size, state.registers[op.rs2]);
     std::optional<uint64_t> value;
@@ -107,8 +116,8 @@ Rehearsal::execute(const Operation &op, uint64_t pc)
         return transfer(op);
     if (op.isBranch() || op.kind == Operation::Slt ||
         op.kind == Operation::Sltu) {
-        margins.emplace_back(pc, __int128(a) - b);
-        margins.emplace_back(pc, __int128(int64_t(a)) - int64_t(b));
+        record.margins.emplace_back(pc, __int128(a) - b);
+        record.margins.emplace_back(pc, __int128(int64_t(a)) - int64_t(b));
     }
     switch (op.kind) {
 #define CRYPTOGUARD_TRY_SUM(opcode, high, low, name, result)                  \
@@ -172,7 +181,7 @@ Rehearsal::goRound()
 {
     const uint64_t start = state.pc;
     lap = {};
-    margins.clear();
+    record = {};
     outermost = {};
     while (step()) {
         if (state.pc == start)
@@ -181,18 +190,47 @@ Rehearsal::goRound()
     return false;
 }
 
+/** Whether the last three went one way, and each value rose at one pace. */
+bool
+Rehearsal::onlyCounts(const std::vector<Record> &laps)
+{
+    const Record &last = laps.end()[-1], &middle = laps.end()[-2],
+                 &first = laps.end()[-3];
+    for (const Record *other : {&first, &middle}) {
+        if (other->places != last.places || other->margins != last.margins ||
+            other->values.size() != last.values.size())
+            return false;
+    }
+    for (size_t i = 0; i < last.values.size(); i++) {
+        if (last.values[i] - middle.values[i] !=
+            middle.values[i] - first.values[i])
+            return false;
+    }
+    return true;
+}
+
 std::optional<Rehearsal::Lap>
 Rehearsal::findWait()
 {
     // What was read of the clock may take two laps to reach every place.
-    for (unsigned laps = 0; laps < 4; laps++) {
+    std::vector<Record> laps;
+    while (laps.size() < 4) {
         const State before = state;
-        if (!goRound())
-            break;
-        if (state == before && lap.turn)
+        if (!goRound() || !lap.turn)
+            return std::nullopt;
+        if (state == before && !lap.leavesTraces)
             return lap;
+        laps.push_back(record);
+        laps.back().values.insert(laps.back().values.end(),
+                                  state.registers.begin(),
+                                  state.registers.end());
     }
-    return std::nullopt;
+    lap.leavesTraces = true;
+    const bool can_end =
+        lap.readsClock || lap.readsLines ||
+        (lap.takesInterrupts &&
+         board.due(hart.enabledInterrupts()) != Clock::NeverDue);
+    return can_end && onlyCounts(laps) ? std::optional(lap) : std::nullopt;
 }
 
 bool
@@ -215,7 +253,7 @@ Rehearsal::lapsAhead(uint64_t cycles, uint64_t most)
         return most;
     const State start = state;
     const Lap usual = lap;
-    const Margins first = margins;
+    const Margins first = record.margins;
     State reached = start;
     Margins last = first;
     // A comparison may change its answer unseen, unless its margin keeps its
@@ -223,7 +261,7 @@ Rehearsal::lapsAhead(uint64_t cycles, uint64_t most)
     auto keeps_course = [&] {
         auto sign = [](__int128 x) { return (x > 0) - (x < 0); };
         for (size_t i = 0; i < first.size(); i++) {
-            const auto [pc, margin] = margins[i];
+            const auto [pc, margin] = record.margins[i];
             if (pc != first[i].first ||
                 sign(margin) != sign(first[i].second) ||
                 sign(margin - last[i].second) *
@@ -238,7 +276,7 @@ Rehearsal::lapsAhead(uint64_t cycles, uint64_t most)
             state = earlier;
             lap = usual;
             return goRoundAt(now + laps * cycles) &&
-                   margins.size() == first.size() && keeps_course();
+                   record.margins.size() == first.size() && keeps_course();
         };
         // It must not matter how many times in between it has seen.
         if (!from(reached))
@@ -247,7 +285,7 @@ Rehearsal::lapsAhead(uint64_t cycles, uint64_t most)
         if (!from(start) || !(state == by_steps))
             return false;
         reached = state;
-        last = margins;
+        last = record.margins;
         return true;
     };
 

@@ -14,7 +14,8 @@ class Board;
 
 /**
  * Runs ahead on a copy of the core, to learn whether it only waits. It does if
- * it goes round a short loop that would change nothing while time stood still.
+ * it goes round a short loop that would never end while time stood still, and
+ * would change nothing but counters and registers that no device heeds.
  */
 class Rehearsal
 {
@@ -29,6 +30,8 @@ class Rehearsal
         /** The branch or the jump that closes its outermost part. */
         uint64_t turn = 0;
         bool readsClock = false, readsLines = false, takesInterrupts = false;
+        /** If so, each lap must be executed. */
+        bool leavesTraces = false;
         /** The address of a device that it reads. */
         std::optional<uint64_t> polled;
     };
@@ -63,6 +66,18 @@ class Rehearsal
      */
     using Margins = std::vector<std::pair<uint64_t, __int128>>;
 
+    /** What a lap has done. */
+    struct Record
+    {
+        /** Each address that it used. */
+        std::vector<uint64_t> places;
+        /** Each value that it stored, and then its registers. */
+        std::vector<uint64_t> values;
+        Margins margins;
+    };
+
+    static bool onlyCounts(const std::vector<Record> &laps);
+
     /** These return false for whatever a waiting core does not do. */
     bool goRound();
     bool step();
@@ -80,7 +95,7 @@ class Rehearsal
     std::map<uint64_t, std::vector<riscv::Operation>> code;
     State state;
     Lap lap;
-    Margins margins;
+    Record record;
     /** The stack pointer at the lap's turn, and where that leads. */
     std::pair<uint64_t, uint64_t> outermost;
 };

@@ -186,6 +186,8 @@ Waiting::turned(uint64_t pc, Loop &loop)
         return;
     board.activity.idledSince(before);
     current = &loop;
+    if (loop.lap->leavesTraces)
+        return;
     const uint64_t cycles = now.cycle - before.cycle;
     if (loop.rest)
         loop.rest--;
@@ -217,8 +219,10 @@ Waiting::passOver(uint64_t pc, Loop &loop)
         until > now && loop.cycles ? (until - now - 1) / loop.cycles : 0;
     if (laps) {
         Rehearsal rehearsal(board, hart);
-        laps =
-            rehearsal.findWait() ? rehearsal.lapsAhead(loop.cycles, laps) : 0;
+        const auto wait = rehearsal.findWait();
+        laps = wait && !wait->leavesTraces
+                   ? rehearsal.lapsAhead(loop.cycles, laps)
+                   : 0;
     }
     loop.failures = laps ? 0 : loop.failures + 1;
     loop.rest = loop.failures;
