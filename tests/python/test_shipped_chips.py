@@ -4,7 +4,7 @@ import pytest
 
 import cryptoguard
 from cryptoguard.results.designs import Budget, designs
-from cryptoguard.settings import resolve
+from cryptoguard.settings import guard_parameters, resolve
 from firmware_files import FINISH, FLASH, MCU, PSRAM, SRAM, assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::cryptoguard.CryptoGuardWarning")
@@ -163,6 +163,11 @@ def test_a_stream_that_tags_starve_meets_no_budget(write, tmp_path):
 def test_a_chip_that_cannot_be_gets_its_cause(settings, cause):
     with pytest.raises(cryptoguard.InputError, match=cause):
         resolve(MCU | settings)
+
+
+def test_a_board_of_the_users_has_no_inline_tags():
+    with pytest.raises(cryptoguard.InputError, match="needs a serial memory"):
+        guard_parameters({"guard.mac_place": "inline"})
 
 
 def test_an_attack_is_of_one_guard():

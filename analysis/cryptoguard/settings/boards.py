@@ -10,10 +10,13 @@ from cryptoguard.settings.definitions import presets
 from cryptoguard.settings.guard import PARAMETERS
 from cryptoguard.settings.keys import parse_settings
 from cryptoguard.settings.point import resolve
+from cryptoguard.support.errors import InputError
 
 
 def on_a_board(given: Mapping[str, Any]) -> dict[str, Any]:
     """Unless a platform is named, the guard is one that keeps up with any memory."""
+    if given.get("guard.mac_place") == "inline":
+        raise InputError("guard.mac_place=inline needs a serial memory of one of our platforms")
     return dict(given) if "platform" in given else {**presets()["board"], **given}
 
 
