@@ -35,9 +35,7 @@ def _ranges(places: Places, names: Sequence[str], group: int) -> str:
     if absent := [name for name in names if name not in known]:
         if absent[0] in places.extents:
             raise InputError(f"{absent[0]} lies in no memory that can be protected")
-        error = unknown("object", absent[0], known)
-        # A program has too many to list.
-        raise InputError(str(error).partition("; choose from")[0])
+        raise unknown("object", absent[0], known, lists=False)
     return as_setting((extent for name in names for extent in places.extents[name]), group)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cryptoguard.programs.flash_image import Firmware, Piece, firmware_of
-from cryptoguard.programs.functions import with_roles
+from cryptoguard.programs.functions import check_name, with_roles
 from cryptoguard.programs.staging import Stage
 from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import Point, resolve
@@ -118,12 +118,10 @@ def check(point: Point, workload: Workload) -> None:
                 f"it is built for {', '.join(lacking)}, which the core lacks; leave that out of "
                 "its -march"
             )
-        _functions(firmware, point.platform)
-
-
-def _functions(firmware: Firmware, platform: Mapping[str, Any]) -> list[dict[str, Any]]:
-    chip = platform["chip"]
-    return with_roles(firmware.functions, firmware.entry, chip["idle"], chip["ends_in"])
+        for key in ("idle", "ends_in"):
+            for name in point.platform["chip"][key]:
+                with about(key):
+                    check_name(name, firmware.functions)
 
 
 def _heap(firmware: Firmware, windows: Sequence[Part]) -> dict[str, int]:
@@ -145,8 +143,9 @@ def description(stage: Stage, platform: Mapping[str, Any]) -> dict[str, Any]:
     assert firmware
     paths = ("directory", "stdin", "stdout", "stderr", "notices", "ending")
     windows, named = windows_of(firmware, platform), firmware.extensions
+    chip = platform["chip"]
     return {
-        **platform["chip"],
+        **chip,
         "memories": windows,
         **{name: str(getattr(stage, name)) for name in paths},
         "bits": firmware.bits,
@@ -156,7 +155,7 @@ def description(stage: Stage, platform: Mapping[str, Any]) -> dict[str, Any]:
         "image": [(each.load_address, each.data) for each in firmware.pieces if each.data],
         "tohost": firmware.tohost,
         "fromhost": firmware.fromhost,
-        "functions": _functions(firmware, platform),
+        "functions": with_roles(firmware.functions, firmware.entry, chip["idle"], chip["ends_in"]),
         "heap": _heap(firmware, windows),
         "command_line": " ".join(stage.workload.arguments()),
     }

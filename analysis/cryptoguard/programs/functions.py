@@ -54,22 +54,29 @@ def _as_written(name: str) -> str:
     return name.partition(".")[0]
 
 
+def _names(functions: Sequence[Function]) -> set[str]:
+    return {_as_written(name) for *_, names in functions for name in names}
+
+
+def check_name(name: str, functions: Sequence[Function]) -> None:
+    if not functions:
+        raise InputError("the firmware has no symbols")
+    if _as_written(name) not in (known := _names(functions)):
+        raise unknown("function", name, known, lists=False)
+
+
 def with_roles(
     functions: Sequence[Function], entry: int, idle: Collection[str], ends_in: Collection[str]
 ) -> list[dict[str, Any]]:
-    """As the hosts take them. Raises InputError for a name that the firmware lacks."""
-    known = {_as_written(name) for *_, names in functions for name in names}
-    for key, given in (("idle", idle), ("ends_in", ends_in)):
-        for name in (name for name in given if _as_written(name) not in known):
-            problem = str(unknown("function", name, known)).partition("; choose from")[0]
-            raise InputError(f"{key}: {problem if known else 'the firmware has no symbols'}")
+    """As the hosts take them."""
+    has_main = "main" in _names(functions)
     chosen = {_as_written(name): "idles" for name in idle}
     chosen |= {_as_written(name): "ends" for name in ends_in}
 
     def role_of(start: int, names: list[str]) -> str:
         roles = [chosen[name] for name in names if name in chosen]
         roles += [role for role, rule in _ROLES.items() if any(map(rule.fullmatch, names))]
-        return roles[0] if roles else "ends" * (start == entry and "main" not in known)
+        return roles[0] if roles else "ends" * (start == entry and not has_main)
 
     return [
         {"name": names[0], "start": start, "size": size}

@@ -22,10 +22,6 @@ _MAX_PANELS, _MAX_LINES = 6, styles.MAX_SERIES
 _KINDS = {"region": "Time of a region (µs)", "interrupt": "Latency of an interrupt (µs)"}
 
 
-def _microseconds(rows: pd.DataFrame, column: str) -> pd.Series[float]:
-    return rows[column].astype(float) * 1e6 / rows["clock"].map(values.hertz).astype(float)
-
-
 def _table(
     name: str, caption: str, rows: pd.DataFrame, axes: Sequence[str], figures: Mapping[str, Any]
 ) -> Table:
@@ -41,7 +37,7 @@ def load_table(results: pd.DataFrame) -> Table:
     figures = {
         "overhead (%)": rows["overhead_pct"],
         **{f"{run} load (%)": rows[f"{run}_load_pct"] for run in RUNS},
-        "worst region (µs)": _microseconds(rows, "protected_region_max_cycles"),
+        "worst region (µs)": summary.microseconds(rows, "protected_region_max_cycles"),
         "DMA underruns": rows["dma_underruns"],
         "outcome": outcome,
     }
@@ -54,7 +50,7 @@ def load_table(results: pd.DataFrame) -> Table:
 
 def _worst_cases(rows: pd.DataFrame, axes: Sequence[str], kind: str) -> Table:
     figures = {f"{kind}s": rows[f"{kind}s"]} | {
-        f"{run} {word} (µs)": _microseconds(rows, f"{run}_{kind}_{figure}_cycles")
+        f"{run} {word} (µs)": summary.microseconds(rows, f"{run}_{kind}_{figure}_cycles")
         for figure, word in (("p99", "99th"), ("max", "worst"))
         for run in RUNS
     }

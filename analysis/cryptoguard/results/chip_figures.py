@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import bisect
 import math
-from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
-from cryptoguard.results.measurement import combined, stat
-
-Figures = Mapping[str, float]
+from cryptoguard.results.measurement import Figures, combined, stat
 
 RUNS = ("baseline", "protected")
 #: The percentiles of a distribution that a row keeps.

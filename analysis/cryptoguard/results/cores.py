@@ -8,11 +8,9 @@ from itertools import count, takewhile
 from typing import Any
 
 from cryptoguard.programs.workload import Workload
-from cryptoguard.results.measurement import OF_AN_OUTER_CACHE, stat
+from cryptoguard.results.measurement import OF_AN_OUTER_CACHE, Figures, stat
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import OUTER_CACHES
-
-Figures = Mapping[str, float]
 
 #: What each of several cores has a column for.
 OF_A_CORE = ("instructions", "baseline_cycles", "protected_cycles")

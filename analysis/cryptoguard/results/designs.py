@@ -147,11 +147,10 @@ def _of_firmware(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
             f"{bare['workload'].iloc[0]} has no marked regions of firmware, so it has no worst "
             "region to hold to a budget; docs/regions.md has the markers"
         )
-    megahertz = results["clock"].map(lambda clock: float(values.hertz(clock or "1MHz")) / 1e6)
     figures = {
         LOAD: results["protected_load_pct"],
         REGION: 100 * (after / before - 1),
-        REGION_TIME: after / megahertz,
+        REGION_TIME: summary.microseconds(results, "protected_region_max_cycles"),
     }
     return pd.DataFrame(
         {c: each for c, each in figures.items() if each.notna().any() or c == budget.column}

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from cryptoguard.results.measurement import OF_EACH_GUARD, stat
+from cryptoguard.results.measurement import OF_EACH_GUARD, Figures, stat
 from cryptoguard.settings import Point, chip
 from cryptoguard.settings.engines import picojoules
 from cryptoguard.support import values
-
-Figures = Mapping[str, float]
 
 
 def _of_one_engine(point: Point, busy: float, steps: float, products: float) -> float | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cryptoguard.settings.definitions import MAX_CORES
 from cryptoguard.support.native import core as model
 
+Figures = Mapping[str, float]
 #: The keys of a run's figures, as src/machine/statistics.hh and the guard declare them.
 stat = model.stat
 OF_AN_OUTER_CACHE = {"l2": (stat.l2Accesses, stat.l2Misses), "l3": (stat.l3Accesses, stat.l3Misses)}

@@ -155,7 +155,7 @@ def aliases(s: Mapping[str, Any]) -> list[Part]:
     memories = parts(s, "memories")
     taken = [*memories, *(each for each in parts(s, "devices") if each["kind"] != "unknown")]
     windows = [
-        each | {"start": each["alias"], "physical": each["start"]}
+        each | {"start": each["alias"]}
         for each in memories
         if each.get("alias", NO_ALIAS) != NO_ALIAS
     ]

@@ -77,10 +77,10 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     return {**s, **preset, **given, "guard.scheme": name}, preset.get("guard.scheme", name)
 
 
-def _under_one_guard(given: Mapping[str, Any], memories: Sequence[chip.Part] = ()) -> Point:
-    """It protects only those memories, if there are any."""
-    s, scheme = _with_presets(given)
-    chip.refuse_unused(s)
+def _under_one_guard(
+    given: Mapping[str, Any], s: dict[str, Any], scheme: str, memories: Sequence[chip.Part] = ()
+) -> Point:
+    """From what _with_presets made of `given`. It protects only those memories, if any."""
     if s["dcache.holds"] == "all" and given.get("icache.size"):
         raise InputError("with dcache.holds=all there is no I-cache, so leave out icache.size")
     engine = guard.complete(s, scheme)
@@ -117,9 +117,9 @@ def _under_several(given: Mapping[str, Any], s: Mapping[str, Any]) -> Point:
     points: list[Point] = []
     names: dict[str, str] = {}
     for scheme, engine in sorted(groups, key=lambda of: (of[0] == s["guard.scheme"], not of[1])):
-        own = {"guard.scheme": scheme} | ({"guard.engine": engine} if engine else {})
+        own = {**given, "guard.scheme": scheme} | ({"guard.engine": engine} if engine else {})
         memories = groups[scheme, engine]
-        point = _under_one_guard({**given, **own}, memories)
+        point = _under_one_guard(own, *_with_presets(own), memories)
         points.append(
             replace(point, guard={**point.guard, guard.MEMORIES: [m["name"] for m in memories]})
         )
@@ -147,8 +147,8 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
             defaults.
     """
     given = parse_settings(settings or {})
-    s, _ = _with_presets(given)
+    s, scheme = _with_presets(given)
+    chip.refuse_unused(s)
     if any("scheme" in each or "engine" in each for each in chip.parts(s, "memories")):
-        chip.refuse_unused(s)
         return _under_several(given, _with_memories(s))
-    return _under_one_guard(given)
+    return _under_one_guard(given, s, scheme)

@@ -45,13 +45,14 @@ def exit_status_of(statuses: Iterable[str]) -> int:
     return 3 if VIOLATION in seen else int(bool(seen - {"ok"}))
 
 
-def unknown(kind: str, given: object, known: Iterable[str]) -> InputError:
-    """An error that offers the nearest right name, or else all of them."""
+def unknown(kind: str, given: object, known: Iterable[str], *, lists: bool = True) -> InputError:
+    """An error that offers the nearest right name; or else all of them, if it `lists`."""
     names, word = list(known), str(given).lower()
     nearest = [name for name in names if name.endswith(f".{word}")]
     nearest = nearest or difflib.get_close_matches(word, names, n=1, cutoff=0.6)
-    advice = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
-    return InputError(f"unknown {kind} '{given}'; {advice}")
+    every = f"; choose from {', '.join(names)}" if lists else ""
+    advice = f"; did you mean '{nearest[0]}'?" if nearest else every
+    return InputError(f"unknown {kind} '{given}'{advice}")
 
 
 @contextmanager
