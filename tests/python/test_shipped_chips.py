@@ -150,6 +150,7 @@ def test_a_stream_that_tags_starve_meets_no_budget(write, tmp_path):
         (LCD | {"dma.lcd.memory": "sram"}, "unknown off-chip memory 'sram'"),
         (LCD | {"dma.lcd.memory": "flash", "dma.lcd.write": True}, "flash is read-only"),
         (LCD | {"dma.lcd.rate": "16"}, "such as 30MB/s"),
+        (LCD | {"dma.lcd.rate": "80 Mb/s"}, "may be bits"),
         (LCD | {"dma.lcd.rate": "9GB/s"}, "more than a line in each cycle"),
         ({"memories.sram.scheme": "xts"}, "sram is on chip"),
         (EACH_ITS_OWN | {"guard.scheme": "ascon"}, "guard.scheme=ascon would protect nothing"),

@@ -149,6 +149,8 @@ def power(value: object) -> str:
 
 
 def bytes_per_second(value: object) -> float:
+    if re.search(r"b\s*/", str(value)):
+        raise InputError(f"'{value}' may be bits; give bytes a second, such as 30MB/s")
     return _amount(value, _RATES, 1, 10**12, "a rate in bytes a second, such as 30MB/s")
 
 
