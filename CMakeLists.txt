@@ -14,6 +14,10 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare)
 # Packing the small structs of an access into vector registers only stalls it.
 add_compile_options(-fno-tree-slp-vectorize)
 
+# GCC would merge the jumps that end each of the interpreter's operations, and
+# the host would then predict them all as one.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-crossjumping>)
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 function(ask_python result)

@@ -42,6 +42,7 @@
     X(runWorkCycles, Cycle, "The part of that at work")                       \
     X(stretchCycles, Cycle, "Its longest time at work since it first idled")  \
     X(stretchInterrupts, Count, "The interrupts that came in that time")      \
+    X(samples, Count, "Windows that a sampled run measured, on any one core") \
     X(markedRegions, Count, "Firmware's regions that a marker closed")        \
     X(dmaUnderruns, Count, "Lines of DMA that came too late")
 
@@ -68,6 +69,19 @@ CRYPTOGUARD_TIMES(CRYPTOGUARD_DECLARE)
     }
 CRYPTOGUARD_CORE_STATISTICS(CRYPTOGUARD_DECLARE)
 #undef CRYPTOGUARD_DECLARE
+
+/**
+ * A sampled run deals its windows to so many groups in turn. Each group is a
+ * sample of the whole run, so their spread gives an interval.
+ */
+constexpr unsigned Groups = 16;
+
+/** The part of a core's cycles that one group's windows stand for. */
+inline std::string
+groupOf(unsigned core, unsigned group)
+{
+    return "core" + std::to_string(core) + ".group" + std::to_string(group);
+}
 
 /** The transfers that the caches asked of a memory. */
 inline std::string

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "builtin/batched/execution.hh"
+#include "builtin/events/sampling.hh"
 #include "builtin/events/simulation.hh"
 #include "builtin/firmware/bare_metal.hh"
 #include "builtin/process/system_calls.hh"
@@ -59,6 +60,8 @@ class BrokenScheme : public Scheme
 {
   public:
     using Scheme::Scheme;
+
+    Ageing ageing() const override { return Ageing::Nothing; }
 
     void load(Group group, uint8_t *plain, Plan *) override
     {
@@ -169,6 +172,24 @@ TEST_F(Builtin, TheEventDrivenHostChecksEveryFill)
     const LinuxGuest program = guest(randomAccesses(random));
     EXPECT_EQ(simulate({&program}, outOfOrder(paperConfig("broken"))).status,
               "data-mismatch");
+}
+
+TEST_F(Builtin, AWindowChecksItsFillsAndFailsOnlyItsOwnMachine)
+{
+    LinuxGuest program = guest(randomAccesses(random));
+    program.region.loop = true;
+    program.region.measure = 200000;
+    program.max_instructions = 0;
+    program.expected_exit = 7;
+    const std::vector<Measurement> results =
+        sample({&program},
+               {outOfOrder({}), outOfOrder(paperConfig("broken")),
+                outOfOrder(paperConfig())},
+               {});
+    EXPECT_EQ(results[1].status, "data-mismatch");
+    ASSERT_EQ(results[2].status, "ok") << results[2].message;
+    EXPECT_GT(results[2].figures.at("cycles"),
+              results[0].figures.at("cycles"));
 }
 
 TEST_F(Builtin, BothHostsTimeAnInOrderCoreAlike)

@@ -69,7 +69,6 @@ isOutdated(uint32_t word, FloatOperands in)
 TEST(Floats, TheHostAndSoftwareGiveUnicornsResultsAndFlags)
 {
     std::mt19937_64 random(1);
-    Floats floats;
     UnicornFloats unicorn;
     const uint32_t functions[] = {0,   1,    2,    3,    4,    5,   8,
                                   0xb, 0x14, 0x18, 0x1a, 0x1c, 0x1e};
@@ -92,20 +91,20 @@ TEST(Floats, TheHostAndSoftwareGiveUnicornsResultsAndFlags)
             in.a |= NanBox;
         if (isOutdated(word, in))
             continue;
-        uint32_t fcsr = floats.fcsr =
-            (random() % 4 ? 0 : random() % 5 << 5) | random() % 2;
+        uint32_t fcsr = (random() % 4 ? 0 : random() % 5 << 5) | random() % 2;
 
-        uint32_t soft_fcsr = fcsr;
+        uint32_t soft_fcsr = fcsr, our_fcsr = fcsr;
         const std::optional<uint64_t> soft =
             executeInSoftware(word, in, soft_fcsr);
         uint64_t ours = 0;
         const std::optional<uint64_t> theirs = unicorn.execute(word, in, fcsr);
-        ASSERT_EQ(floats.execute(word, in, ours), theirs.has_value())
+        ASSERT_EQ(floatResultOf(word)(our_fcsr, word, in.a, in.b, in.c, ours),
+                  theirs.has_value())
             << hex(word);
         if (!theirs)
             continue;
         executed++;
-        ASSERT_EQ(std::pair(ours, floats.fcsr), std::pair(*theirs, fcsr))
+        ASSERT_EQ(std::pair(ours, our_fcsr), std::pair(*theirs, fcsr))
             << hex(word) << " " << hex(in.a) << " " << hex(in.b) << " "
             << hex(in.c);
         if (soft) {

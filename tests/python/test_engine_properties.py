@@ -6,9 +6,9 @@ import pytest
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.checks import checked, limits_from
-from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import measure_points
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.results.columns import CAUSES
 from cryptoguard.settings import declared, resolve

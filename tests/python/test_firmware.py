@@ -191,7 +191,7 @@ def test_a_halt_is_a_good_end_in_a_function_that_is_named(tmp_path, row):
 
 def test_firmware_that_never_ends_gets_advice(tmp_path, cli, at_start):
     program = assemble(tmp_path / "p", "1: addi t0, t0, 1; j 1b")
-    at_start("from cryptoguard.execution import local; local.PROGRESS_SECONDS /= 20")
+    at_start("from cryptoguard.execution import progress; progress.LOG_SECONDS /= 20")
     with cli.start("run", program, "--set=platform=mcu") as process:
         assert "--set measure=" in process.stderr.readline()
 

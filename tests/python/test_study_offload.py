@@ -8,8 +8,8 @@ import pytest
 import cryptoguard
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Limits
-from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.settings import resolve
 from cryptoguard.studies.offload import accelerator, experiments

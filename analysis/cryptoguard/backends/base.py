@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import threading
 import time
 import uuid
@@ -18,6 +19,7 @@ from cryptoguard.programs.elf import RV64
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import KEYS, Point
+from cryptoguard.settings.definitions import UNCOUNTED
 from cryptoguard.settings.guard import OTHERS, core_config
 from cryptoguard.support.errors import CryptoGuardError, RunError
 from cryptoguard.support.files import sha256
@@ -52,6 +54,16 @@ class Machine:
     @cached_property
     def caches(self) -> Hashable:
         return tuple(self.platform[key] for key in CACHE_KEYS)
+
+    @cached_property
+    def identity(self) -> str:
+        return json.dumps([self.platform, self.guard], sort_keys=True)
+
+    @cached_property
+    def design(self) -> str:
+        """Equal for machines that differ only in where their counting starts."""
+        platform = {key: value for key, value in self.platform.items() if key not in UNCOUNTED}
+        return json.dumps([bool(self.guard), platform, self.guard], sort_keys=True)
 
     @cached_property
     def stored_bytes(self) -> str:
@@ -120,8 +132,8 @@ class Batch:
 
 class Backend(ABC):
     name: str
-    #: The most sets of stored bytes in a batch. With 1, a batch has one machine.
-    batch_size: int
+    #: The most sets of stored bytes in a batch whose size follows from its cost.
+    batch_size = 1
     #: Of the programs that it runs.
     isas: tuple[str, ...] = (RV64,)
 
@@ -143,9 +155,13 @@ class Backend(ABC):
         """Run a batch in whichever process suits it."""
         return batch.run_here(is_cancelled)
 
-    def execution_of(self, machine: Machine) -> Hashable:
+    def execution_of(self, workload: Workload, machine: Machine, limits: Limits) -> Hashable:
         """Machines can share a batch if this is equal."""
-        return tuple(machine.platform[key] for key in EXECUTION_KEYS)
+        return machine.identity
+
+    def parts(self, machines: Sequence[Machine], workers: int) -> int | None:
+        """Into how many batches to cut those, or None to find that out from their cost."""
+        return len(machines)
 
 
 def digest_of(files: Iterable[Path]) -> str:

@@ -82,6 +82,13 @@ def _protected(row: dict[str, Any]) -> str | None:
     return None if row["engine"] == "none" else f"{what}, in {where}"
 
 
+def _interval(row: dict[str, Any]) -> str:
+    if not row["samples"]:
+        return ""
+    low, high = row["overhead_low_pct"], row["overhead_high_pct"]
+    return f" (95% interval: {low:.2f} to {high:.2f}%, from {row['samples']:,} windows)"
+
+
 def run(options: Namespace) -> int:
     if (options.dump_memory or "").lstrip("-").isdigit():
         warn(f"--dump-memory writes a file named {options.dump_memory}; --dump N is for compare")
@@ -115,7 +122,7 @@ def run(options: Namespace) -> int:
                 "on-chip bytes": row["onchip_bytes"],
                 "off-chip bytes": row["offchip_bytes"],
                 "bytes in ECC bits": row["ecc_bytes"] or None,
-                "overhead": f"{row['overhead_pct']:.2f}%",
+                "overhead": f"{row['overhead_pct']:.2f}%{_interval(row)}",
             }
         )
     return print_failures([row])

@@ -10,8 +10,9 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.checks import checked, limits_from, on_its_chip
-from cryptoguard.execution.local import Threads, measure_all
+from cryptoguard.execution.local import measure_all
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs import firmware
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.elf import read_image

@@ -9,8 +9,8 @@ import pandas as pd
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.checks import checked, limits_from
 from cryptoguard.execution.experiment import Experiment
-from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.threads import Threads
 from cryptoguard.studies.zhang2021.experiments import run_experiments
 from cryptoguard.support.files import PathLike
 

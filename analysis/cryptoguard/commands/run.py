@@ -16,8 +16,10 @@ from cryptoguard.execution.checks import (
     recorded_settings,
     tolerance_from,
 )
-from cryptoguard.execution.local import Threads, measure_all
+from cryptoguard.execution.local import measure_all
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.refining import measure_pairs
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs import traces
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.standard_input import with_stdin
@@ -103,11 +105,11 @@ def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
         with ExitStack() as stack:
             partial = dump and stack.enter_context(replacing(dump))
             guarded_machine = Machine(point.platform, point.guard, printed, partial)
-            runs = [
-                planner.run(ready, each)
-                for each in (Machine(point.platform, None), guarded_machine)
-            ]
-            results = measure_all(planner, runs, Threads())
+            pair = planner.pair(ready, point)[0], planner.run(ready, guarded_machine)
+            final, results = measure_pairs(
+                planner, [pair], lambda runs: measure_all(planner, runs, Threads())
+            )
+            (runs,) = final.values()
             if partial and partial.is_file() and results[runs[1].key].status != "ok":
                 partial.unlink()
     base, guarded = (results[each.key] for each in runs)

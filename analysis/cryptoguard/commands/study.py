@@ -12,9 +12,9 @@ import pandas as pd
 
 from cryptoguard.backends import choose_backend
 from cryptoguard.execution.checks import limits_from
-from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.store import locked
+from cryptoguard.execution.threads import Threads
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import parse_settings

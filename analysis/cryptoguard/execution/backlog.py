@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from cryptoguard.backends.base import ALONE, DEFERRED, Batch
 from cryptoguard.execution.planning import Planner, Run
@@ -59,8 +60,10 @@ class Backlog:
         #: How many workers a group has to itself.
         self._share = -(-workers // max(len(groups), 1))
         for group in groups:
-            if planner.backend.batch_size == 1:
-                self.first += self._hand_out([[[run]] for run in group])
+            if count := planner.backend.parts([run.machine for run in group], self._share):
+                ordered = sorted(group, key=lambda run: run.machine.design)
+                edges = [len(group) * part // count for part in range(count + 1)]
+                self.first += self._hand_out([ordered[a:b]] for a, b in pairwise(edges))
                 continue
             sets = planner.sharers(group)
             light = _load(sets) <= 2 * _LIGHTEST * self._share

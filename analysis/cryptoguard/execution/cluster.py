@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cryptoguard.backends.base import Batch
-from cryptoguard.execution.local import Done
+from cryptoguard.execution.threads import Done
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import CryptoGuardError, InputError
 from cryptoguard.support.other_schemes import call_with_libraries

@@ -59,7 +59,8 @@ class Planner:
             # A trace's times become cycles as it is read, so each clock needs its own reading.
             trace = run.workload.trace
             pace = trace and trace.time_scale(run.machine.platform)
-            sharing[run.workload.name, self.backend.execution_of(run.machine), pace][run.key] = run
+            execution = self.backend.execution_of(run.workload, run.machine, self.limits)
+            sharing[run.workload.name, execution, pace][run.key] = run
         return [list(group.values()) for group in sharing.values()]
 
     def sharers(self, runs: Iterable[Run]) -> list[list[Run]]:

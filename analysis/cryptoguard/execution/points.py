@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cryptoguard.execution.local import Executor, Threads, measure_all
+from cryptoguard.execution.local import Executor, measure_all
 from cryptoguard.execution.planning import Planner, Run
+from cryptoguard.execution.refining import measure_pairs
 from cryptoguard.execution.store import Store
+from cryptoguard.execution.threads import Threads
 from cryptoguard.execution.weighting import (
     Measured,
     Stretch,
@@ -72,20 +75,22 @@ def measure_points(
     cells = [
         (workload, point, runs_of(workload, point)) for workload in workloads for point in points
     ]
-    runs = {run.key: run for *_, parts in cells for _, pair in parts for run in pair}
-    results = {key: saved for key, run in runs.items() if (saved := store.load(run))}
-    log.info(
-        "%s: %d points; %d runs to do, %d already done",
-        label,
-        len(cells),
-        len(runs) - len(results),
-        len(results),
-    )
-    missing = [run for key, run in runs.items() if key not in results]
-    results |= measure_all(planner, missing, executor, store.save, label)
+    subjects = chain([f"{len(cells)} points"], repeat("some intervals need more windows"))
+
+    def measure(listed: Sequence[Run]) -> dict[str, Measurement]:
+        runs = {run.key: run for run in listed}
+        found = {key: saved for key, run in runs.items() if (saved := store.load(run))}
+        missing = [run for key, run in runs.items() if key not in found]
+        counts = len(missing), len(found)
+        log.info("%s: %s; %d runs to do, %d already done", label, next(subjects), *counts)
+        return found | measure_all(planner, missing, executor, store.save, label)
+
+    pairs = (pair for *_, parts in cells for _, pair in parts)
+    final, results = measure_pairs(planner, pairs, measure)
 
     rows, intervals = [], []
-    for workload, point, parts in cells:
+    for workload, point, planned in cells:
+        parts = [(stretch, final[pair[1].key]) for stretch, pair in planned]
         own = [_row(planner, store, s.point, pair, results, unequal_work) for s, pair in parts]
         if not workload.simpoints:
             rows += own

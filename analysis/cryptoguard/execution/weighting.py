@@ -12,7 +12,7 @@ import pandas as pd
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement, combined, stat
 from cryptoguard.results.rows import Simulator, make_frame, make_row
-from cryptoguard.settings import Point
+from cryptoguard.settings import KEYS, Point
 from cryptoguard.support.errors import InputError
 
 
@@ -28,7 +28,8 @@ class Stretch(NamedTuple):
 def check(workloads: Sequence[Workload], points: Sequence[Point]) -> None:
     if not any(each.simpoints for each in workloads):
         return
-    if taken := [key for key in ("skip", "measure", "loop") if any(p[key] for p in points)]:
+    decided = ("skip", "measure", "loop", "sample")
+    if taken := [key for key in decided if any(p[key] != KEYS[key].default for p in points)]:
         raise InputError(f"SimPoints decide what is counted, so leave out {taken[0]}")
     if any(point["cores"] > 1 for point in points):
         raise InputError("SimPoints stand for one program alone, so they need cores=1")

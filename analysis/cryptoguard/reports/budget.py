@@ -96,7 +96,7 @@ def _front(frame: pd.DataFrame, name: str, budget: Budget) -> list[Plot]:
 
     caption = f"{_LIMITED[budget.column][0].capitalize()} against {cost}. "
     caption += "The designs on the Pareto front are named."
-    caption += " Error bars are 95% confidence intervals over the layouts." * (MARGIN in frame)
+    caption += " Error bars are 95% confidence intervals." * (MARGIN in frame)
     inches = COLUMN, 1.8 * len(panels)
     return [Plot(f"front-{name.replace(' ', '-')}", caption, draw, inches)]
 

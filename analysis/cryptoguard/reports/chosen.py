@@ -12,7 +12,7 @@ from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.page import Section
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
-from cryptoguard.results.intervals import GAP, LAYOUT, estimates, has_layouts
+from cryptoguard.results.intervals import GAP, LAYOUT, source_of_intervals
 from cryptoguard.results.selection import WORKLOAD, key_among
 from cryptoguard.support.errors import InputError, about, warn
 from cryptoguard.support.names import match
@@ -60,13 +60,13 @@ def chosen_section(
     labels = summary.labels_of(results, others) if others else pd.Series(column, results.index)
     names = summary.names_of(results, across)
     cells = zip(labels, results[across], strict=True)
-    found = estimates(summary.counted(results, column), results[LAYOUT], cells)
+    found = summary.estimates(results, cells, column)
     points = {label: [found.get((label, v), GAP) for v in names] for label in labels.unique()}
 
     averaged = WORKLOAD not in (across, *others) and results[WORKLOAD].nunique() > 1
     caption = f"{column} against {across}" + ": the mean over the workloads" * averaged + "."
-    with_margins = has_layouts(results) and across != LAYOUT
-    caption += " Intervals are of 95% confidence, over the layouts." * with_margins
+    source = source_of_intervals(results.drop(columns=[LAYOUT] * (across == LAYOUT)), column)
+    caption += f" Intervals are of 95% confidence, {source}." * bool(source)
     drawn, cut = dict(list(points.items())[:MAX_SERIES]), ""
     if left := len(points) - len(drawn):
         warn(f"the chosen plot leaves out {left} series, which its table has")
@@ -81,7 +81,7 @@ def chosen_section(
 
     headings = [f"{across}={tick}{mark}" for tick in names.values() for mark in summary.MARKS]
     frame = pd.DataFrame([np.ravel(row) for row in points.values()], list(points), headings)
-    frame = frame if with_margins else frame.iloc[:, ::2]
+    frame = frame if source else frame.iloc[:, ::2]
     frame = frame.rename_axis(", ".join(others) or "figure").reset_index()
     plot = Plot("chosen", caption + cut, draw, charts.series_inches(len(drawn)))
     return Section("Your figure", [plot, Table("chosen", caption, frame)])

@@ -12,20 +12,22 @@ from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.drawing.styles import MAX_SERIES
 from cryptoguard.reports.tables import Table
 from cryptoguard.results import summary
-from cryptoguard.results.intervals import GAP, LAYOUT, Estimate, estimates, has_layouts
+from cryptoguard.results.intervals import GAP, Estimate, source_of_intervals
 
 _MAX_NAMED = 50
 
 
 def overhead_table(results: pd.DataFrame) -> Table:
     caption = "Overhead (%): protected cycles / baseline cycles - 1."
-    caption += " ± is the margin of its 95% confidence interval." * has_layouts(results)
+    caption += " ± is the margin of its 95% confidence interval." * bool(
+        source_of_intervals(results)
+    )
     return Table("overhead", caption, summary.overhead_table(results))
 
 
 def _means(rows: pd.DataFrame, key: str, values: list[Any]) -> list[Estimate]:
     """A mean that lacks a row is not drawn, since it would bend the curve."""
-    found = estimates(summary.counted(rows), rows[LAYOUT], rows[key])
+    found = summary.estimates(rows, rows[key])
     return [found.get(value, GAP) for value in values]
 
 
@@ -73,8 +75,8 @@ def overhead_plot(results: pd.DataFrame) -> Plot:
         )
     if len(summary.usable(results)) < len(results):
         caption += " A failed run leaves a gap, also in the mean."
-    if has_layouts(results):
-        caption += " Error bars are 95% confidence intervals over the layouts."
+    if source := source_of_intervals(results):
+        caption += f" Error bars are 95% confidence intervals {source}."
     series = {each: _means(results[labels == each], across, values) for each in parts[:MAX_SERIES]}
 
     averaged = (others or only_the_mean) and results["workload"].nunique() > 1

@@ -18,7 +18,7 @@ from cryptoguard.reports.panels import Panels
 from cryptoguard.reports.tables import MAX_LINES, Table
 from cryptoguard.results import summary
 from cryptoguard.results.grid import Grid, with_geometric_mean
-from cryptoguard.results.intervals import GAP, Estimate
+from cryptoguard.results.intervals import GAP, Estimate, source_of_intervals
 from cryptoguard.results.normalized import UNPROTECTED, Normalized
 from cryptoguard.results.summary import GEOMETRIC_MEAN, SCHEME
 from cryptoguard.support.errors import warn
@@ -41,11 +41,13 @@ class Comparison:
             self._unit = f"Performance ({labelling.short(label, 24)} = 1)"
         self._differences = grid.firsts(found.differences[grid.results.index])
         samples = grid.samples(found.ratios[grid.results.index])
-        self._means, self._margins = with_geometric_mean(samples)
+        own = grid.samples(found.margins[grid.results.index])
+        self._means, self._margins = with_geometric_mean(samples, own)
+        self._source = source_of_intervals(grid.results)
         self._what = f"Performance normalised to {self._against}"
         self._what += " at the same settings" * (len(grid.keys) > 1) + "; higher is better."
-        self._bars = " Error bars are 95% confidence intervals over the layouts." * (
-            grid.layouts > 1
+        self._bars = f" Error bars are 95% confidence intervals {self._source}." * bool(
+            self._source
         )
 
     def _points(self, design: int | None) -> list[Estimate]:
@@ -136,8 +138,8 @@ class Comparison:
         if swept := grid.keys[1:]:
             parts.append(self._overall(across if across in swept else swept[0], "sensitivity"))
         parts.append(Table("normalized", self._what + named, self.frame, decimals=3))
-        if grid.layouts > 1:
-            caption = "The margin of each figure's 95% confidence interval, over the layouts."
+        if self._source:
+            caption = f"The margin of each figure's 95% confidence interval, {self._source}."
             parts.append(
                 Table("normalized-margins", caption, self._frame(self._margins), decimals=3)
             )

@@ -9,7 +9,7 @@ import pandas as pd
 from cryptoguard.results import summary
 from cryptoguard.results.intervals import LAYOUT, has_layouts
 from cryptoguard.results.row_cautions import is_read, row_cautions, where
-from cryptoguard.results.timing import ESTIMATE
+from cryptoguard.results.timing import EXACT
 from cryptoguard.settings import declared, show
 
 ENOUGH_LAYOUTS, _SKEWED = 30, 1.2
@@ -48,7 +48,7 @@ def _layouts(good: pd.DataFrame) -> Iterator[str]:
 
 
 def _mixed_timing(good: pd.DataFrame, results: pd.DataFrame) -> Iterator[str]:
-    estimated = good[good["timing"] == ESTIMATE]
+    estimated = good[good["timing"] != EXACT]
     if 0 < len(estimated) < len(good):
         yield (
             f"timing is an estimate in {where(list(estimated['workload']), len(results))} and "

@@ -94,6 +94,9 @@ COLUMNS = {
     "timing": "object",
     **dict.fromkeys(("baseline_ipc", "protected_ipc", "llc_mpki"), "float64"),
     "normalized_performance": "float64",
+    **dict.fromkeys(("overhead_low_pct", "overhead_high_pct"), "float64"),
+    **dict.fromkeys(("performance_low", "performance_high"), "float64"),
+    "samples": "Int64",
     "shared_cycles": "Int64",
     "shared_instructions": "Int64",
     "simpoints": "Int64",
@@ -145,8 +148,15 @@ MEANINGS = {
         "overhead_pct": "100 * (protected cycles / baseline cycles - 1).",
         "normalized_performance": "Baseline cycles / protected cycles. For a mix, it is the mean "
         "of that over its cores.",
-        "timing": "`exact` if the cycles come from gem5 or follow its rules, and `estimate` if "
-        "they come from our own models of cores and DRAM.",
+        "overhead_low_pct": "With [`sample`](../sampling.md), the low end of the overhead's 95% "
+        "interval.",
+        "overhead_high_pct": "Its high end.",
+        "performance_low": "The low end of that of `normalized_performance`.",
+        "performance_high": "Its high end.",
+        "samples": "The windows that were measured, on the core that had fewest. It is 0 if "
+        "`sample=auto` found the program too short, and timed all of it.",
+        "timing": "`exact` if the cycles come from gem5 or follow its rules, `estimate` if they "
+        "come from our own models of cores and DRAM, and `sampled` if those timed only windows.",
         "instructions": "The baseline's, over all cores and within the region. `ecall` is not "
         "counted.",
         "baseline_cycles": "The cycles with no guard. With several cores, the longest core's. "
@@ -271,7 +281,7 @@ STATUSES = {
     "instruction-limit": "The run passed its limit of instructions.",
     "output-limit": "The run passed its limit of output.",
     "timeout": "The run passed its limit of host time.",
-    "too-short": "The run ended with no instruction or no cycle counted.",
+    "too-short": "The run ended with no instruction or no cycle counted, or with too few windows.",
     "damaged-trace": "A line or record of a trace cannot be read.",
     "too-few-cores": "The program has more threads than there are cores, or starts one in a mix.",
     "output-differs": "The protected run's output is not the baseline's.",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cryptoguard.results import summary
 from cryptoguard.results.chip_figures import RUNS
-from cryptoguard.results.intervals import LAYOUT, has_layouts, margins
+from cryptoguard.results.intervals import source_of_intervals
 from cryptoguard.results.row_cautions import engine_count, repeats_key_stream
 from cryptoguard.settings import declared, ranges
 from cryptoguard.settings.engines import preset_engines
@@ -195,12 +195,15 @@ def designs(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
     limit, highest_column = budget.limit, WORST if budget.column == OVERHEAD else budget.column
     frame.loc[whole & (frame[budget.column] <= limit), VERDICT] = "on average"
     frame.loc[whole & (frame[highest_column] <= limit), VERDICT] = "always"
-    if has_layouts(results):
-        samples = counted.groupby([labels, results[LAYOUT]]).mean().groupby(level=0)
-        frame.insert(2, MARGIN, samples.agg(lambda each: float(margins(each))).where(whole))
+    if source_of_intervals(results):
+        means = summary.estimates(results, labels)
+        frame.insert(
+            2, MARGIN, pd.Series({k: each.margin for k, each in means.items()}).where(whole)
+        )
+    if MARGIN in frame and budget.column == OVERHEAD:
         doubtful = (frame[OVERHEAD] - limit).abs() < frame[MARGIN]
-        runs = counted.groupby([labels, results["workload"]])
-        highest = (runs.mean() + runs.agg(lambda each: float(margins(each)))).groupby(level=0).max()
+        runs = summary.estimates(results, zip(labels, results["workload"], strict=True))
+        highest = pd.Series({k: sum(each) for k, each in runs.items()}).groupby(level=0).max()
         doubtful |= (frame[WORST] <= limit) & (highest.reindex(frame.index) > limit)
         frame.loc[doubtful, VERDICT] = "perhaps"
     for verdict, is_so in (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results import chip_figures
 from cryptoguard.results.measurement import Measurement, log_name, stat
+from cryptoguard.results.sampling import FEWEST_SAMPLES
 from cryptoguard.settings import Point
 from cryptoguard.settings.definitions import UNCOUNTED
 
@@ -66,6 +67,11 @@ def failure_of_pair(
             (status, f"only the protected run failed: {message.removesuffix(_EXPECTED)}")
             if is_timed
             else failure
+        )
+    if (windows := guarded.figures.get(stat.samples, FEWEST_SAMPLES)) < FEWEST_SAMPLES:
+        return "too-short", (
+            f"sample={point['sample']} measured {windows:.0f} window(s), and an interval needs "
+            f"{FEWEST_SAMPLES}; set sample=auto"
         )
     if not has_work(base, guarded):
         cause = "was idle" if is_timed else "retired within one cycle"

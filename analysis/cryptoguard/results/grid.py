@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cryptoguard.results import summary
 from cryptoguard.results.columns import settings_among
-from cryptoguard.results.intervals import LAYOUT, margins
+from cryptoguard.results.intervals import LAYOUT, margin_of_mean, margins
 from cryptoguard.results.summary import SCHEME
 
 Array = NDArray[np.float64]
@@ -75,15 +75,15 @@ class Grid:
         return found
 
 
-def with_geometric_mean(samples: Array) -> tuple[Array, Array]:
+def with_geometric_mean(samples: Array, own: Array) -> tuple[Array, Array]:
     """The means over the layouts and their margins, by design and workload.
 
     After the workloads comes the geometric mean of their figures. Its margin takes each layout's
-    own geometric mean as one sample.
+    own geometric mean as one sample. With one layout, the margins follow from the rows' own.
     """
     means = samples.mean(axis=2)
     overall, by_layout = (np.exp(np.log(each).mean(axis=1)) for each in (means, samples))
-    return (
-        np.column_stack([means, overall]),
-        np.column_stack([margins(samples), margins(by_layout)]),
-    )
+    halves = [margins(samples), margins(by_layout)]
+    if samples.shape[2] == 1:
+        halves = [own[..., 0], overall * margin_of_mean(own[..., 0] / means)]
+    return np.column_stack([means, overall]), np.column_stack(halves)

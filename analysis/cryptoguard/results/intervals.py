@@ -1,8 +1,11 @@
-"""What several layouts say of a figure: its mean, and how sure that is."""
+"""A figure's mean, and how sure that is.
+
+Several layouts give an interval that holds the error of sampling too, since each has its own
+windows. With one layout, sampled rows bring their own, and their errors count as independent.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,11 +15,13 @@ from numpy.typing import ArrayLike
 
 LAYOUT = "layout"
 CONFIDENCE = 0.95
+#: The column that has the high end of a sampled figure's interval.
+_HIGH_ENDS = {"overhead_pct": "overhead_high_pct", "normalized_performance": "performance_high"}
 
 
 class Estimate(NamedTuple):
     mean: float
-    #: Half the width of the interval. It is NaN for a single layout.
+    #: Half the width of the interval. It is NaN for a single layout that is not sampled.
     margin: float
 
 
@@ -47,7 +52,19 @@ def layout_means(figures: ArrayLike, layouts: ArrayLike) -> Any:
     return np.bincount(places, np.nan_to_num(figures)) / np.where(counts, counts, np.nan)
 
 
-def estimate(figures: ArrayLike, layouts: ArrayLike) -> Estimate:
+def own_margins(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:
+    """Of each row. One that was timed whole has 0 beside sampled ones, and otherwise NaN."""
+    high = _HIGH_ENDS.get(column)
+    if high not in results or results[high].isna().all():
+        return pd.Series(np.nan, results.index)
+    return (results[high] - results[column]).astype(float).fillna(0)
+
+
+def margin_of_mean(own: ArrayLike, axis: int = -1) -> Any:
+    return np.sqrt(np.square(own).mean(axis) / np.shape(own)[axis])
+
+
+def estimate(figures: ArrayLike, layouts: ArrayLike, own: ArrayLike) -> Estimate:
     """A layout is one sample, however many workloads ran under it.
 
     A gap leaves no estimate, and nor does a layout that has fewer rows than another.
@@ -56,30 +73,30 @@ def estimate(figures: ArrayLike, layouts: ArrayLike) -> Estimate:
     if np.isnan(figures).any() or len(set(sizes)) != 1:
         return GAP
     samples = layout_means(figures, layouts)
-    return Estimate(float(samples.mean()), float(margins(samples)))
-
-
-def estimates(
-    figures: pd.Series[float], layouts: pd.Series[Any], keys: Iterable[Any]
-) -> dict[Any, Estimate]:
-    """An estimate from the rows of each key, given a key for each row."""
-    rows: dict[Any, list[tuple[float, Any]]] = {}
-    for key, figure, layout in zip(keys, figures, layouts, strict=True):
-        rows.setdefault(key, []).append((figure, layout))
-    return {key: estimate(*zip(*each, strict=True)) for key, each in rows.items()}
+    margin = margins(samples) if len(samples) > 1 else margin_of_mean(own)
+    return Estimate(float(samples.mean()), float(margin))
 
 
 def has_layouts(results: pd.DataFrame) -> bool:
     return LAYOUT in results and results[LAYOUT].nunique() > 1
 
 
-def ties(samples: pd.DataFrame) -> pd.DataFrame:
+def source_of_intervals(results: pd.DataFrame, column: str = "overhead_pct") -> str:
+    """In words. It is empty if that figure has none."""
+    if has_layouts(results):
+        return "over the layouts"
+    return "from sampling" * bool(own_margins(results, column).notna().any())
+
+
+def ties(samples: pd.DataFrame, own: pd.Series[float]) -> pd.DataFrame:
     """The pairs of rows whose difference, layout by layout, has an interval that holds zero."""
     ranked = samples.loc[samples.mean(axis=1).sort_values(kind="stable").index]
-    values, found = ranked.to_numpy(dtype=float), []
+    values, sampled, found = ranked.to_numpy(dtype=float), own[ranked.index].to_numpy(), []
     for place, name in enumerate(ranked.index):
         differences = values[place + 1 :] - values[place]
         means, halves = differences.mean(axis=1), margins(differences)
+        if values.shape[1] == 1:
+            halves = np.hypot(sampled[place], sampled[place + 1 :])
         found += [
             (name, ranked.index[place + 1 + other], means[other], halves[other])
             for other in np.flatnonzero(means <= halves).tolist()

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cryptoguard.results import summary
 from cryptoguard.results.columns import settings_among
-from cryptoguard.results.intervals import LAYOUT
+from cryptoguard.results.intervals import LAYOUT, own_margins
 from cryptoguard.results.summary import SCHEME
 from cryptoguard.settings import KEYS, declared, parse_settings, show
 from cryptoguard.settings.definitions import OWN
@@ -37,6 +37,8 @@ class Normalized(NamedTuple):
     ratios: pd.Series[float]
     #: For each row, the settings in which its baseline differs; or None, if it has none.
     differences: pd.Series[Any]
+    #: Of each ratio, from sampling.
+    margins: pd.Series[float]
 
 
 def _performance(results: pd.DataFrame) -> pd.Series[float]:
@@ -154,8 +156,9 @@ def baseline_among(results: pd.DataFrame, given: object) -> str:
 def normalized(results: pd.DataFrame, baseline: str) -> Normalized:
     """Each row against the baseline's for the same program, platform and layout."""
     performance = _performance(results)
+    own = own_margins(results, "normalized_performance")
     if baseline == UNPROTECTED:
-        return Normalized(baseline, performance, pd.Series("", results.index, dtype=object))
+        return Normalized(baseline, performance, pd.Series("", results.index, dtype=object), own)
 
     settings = [key for key in settings_among(results.columns) if key != LAYOUT]
     of_a_guard = [key for key in settings if key.startswith("guard.")]
@@ -183,7 +186,11 @@ def normalized(results: pd.DataFrame, baseline: str) -> Normalized:
                 )
 
     runs = list(zip(points, tuples(["workload", "program_sha256", LAYOUT]), strict=True))
-    measured: dict[Any, float] = dict(zip(runs, performance, strict=True))
-    bases = [measured.get((partners.get(point), run), np.nan) for point, run in runs]
+    places = {run: place for place, run in enumerate(runs)}
+    # Where a row has no baseline, it finds the gap that ends each array.
+    bases = np.array([places.get((partners.get(point), run), -1) for point, run in runs])
+    figures, shares = (np.append(each, np.nan) for each in (performance, own / performance))
+    ratios = performance / figures[bases]
+    spread = np.hypot(shares[:-1], shares[bases]) * (bases != np.arange(len(runs)))
     described = pd.Series([differences.get(each) for each in points], results.index, dtype=object)
-    return Normalized(baseline, performance / np.array(bases), described)
+    return Normalized(baseline, ratios, described, ratios * spread)

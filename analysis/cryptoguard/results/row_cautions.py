@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from cryptoguard.results.sampling import POINTS
 from cryptoguard.settings import chip, declared, ranges
 from cryptoguard.settings.keys import part_of
 from cryptoguard.support import values
@@ -27,6 +28,7 @@ _READ = (
     *("shared_cycles", "protected_cycles", "clock", "measure", "icache.size", "memory.channels"),
     *("guard.protect", "guard.engines", "guard.clock", "guard.scheme", "guard.ranges"),
     *("overloaded", "baseline_load_pct", "interrupts", "protected_instructions", "dma_underruns"),
+    "samples",
 )
 
 
@@ -150,6 +152,11 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
             "fewer instructions were counted in ",
             " than measure asks for, since the workload ended"
             + "; loop=true starts it again" * (not memories),
+        )
+    if row["samples"] == 0:
+        yield (
+            "sample=auto timed every instruction in ",
+            f": the workload is too short for windows to reach ±{POINTS} point",
         )
     if row["overhead_pct"] < 0:
         yield (

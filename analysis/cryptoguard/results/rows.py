@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
-from cryptoguard.results import chip_figures, energy
+from cryptoguard.results import chip_figures, energy, sampling
 from cryptoguard.results.columns import (
     CAUSES,
     COLUMNS,
@@ -27,8 +27,9 @@ from cryptoguard.results.failures import (
     has_work,
 )
 from cryptoguard.results.measurement import OF_AN_OUTER_CACHE, Measurement, stat
-from cryptoguard.results.timing import timing_of
+from cryptoguard.results.timing import SAMPLED, timing_of
 from cryptoguard.settings import Point
+from cryptoguard.settings.definitions import WHOLE
 from cryptoguard.support.scheme_libraries import scheme_sha256
 
 if TYPE_CHECKING:
@@ -52,7 +53,9 @@ def _causes(
 ) -> dict[str, int]:
     """Only where the core stalls for every fill is a fill's delay the program's."""
     one_at_a_time = (point["cpu"], point["cores"], point["mshrs"]) == ("timing", 1, 1)
-    if not one_at_a_time or point["l2.prefetcher"] != "none" or stat.readCycles not in base:
+    if not one_at_a_time or sampling.is_sampled(base):
+        return {}
+    if point["l2.prefetcher"] != "none" or stat.readCycles not in base:
         return {}
     if not point["dcache.size"] or point["dcache.write"] == "through":
         return {}  # The core then waits for its stores too.
@@ -123,6 +126,9 @@ def _measured(
 ) -> dict[str, Any]:
     before, after, factor = at_work(base, guarded)
     columns = _figures(workload, point, before, after)
+    if point["sample"] != WHOLE:
+        share = columns["normalized_performance"]
+        columns |= sampling.interval_columns(before, after, share, bool(workload.mix))
     if "chip" not in point.platform:
         return columns
     engine = columns["engine_energy_nj"]
@@ -191,7 +197,9 @@ def make_row(
         "compiler": workload.compiler,
         "trace_format": "+".join(dict.fromkeys(kind.format for kind in kinds)),
         "trace_model": ". In another, ".join(dict.fromkeys(models)),
-        "timing": timing_of(backend.name, point.settings, bool(kinds)),
+        "timing": SAMPLED
+        if sampling.is_sampled(guarded.figures)
+        else timing_of(backend.name, point.settings, bool(kinds)),
         "notices": "; ".join(dict.fromkeys([*base.notices, *guarded.notices])),
         "baseline_ending": _ending(point, base),
         "ending": _ending(point, guarded),

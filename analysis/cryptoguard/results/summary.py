@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cryptoguard.results.columns import settings_among
-from cryptoguard.results.intervals import LAYOUT, estimate, has_layouts, layout_means, margins
+from cryptoguard.results.intervals import (
+    LAYOUT,
+    Estimate,
+    estimate,
+    has_layouts,
+    layout_means,
+    margin_of_mean,
+    margins,
+    own_margins,
+    source_of_intervals,
+)
 from cryptoguard.settings import show
 from cryptoguard.support.errors import warn
 from cryptoguard.support.values import hertz
@@ -47,6 +57,19 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
 def counted(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Series[float]:
     """A figure, with a gap for each row that is not usable."""
     return results[column].astype(float).where(results.index.isin(usable(results).index))
+
+
+def estimates(
+    results: pd.DataFrame, keys: Iterable[Any], column: str = "overhead_pct"
+) -> dict[Any, Estimate]:
+    """An estimate from the rows of each key, given a key for each row."""
+    rows: dict[Any, list[tuple[float, Any, float]]] = {}
+    cells = zip(
+        counted(results, column), results[LAYOUT], own_margins(results, column), strict=True
+    )
+    for key, cell in zip(keys, cells, strict=True):
+        rows.setdefault(key, []).append(cell)
+    return {key: estimate(*zip(*each, strict=True)) for key, each in rows.items()}
 
 
 def guarded_cycles(results: pd.DataFrame) -> pd.Series[float]:
@@ -164,14 +187,29 @@ def _cell(samples: Sequence[float]) -> tuple[float, float]:
     return sum(samples) / len(samples), float(margins(samples)) if len(samples) > 1 else math.nan
 
 
+def _add_own_margins(
+    lines: dict[str, dict[str, Any]], rows: Sequence[tuple[str, str, Any, float, float]]
+) -> None:
+    columns: dict[str, list[tuple[float, float]]] = {}
+    for name, column, _, overhead, own in rows:
+        if not math.isnan(own):
+            lines[name][column] = lines[name][column][0], own
+            columns.setdefault(column, []).append((own, own / (100 + overhead)))
+    for column, found in columns.items():
+        (points, share), means = margin_of_mean(found, 0), (lines[ARITHMETIC], lines[GEOMETRIC])
+        arithmetic, geometric = (each[column][0] for each in means)
+        means[0][column] = arithmetic, float(points)
+        means[1][column] = geometric, float(share) * (100 + geometric)
+
+
 def _lines(
-    rows: Sequence[tuple[str, str, Any, float]], layouts: bool
+    rows: Sequence[tuple[str, str, Any, float, float]], layouts: bool
 ) -> list[tuple[str, dict[str, Any]]]:
     """Each workload and each mean, with a figure and its margin for each column."""
     cells: dict[str, dict[str, list[float]]] = {name: {} for name, *_ in rows}
     suites: dict[str, dict[Any, list[float]]] = {}
     left_out: Counter[str] = Counter()
-    for name, column, layout, overhead in rows:
+    for name, column, layout, overhead, _ in rows:
         left_out[column] += math.isnan(overhead)
         # Over layouts a gap stays in, and empties each mean that it is part of.
         if layouts or not math.isnan(overhead):
@@ -188,6 +226,8 @@ def _lines(
     lines: list[tuple[str, dict[str, Any]]] = [
         (name, {c: _cell(each) for c, each in columns.items()}) for name, columns in samples
     ]
+    if not layouts:
+        _add_own_margins(dict(lines), [row for row in rows if not math.isnan(row[3])])
     if left_out.total():
         counts = {c: (count, math.nan) for c, count in left_out.items()}
         lines.append((FAILED if layouts else LEFT_OUT, counts))
@@ -197,24 +237,25 @@ def _lines(
 def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.DataFrame:
     """Overhead in percent. A failed run's cell is empty.
 
-    With several layouts, each column is a mean, and the margin of its interval follows it. A
-    failed run then leaves no mean, as in `intervals`.
+    With several layouts or with sampling, the margin of its interval follows each column. With
+    layouts it is a mean, and a failed run leaves none, as in `intervals`.
     """
     results = results.reset_index(drop=True)
     across, others = split_axes(results)
     columns = {value: f"{across}={name}" for value, name in names_of(results, across).items()}
     names = {key: names_of(results, key) for key in others}
     # Plain lists, since pandas takes longer to make a small frame than this takes to fill it.
-    parts: dict[tuple[Any, ...], list[tuple[str, str, Any, float]]] = {}
+    parts: dict[tuple[Any, ...], list[tuple[str, str, Any, float, float]]] = {}
     layouts = results.get(LAYOUT, [0] * len(results))
-    for name, layout, overhead, value, *rest in zip(
+    for name, layout, overhead, own, value, *rest in zip(
         results["workload"],
         layouts,
         counted(results),
+        own_margins(results),
         *(results[key] for key in (across, *others)),
         strict=True,
     ):
-        parts.setdefault(tuple(rest), []).append((name, columns[value], layout, overhead))
+        parts.setdefault(tuple(rest), []).append((name, columns[value], layout, overhead, own))
 
     several = has_layouts(results)
     lines: list[dict[str, Any]] = []
@@ -225,7 +266,7 @@ def overhead_table(results: pd.DataFrame, *, means_only: bool = False) -> pd.Dat
                 c + mark: cell[i] for c, cell in cells.items() for i, mark in enumerate(MARKS)
             }
             lines.append({**labels, "workload": name, **figures})
-    marks = MARKS[: 1 + several]
+    marks = MARKS[: 1 + bool(source_of_intervals(results))]
     headings = [column + mark for column in columns.values() for mark in marks]
     return pd.DataFrame(lines, columns=[*others, "workload", *headings], dtype=object)
 
@@ -234,7 +275,7 @@ def intervals(results: pd.DataFrame) -> pd.DataFrame:
     """The mean overhead over the layouts, with its 95% confidence interval and its range.
 
     There is a row for each workload at each point, and one for the mean over the workloads. With
-    one layout there is no interval, and with a failed run no mean either.
+    one layout the interval is that of sampling, if any, and with a failed run there is no mean.
 
     Args:
         results: What `sweep` or `load_results` returned, or some of its rows.
@@ -242,13 +283,14 @@ def intervals(results: pd.DataFrame) -> pd.DataFrame:
     results = sources_apart(results.reset_index(drop=True))
     axes, found = axes_of(results), []
     overheads, layouts = counted(results).to_numpy(), results[LAYOUT].to_numpy()
+    own = own_margins(results).to_numpy()
     designs: dict[tuple[Any, ...], dict[str, list[int]]] = {}
     for row, (name, *settings) in enumerate(results[["workload", *axes]].to_numpy(object)):
         designs.setdefault(tuple(settings), {}).setdefault(name, []).append(row)
     for design, workloads in designs.items():
         every = [row for rows in workloads.values() for row in rows]
         for name, rows in (*workloads.items(), (ARITHMETIC, every)):
-            mean, margin = estimate(overheads[rows], layouts[rows])
+            mean, margin = estimate(overheads[rows], layouts[rows], own[rows])
             samples = layout_means(overheads[rows], layouts[rows])
             ends = (mean - margin, mean + margin, np.fmin.reduce(samples), np.fmax.reduce(samples))
             found.append((*design, name, len(samples), mean, *ends))

@@ -48,6 +48,8 @@ SERIAL_MEMORIES = {
 OUTER_CACHES = ("l2", "l3")
 #: The instructions that come before any is counted, in their order.
 UNCOUNTED = ("skip", "fast_forward", "warmup")
+#: Values of `sample`.
+WHOLE, AUTO, SHORTEST_PERIOD = "none", "auto", 20_000
 
 
 @cache
@@ -75,6 +77,20 @@ def _latency(value: object) -> int | str:
 def _measure(value: object) -> int | str:
     is_time = re.search(r"(s|sec|min|h)$", values.word(value))
     return values.duration(value) if is_time else count(value)
+
+
+def _sample(value: object) -> int | str:
+    word = values.word(value)
+    if word in ("none", "off", "false", "0"):
+        return WHOLE
+    if word in (AUTO, "on", "true"):
+        return AUTO
+    if not word[:1].isdigit() or count(value) < SHORTEST_PERIOD:
+        raise InputError(
+            f"'{value}' is not auto, none, or at least {SHORTEST_PERIOD:,} instructions from one "
+            "window to the next"
+        )
+    return count(value)
 
 
 def _functions(help: str) -> Key:
@@ -269,6 +285,13 @@ KEYS = {
         0,
         help="How much to count, after which the program is stopped; 0 means to its end.",
         takes="instructions, or for firmware a time such as `100ms`",
+    ),
+    "sample": Key(
+        _sample,
+        WHOLE,
+        help="Time only [windows of the run](../sampling.md), and give each overhead an interval. "
+        "`auto` takes enough for ±1 point, or for a twentieth of a large overhead.",
+        takes="`none`, `auto`, or the instructions from one window to the next",
     ),
     "idle": _functions(
         "Firmware's functions whose time is idle, beside [the waits that are found]"

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from cryptoguard.execution.local import Threads
 from cryptoguard.execution.planning import Planner
 from cryptoguard.execution.points import measure_points
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs.catalog import find_workload
 from cryptoguard.programs.workload import Workload
 from cryptoguard.reports.page import Section, write_page

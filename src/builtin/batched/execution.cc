@@ -89,7 +89,7 @@ class Execution final : private Counted, private Timekeeper
         checkLength(cpu.instructions, guest.max_instructions);
         if (pollIsDue.load(std::memory_order_relaxed) &&
             pollIsDue.exchange(false))
-            session.poll();
+            session.poll(counting.shareDone(cpu.instructions));
         counting.advanceTo(cpu.instructions);
         if (counting.full())
             return false;

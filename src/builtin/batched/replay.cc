@@ -23,7 +23,7 @@ class Replay : public TraceWalk
         do {
             if (poll_is_due.load(std::memory_order_relaxed) &&
                 poll_is_due.exchange(false))
-                session.poll();
+                session.poll(shareDone());
         } while (step());
         finish();
         return session.finish(0, counting->full());

@@ -41,7 +41,7 @@ class Session
                 recorder ? &*recorder : nullptr};
     }
 
-    void poll() const { stopIfAsked(request.should_stop); }
+    void poll(double done) const { stopIfAsked(request.should_stop, done); }
 
     std::vector<Measurement> finish(int exit_status, bool stopped_early)
     {

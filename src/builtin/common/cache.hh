@@ -130,6 +130,25 @@ class Cache
     void emptySetOf(Address line) { tags[firstWayOf(line)] = {}; }
     Filter asFilter() const { return {tags.data(), setMask, lineBits}; }
 
+    Tag nextVictimOf(Address line) const
+    {
+        return tags[firstWayOf(line) + ways - 1];
+    }
+    void expect(Address line) const
+    {
+        __builtin_prefetch(&tags[firstWayOf(line)]);
+        __builtin_prefetch(&tags[firstWayOf(line) + ways - 1]);
+    }
+
+    /** Whether use() would hit, and change nothing. */
+    bool absorbs(Address address, bool write) const
+    {
+        const uint64_t bits = tags[firstWayOf(address)].bits,
+                       either = write ? 0 : Tag::Dirty | Tag::Shared;
+        return (bits | either) ==
+               (address.value >> lineBits << lineBits | Tag::Dirty | either);
+    }
+
     bool holds(Address line) const { return !find(line).empty(); }
     bool isDirty(Address line) const { return find(line).dirty(); }
 

@@ -71,6 +71,14 @@ class Counting
   public:
     Counting(const RegionSpec &spec, Counted &core);
 
+    /** Each stage must be one that it has, or had, and not yet passed. */
+    void postpone(uint64_t skip, uint64_t fast_forward, uint64_t warmup)
+    {
+        spec.skip = skip;
+        spec.fast_forward = fast_forward;
+        spec.warmup = warmup;
+    }
+
     /** @param instructions How many the guest has executed. */
     void advanceTo(uint64_t instructions);
     /** The count at which advanceTo() has something to do. */
@@ -87,6 +95,13 @@ class Counting
     {
         return region.kept() ||
                (counting() && instructions > region.openedAt());
+    }
+    /** Of `measure`. With none, it is 0. */
+    double shareDone(uint64_t instructions) const
+    {
+        const uint64_t open =
+            counting() ? instructions - region.openedAt() : 0;
+        return spec.measure ? double(region.kept() + open) / spec.measure : 0;
     }
     /** Whether the event in hand is a marker. */
     bool isAtMarker() const { return atMarker; }
@@ -105,7 +120,7 @@ class Counting
     void on(Region::Event event, uint64_t instructions);
     Failure tooShort(uint64_t instructions) const;
 
-    const RegionSpec spec;
+    RegionSpec spec;
     Counted &core;
     Region region;
     bool skipping, timed, atMarker = false;

@@ -10,7 +10,7 @@
 #include "builtin/common/counting.hh"
 #include "builtin/common/frame_pool.hh"
 #include "builtin/common/host_memory.hh"
-#include "builtin/common/machine.hh"
+#include "builtin/common/warm_caches.hh"
 #include "machine/cpu/cpu.hh"
 
 namespace cryptoguard::builtin
@@ -30,11 +30,21 @@ struct FeedContext
     bool runsOn;
     /** Whether to stop before its first region, until release(). */
     bool waitsAtRegion;
+    /** What is not timed goes through these, as that core. */
+    WarmCaches &caches;
+    unsigned number;
     /** Told of each write that passes no cache. */
     std::function<void(Extent)> written;
-    /** Takes an instruction through the caches and the guard, untimed. */
+    /** Takes an instruction through them, or a mark past them. */
     std::function<void(const Instruction &)> warm;
 };
+
+/** A marker that was awaited on that core opened no region. */
+inline Failure
+unmarked(unsigned core)
+{
+    return {"unmarked", std::to_string(core)};
+}
 
 /**
  * A program or a trace, as the instructions of one core. It runs ahead of the
@@ -46,14 +56,44 @@ class Feed : public InstructionSource
     /** Skip or fast-forward a little. Returns false once that is over. */
     bool prepare()
     {
-        if (!timed && !ended)
+        if (!isTimed() && !ended)
             ended = !produce();
-        if (!timed)
+        if (!isTimed())
             warmUp();
-        return !timed && !ended;
+        return !isTimed() && !ended;
     }
+    /** After that: go toward a position with no timing. A trace may pass it.
+     */
+    void forward(uint64_t until, bool training)
+    {
+        if (std::exchange(handedOut, false))
+            buffer.clear();
+        forwarding = until;
+        trains = training;
+        if (!ended)
+            ended = !produce();
+        forwarding.reset();
+        warmUp();
+    }
+    /** While it is prepared, as Simulation::approach() says. */
+    virtual void postpone(uint64_t skip, uint64_t fast_forward,
+                          uint64_t warmup)
+    {}
+
     /** How many instructions it has got through. */
     virtual uint64_t position() const = 0;
+    /** Of `measure`. */
+    virtual double shareCounted() const = 0;
+    /** Whether it will give nothing more. */
+    bool isSpent() const { return ended && (handedOut || buffer.empty()); }
+
+    /**
+     * Keep the wrong path that follows the last run, as the next in a row that
+     * is numbered from 0. recallWrongPath() makes wrongPath() follow it again.
+     */
+    virtual void keepWrongPath() {}
+    virtual void recallWrongPath(size_t number) {}
+    virtual void forgetWrongPaths() {}
 
     Run next() final
     {
@@ -81,8 +121,14 @@ class Feed : public InstructionSource
     /** Whether its region is yet to be opened by a marker in its code. */
     virtual bool awaitsMarker() const { return false; }
 
-    /** For each End mark that the core has yet to reach: what it counted. */
-    std::deque<Figures> regions;
+    /** At each End mark: what that region counted. */
+    Figures takeRegion()
+    {
+        Figures first = std::move(regions.front());
+        regions.pop_front();
+        return first;
+    }
+
     std::optional<int> exitStatus;
     /** Whether it reached `measure`. */
     bool stoppedEarly = false;
@@ -99,9 +145,12 @@ class Feed : public InstructionSource
     virtual void mark(Mark mark)
     {
         buffer.push_back(Instruction::of(Instruction::Marker, uint64_t(mark)));
+        buffer.back().pc = position();
     }
     void endRegion(Figures figures)
     {
+        if (hurries)
+            throw unmarked(around.number);
         regions.push_back(std::move(figures));
         mark(Mark::End);
     }
@@ -118,17 +167,24 @@ class Feed : public InstructionSource
         timed = true;
     }
 
-    const FeedContext around;
-    std::vector<Instruction> buffer;
-
-  private:
     void warmUp()
     {
         for (const Instruction &each : buffer)
             around.warm(each);
         buffer.clear();
     }
+    bool isTimed() const { return timed && !forwarding && !hurries; }
 
+    const FeedContext around;
+    std::vector<Instruction> buffer;
+    /** Whether what is not timed should train the branch predictor. */
+    bool trains = false;
+    /** Set while it passes, untimed, what comes before its first marker. */
+    bool hurries = false;
+    /** While it is forwarded: the position that it should not pass. */
+    std::optional<uint64_t> forwarding;
+
+  private:
     void holdBackRegion()
     {
         const auto last = std::find_if(
@@ -144,6 +200,7 @@ class Feed : public InstructionSource
     }
 
     std::vector<Instruction> heldBack;
+    std::deque<Figures> regions;
     bool timed, beforeRegion, ended = false, handedOut = false, isDone = false;
 };
 

@@ -12,6 +12,20 @@
 namespace cryptoguard::builtin
 {
 
+/** Lines and tags are whole blocks, and too short to repay a call. */
+inline void
+copyBytes(uint8_t *to, const uint8_t *from, size_t count)
+{
+    if (count == 8)
+        std::memcpy(to, from, 8);
+    else if (count == 16)
+        std::memcpy(to, from, 16);
+    else if (count == 64)
+        std::memcpy(to, from, 64);
+    else
+        std::memcpy(to, from, count);
+}
+
 /** Zeros that cost the host nothing until they are touched. */
 class HostMemory final : public Memory
 {
@@ -42,12 +56,12 @@ class HostMemory final : public Memory
 
     void read(Extent extent, uint8_t *out) override
     {
-        copy(out, at(extent.address), extent.size.count);
+        copyBytes(out, at(extent.address), extent.size.count);
     }
 
     void write(Extent extent, const uint8_t *in) override
     {
-        copy(at(extent.address), in, extent.size.count);
+        copyBytes(at(extent.address), in, extent.size.count);
     }
 
     bool holds(Extent extent, const uint8_t *expected) const
@@ -79,17 +93,6 @@ class HostMemory final : public Memory
                              " MiB more of address space, since " + cause +
                              "; lift that limit, as only the pages that a run "
                              "touches take memory"};
-    }
-
-    /** Lines and tags are whole blocks, and too short to repay a call. */
-    static void copy(uint8_t *to, const uint8_t *from, size_t count)
-    {
-        if (count == 16)
-            std::memcpy(to, from, 16);
-        else if (count == 64)
-            std::memcpy(to, from, 64);
-        else
-            std::memcpy(to, from, count);
     }
 
     const size_t offset;

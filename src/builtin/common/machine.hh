@@ -126,6 +126,13 @@ struct MachineSpec
         return index;
     }
 
+    bool hasDram() const
+    {
+        return std::any_of(
+            memories.begin(), memories.end(),
+            [](const MemorySpec &each) { return !each.dram.empty(); });
+    }
+
     bool hasCachesOf(const MachineSpec &o) const
     {
         return icache == o.icache && dcache == o.dcache &&

@@ -1,9 +1,12 @@
 #ifndef __BUILTIN_COMMON_METRONOME_HH__
 #define __BUILTIN_COMMON_METRONOME_HH__
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <future>
+
+#include "builtin/common/tally.hh"
 
 namespace cryptoguard::builtin
 {
@@ -27,6 +30,28 @@ class Metronome
     std::promise<void> end;
     /** Its destructor waits for the thread. */
     std::future<void> thread;
+};
+
+/** Asks whether to stop, but no more often than a metronome beats. */
+class Poller
+{
+  public:
+    Poller(const Poll &should_stop, std::function<double()> share_done)
+        : shouldStop(should_stop), shareDone(std::move(share_done))
+    {}
+
+    /** @throws Failure */
+    void operator()()
+    {
+        if (isDue.load(std::memory_order_relaxed) && isDue.exchange(false))
+            stopIfAsked(shouldStop, shareDone());
+    }
+
+  private:
+    const Poll &shouldStop;
+    const std::function<double()> shareDone;
+    std::atomic<bool> isDue = true;
+    const Metronome beats{[this] { isDue = true; }};
 };
 
 } // namespace cryptoguard::builtin

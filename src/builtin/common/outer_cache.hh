@@ -89,6 +89,10 @@ class OuterCache
 
     bool holds(Address line) const { return tags.holds(line); }
 
+    /** The host fetches that line's set, while other work goes on. */
+    void expect(Address line) const { tags.expect(line); }
+    void copyTagsOf(const OuterCache &other) { tags = other.tags; }
+
     const uint64_t latency;
 
   private:

@@ -103,14 +103,17 @@ struct Machine
     size_t number = 0;
 };
 
-/** Asked now and then. It returns true to stop the run. */
-using Poll = std::function<bool()>;
+/**
+ * Asked now and then, with the share of `measure` that has been counted. It
+ * returns true to stop the run.
+ */
+using Poll = std::function<bool(double)>;
 
 /** @throws Failure if the caller wants no more. */
 inline void
-stopIfAsked(const Poll &should_stop)
+stopIfAsked(const Poll &should_stop, double done)
 {
-    if (should_stop && should_stop())
+    if (should_stop && should_stop(done))
         throw Failure("stopped", "the run was stopped");
 }
 

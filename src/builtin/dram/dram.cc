@@ -36,6 +36,7 @@ Dram::Dram(const std::string &name, unsigned count, Bytes line,
             " bytes is not a power of two that fits a row and a queue of " +
             name);
     burst = part.burst;
+    betweenRefreshes = part.tREFI - part.tRP;
     // Pseudo-channels take turns every 64 bytes, whatever the line.
     stripe = part.buses > 1 ? Bytes(64) : std::max(line, Bytes(64));
     pseudo_bits = log2Of(part.buses);

@@ -62,6 +62,7 @@ class Dram
     Ticks settle(Ticks now);
 
     unsigned channelOf(Address address) const;
+    Ticks refreshPeriod() const { return betweenRefreshes; }
 
   private:
     struct Piece;
@@ -83,6 +84,7 @@ class Dram
 
     Listener &listener;
     Bytes burst, stripe;
+    Ticks betweenRefreshes;
     /** A channel has one bus, or one for each pseudo-channel. */
     unsigned pseudo_bits;
     std::vector<DramController> buses;

@@ -10,12 +10,14 @@ namespace
 
 /** A cache sends its reads first, until so many write-backs wait. */
 constexpr size_t WriteBuffers = 32;
+/** The first so many are timed alone, and after that ever fewer. */
+constexpr uint64_t OverflowsTimed = 16;
 
 } // anonymous namespace
 
 MemoryPort::MemoryPort(const MachineSpec &spec, const MemorySpec &first,
-                       const HostMemory &guest, Answer answer)
-    : lineSize(spec.line_bytes), answer(std::move(answer))
+                       const HostMemory &guest, bool sampled, Answer answer)
+    : lineSize(spec.line_bytes), sampled(sampled), answer(std::move(answer))
 {
     for (const MemorySpec &each : spec.memories) {
         if (&each != &first && !(first.guard && each.guard == first.guard))
@@ -37,7 +39,7 @@ MemoryPort::MemoryPort(const MachineSpec &spec, const MemorySpec &first,
     guardQueue = given.queue;
     if (given.metadata_beside_data)
         besideDataFrom = Address(given.config.metadata_base);
-    Guard &own = guard.emplace(given, guest).guard;
+    Guard &own = guard.emplace(given, guest, sampled).guard;
     scheduler.emplace(own.config, own.counters, static_cast<Host &>(*this));
     prompt = own.config.engine_mode == "none";
 }
@@ -99,23 +101,42 @@ MemoryPort::turn(Extent extent, bool write) const
     return target.dram ? Ticks() : target.bus.duration(extent.size, write);
 }
 
-Access &
-MemoryPort::open(const Request &request, Ticks now)
+inline bool
+MemoryPort::countOverflow(const Access &access)
 {
-    Access &access = scheduler->open(now);
-    access.acknowledged = request.write && request.token != Posted;
-    if (request.write)
-        guard->write(extentOf(request), &access);
-    else
-        guard->read(request.line, access, request.instruction);
-    return access;
+    if (!access.plan.reencrypts())
+        return false;
+    overflows.count++;
+    overflows.size += access.plan.steps().size();
+    return true;
 }
 
 void
-MemoryPort::warm(const Request &request)
+MemoryPort::warm(const WarmCaches::Traffic &asked, Ticks &now)
 {
-    if (guard)
-        open(request, Ticks());
+    if (!guard || !guard->hears(asked.write))
+        return;
+    Access &access = scheduler->open(now);
+    guard->warm(asked, &access);
+    // A read would be answered, and nobody waits for it.
+    if (countOverflow(access) && sampled && !access.isRead &&
+        overflows.count >= nextTimed) {
+        nextTimed = overflows.count + 1 + overflows.count / OverflowsTimed;
+        timeAlone(access, now);
+    }
+}
+
+void
+MemoryPort::timeAlone(const Access &overflow, Ticks &now)
+{
+    overflows.timedSize += overflow.plan.steps().size();
+    inFlight[channelOf(overflow.extent.address)]++;
+    const Ticks from = now;
+    for (scheduler->submit(); scheduler->size(); step())
+        now = next();
+    overflows.time += now - from;
+    for (; next() != Never; step())
+        now = next();
 }
 
 void
@@ -131,7 +152,11 @@ MemoryPort::accept(const Request &request, Ticks now)
                     only.bus.reserve(now, extent.size, request.write));
     }
 
-    const Access &access = open(request, now);
+    Access &access = scheduler->open(now);
+    access.acknowledged = request.write && request.token != Posted;
+    guard->take({extentOf(request), request.write, request.instruction},
+                access);
+    countOverflow(access);
     if (request.token != Posted)
         tokens.emplace_back(access.plan.serial(), request.token);
     inFlight[channelOf(request.line)]++;

@@ -11,6 +11,17 @@
 namespace cryptoguard::builtin
 {
 
+/** The plans that re-encrypt. Their size is their number of steps. */
+struct Overflows
+{
+    uint64_t count = 0;
+    /** It grows until the owner clears it. */
+    uint64_t size = 0;
+    /** Of those that were timed with nothing else in flight. */
+    uint64_t timedSize = 0;
+    Ticks time;
+};
+
 /**
  * One way out of the last cache: the port on which requests wait when they are
  * refused, a guard or none, and the memories behind it.
@@ -43,11 +54,14 @@ class MemoryPort final : private Host, private Dram::Listener
      * @param guest The bytes as the programs see them.
      */
     MemoryPort(const MachineSpec &spec, const MemorySpec &first,
-               const HostMemory &guest, Answer answer);
+               const HostMemory &guest, bool sampled, Answer answer);
 
     void send(const Request &request, Ticks now);
-    /** It reaches the guard, and takes no time. */
-    void warm(const Request &request);
+    /**
+     * It reaches the guard, and takes no time. But a sampled run times some
+     * overflows, to learn their cost, and that moves its clock on.
+     */
+    void warm(const WarmCaches::Traffic &asked, Ticks &now);
 
     Ticks next() const
     {
@@ -60,8 +74,14 @@ class MemoryPort final : private Host, private Dram::Listener
     void step();
     /** Once nothing is due. Returns when a region may begin. */
     Ticks settle(Ticks now);
+    /** Zero if it has no DRAM. */
+    Ticks refreshPeriod() const
+    {
+        return drams.empty() ? Ticks() : drams.front()->refreshPeriod();
+    }
 
     std::optional<CheckedGuard> guard;
+    Overflows overflows;
 
   private:
     /** A memory. It has a DRAM, or else it uses its bus. */
@@ -98,7 +118,9 @@ class MemoryPort final : private Host, private Dram::Listener
     void drain(Ticks now);
     bool hasRoomFor(const Request &request) const;
     void accept(const Request &request, Ticks now);
-    Access &open(const Request &request, Ticks now);
+    /** Returns whether it is an overflow. */
+    bool countOverflow(const Access &access);
+    void timeAlone(const Access &overflow, Ticks &now);
 
     Ticks issue(Transaction &t, StepId step, Ticks now) override;
     void respond(Transaction &t, Ticks now) override;
@@ -113,10 +135,13 @@ class MemoryPort final : private Host, private Dram::Listener
     void ends(uint64_t token, Ticks when) override;
 
     const Bytes lineSize;
+    const bool sampled;
     const Answer answer;
     std::vector<Target> targets;
     std::vector<std::unique_ptr<Dram>> drams;
     unsigned guardQueue = 0;
+    /** The count of overflows at which another is timed alone. */
+    uint64_t nextTimed = 0;
     std::optional<Scheduler> scheduler;
     /** Under `none`, a request goes on at once, and memory pushes back. */
     bool prompt = true;

@@ -18,7 +18,7 @@ class MemorySystem
   public:
     /** The specification outlives this. The rest is as for a port. */
     MemorySystem(const MachineSpec &spec, const HostMemory &guest,
-                 const MemoryPort::Answer &answer)
+                 bool sampled, const MemoryPort::Answer &answer)
         : spec(spec), transfers(spec)
     {
         std::vector<MemoryPort *> guarded(spec.guards.size());
@@ -26,7 +26,7 @@ class MemorySystem
             MemoryPort *own = nullptr;
             MemoryPort *&port = each.guard ? guarded.at(*each.guard) : own;
             if (!port)
-                port = &ports.emplace_back(spec, each, guest, answer);
+                port = &ports.emplace_back(spec, each, guest, sampled, answer);
             routes.push_back(port);
         }
     }
@@ -39,9 +39,13 @@ class MemorySystem
         findNext();
     }
 
-    void warm(const MemoryPort::Request &request)
+    /** Once nothing is due. */
+    void warm(const std::vector<WarmCaches::Traffic> &traffic, Ticks &now)
     {
-        portOf(request.line).warm(request);
+        if (!hears())
+            return;
+        for (const WarmCaches::Traffic &each : traffic)
+            portOf(each.extent.address).warm(each, now);
     }
 
     /** A request for that line will soon be sent. */
@@ -54,11 +58,13 @@ class MemorySystem
     /** The loader or a system call changed bytes, cached or not. */
     void functionalWrite(Extent extent)
     {
+        if (!hears())
+            return;
         const Bytes size(spec.line_bytes);
         for (Address line = extent.address.alignedDown(size);
              line < extent.end(); line = line + size) {
             if (auto &guard = portOf(line).guard)
-                guard->write({line, size}, nullptr);
+                guard->warm({{line, size}, true, false}, nullptr);
         }
     }
 
@@ -81,11 +87,14 @@ class MemorySystem
         return settled;
     }
 
-    bool hasDram() const
+    /** The next time that lies so far from one refresh to the next. */
+    Ticks atPhase(double share, Ticks now) const
     {
-        return std::any_of(
-            spec.memories.begin(), spec.memories.end(),
-            [](const MemorySpec &each) { return !each.dram.empty(); });
+        const uint64_t period = ports.front().refreshPeriod().count;
+        if (!period)
+            return now;
+        const uint64_t offset = share * period;
+        return now + Ticks((offset + period - now.count % period) % period);
     }
 
     /** What it and its guards have counted since this was last called. */
@@ -105,15 +114,43 @@ class MemorySystem
         return all.measurement().figures;
     }
 
-    void dump()
+    /** The cycles that its overflows take for each step, as far as is known.
+     */
+    double overflowCost() const
+    {
+        double cycles = 0, steps = 0;
+        for (const MemoryPort &port : ports) {
+            cycles += double(port.overflows.time.count) / spec.cycle_ticks;
+            steps += port.overflows.timedSize;
+        }
+        return steps ? cycles / steps : 0;
+    }
+    /** Those of the overflows since this was last called. */
+    uint64_t takeOverflowSteps()
+    {
+        uint64_t steps = 0;
+        for (MemoryPort &port : ports)
+            steps += std::exchange(port.overflows.size, 0);
+        return steps;
+    }
+
+    template <typename Visit>
+    void forEachGuard(Visit visit)
     {
         for (MemoryPort &port : ports) {
             if (port.guard)
-                port.guard->dump();
+                visit(*port.guard);
         }
     }
 
   private:
+    bool hears() const
+    {
+        return std::any_of(ports.begin(), ports.end(), [](const auto &port) {
+            return port.guard && port.guard->hears(true);
+        });
+    }
+
     MemoryPort &portOf(Address address) const
     {
         return *routes[spec.memoryOf(address)];

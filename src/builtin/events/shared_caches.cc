@@ -17,8 +17,8 @@ constexpr Address NoLine{1};
 } // anonymous namespace
 
 SharedCaches::SharedCaches(const MachineSpec &spec, unsigned core_count,
-                           const HostMemory &guest, Cores &cores)
-    : memory(spec, guest,
+                           const HostMemory &guest, bool sampled, Cores &cores)
+    : memory(spec, guest, sampled,
              [this](uint64_t token, Ticks when) { answered(token, when); }),
       period(spec.cycle_ticks), lineSize(spec.line_bytes), cores(cores),
       events(1)
@@ -145,8 +145,8 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
     Level &level = levels[depth];
     std::vector<Miss> &targets = level.mshrs[number].targets;
     const Address line = std::exchange(level.lines[number], NoLine);
-    state = receive(depth, line, targets.front().need, state,
-                    cycle + level.latency);
+    displace(depth, level.install(line), cycle + level.latency);
+    state = level.passUp(line, state, targets.front().need);
     for (const Miss &miss : targets) {
         if (depth || !miss.isPrefetch)
             schedule(Event::Arrival, depth, miss, state,
@@ -164,14 +164,6 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
     }
     if (prefetcher && !depth)
         prefetch(cycle + 1);
-}
-
-uint64_t
-SharedCaches::receive(size_t depth, Address line, Need need, uint64_t state,
-                      uint64_t cycle)
-{
-    displace(depth, levels[depth].install(line), cycle);
-    return levels[depth].passUp(line, state, need);
 }
 
 void
@@ -201,8 +193,6 @@ SharedCaches::writeDirect(Extent written, const Miss *awaited, uint64_t cycle)
     const Address line = written.address.alignedDown(lineSize);
     const MemoryPort::Part part{uint16_t((written.address - line).count),
                                 uint16_t(written.size.count)};
-    if (!timed)
-        return memory.warm({line, true, false, MemoryPort::Posted, part});
     memory.expect(line);
     // A line takes one cycle to cross the crossbar.
     schedule(Event::Write, 0,
@@ -210,16 +200,12 @@ SharedCaches::writeDirect(Extent written, const Miss *awaited, uint64_t cycle)
              awaited != nullptr, cycle + 1, part);
 }
 
-uint64_t
-SharedCaches::warm(size_t depth, Address line, Need need)
+void
+SharedCaches::copyTagsOf(const WarmCaches &warm)
 {
-    if (depth == levels.size()) {
-        memory.warm({line, false, need == Need::Code, MemoryPort::Posted});
-        return 0;
-    }
-    if (const std::optional<uint64_t> hit = levels[depth].serve(line, need))
-        return *hit;
-    return receive(depth, line, need, warm(depth + 1, line, need), 0);
+    for (size_t depth = 0; depth < levels.size(); depth++)
+        levels[depth].copyTagsOf(warm.outer[depth]);
+    prefetched.clear();
 }
 
 void

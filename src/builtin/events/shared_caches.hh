@@ -42,7 +42,7 @@ class SharedCaches
     };
 
     SharedCaches(const MachineSpec &spec, unsigned core_count,
-                 const HostMemory &guest, Cores &cores);
+                 const HostMemory &guest, bool sampled, Cores &cores);
 
     void read(const Miss &miss, uint64_t cycle);
     /** Take the line that an L1 has given up, dirty or not. */
@@ -50,10 +50,8 @@ class SharedCaches
     /** A trace's. If it has a miss, that is answered. */
     void writeDirect(Extent written, const Miss *awaited, uint64_t cycle);
 
-    /** As read(), at once. Returns the state in which the line comes. */
-    uint64_t warm(Address line, Cpu::Need need) { return warm(0, line, need); }
-    /** Until then, evictions take no time either. */
-    void startTiming() { timed = true; }
+    /** Once nothing is due. */
+    void copyTagsOf(const WarmCaches &warm);
 
     /** When step() next has something to do, or Never. */
     Ticks next() const { return events.back().due; }
@@ -111,10 +109,6 @@ class SharedCaches
     void evict(size_t depth, Tag tag, uint64_t cycle);
     /** Send on a line that has left a level, if it is not empty. */
     void displace(size_t depth, Tag tag, uint64_t cycle);
-    uint64_t warm(size_t depth, Address line, Cpu::Need need);
-    /** Keep a line that has come from below. Returns the state to hand up. */
-    uint64_t receive(size_t depth, Address line, Cpu::Need need,
-                     uint64_t state, uint64_t cycle);
     void prefetch(uint64_t cycle);
 
     void toMemory(const Event &event);
@@ -129,7 +123,6 @@ class SharedCaches
     std::optional<StridePrefetcher> prefetcher;
     /** The lines of the L2 that it has brought, and that none has used yet. */
     std::unordered_set<uint64_t> prefetched;
-    bool timed = false;
 
     /** The next is last. The first is never due. */
     std::vector<Event> events;

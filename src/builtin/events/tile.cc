@@ -9,12 +9,7 @@ Tile::Tile(const MachineSpec &spec, const CpuShape &shape, unsigned number,
            SharedCaches &shared, OnMark on_mark)
     : shape(shape), number(number), shared(shared), onMark(std::move(on_mark))
 {
-    if (shape.hasCaches) {
-        require(spec.icache.bytes && spec.dcache.bytes,
-                "the event-driven host needs both L1s");
-        icache.emplace(spec.icache, shape.line);
-        dcache.emplace(spec.dcache, shape.line);
-    } else if (spec.cpu.out_of_order) {
+    if (!shape.hasCaches && spec.cpu.out_of_order) {
         // Each looks the line up on its way down, and takes two cycles back.
         cacheCycles = 1 + 2;
         for (const OuterShape &each : spec.outer)
@@ -25,8 +20,8 @@ Tile::Tile(const MachineSpec &spec, const CpuShape &shape, unsigned number,
 bool
 Tile::holds(Address line, Need need)
 {
-    return shape.hasCaches && !(need == Need::Code ? icache : dcache)
-                                   ->use(line, need == Need::Write)
+    return shape.hasCaches && !(need == Need::Code ? l1s->code : l1s->data)
+                                   .use(line, need == Need::Write)
                                    .empty();
 }
 
@@ -54,8 +49,8 @@ void
 Tile::install(Address line, Need need, uint64_t state, uint64_t cycle)
 {
     const Cache::Outcome outcome = need == Need::Code
-                                       ? icache->place(line, 0)
-                                       : dcache->place(line, state);
+                                       ? l1s->code.place(line, 0)
+                                       : l1s->data.place(line, state);
     if (outcome.hit || outcome.old.empty())
         return;
     writebacks += outcome.old.dirty();
@@ -71,58 +66,20 @@ Tile::deliver(const SharedCaches::Miss &miss, uint64_t state, uint64_t cycle)
     core->advance(cycle);
 }
 
-void
-Tile::warm(const Instruction &in)
-{
-    using I = Instruction;
-    const Address line = Address(in.address).alignedDown(shape.line);
-    if (in.kind == I::WriteBack)
-        return writeBack(-1, {Address(in.address), Bytes(in.pc)}, 0);
-    if (in.kind != I::Fetch && in.kind != I::Load && in.kind != I::Store)
-        return;
-    const Need need = Cpu::needOf(in.kind);
-    if (!shape.hasCaches)
-        shared.memory.warm(
-            {line, false, need == Need::Code, MemoryPort::Posted});
-    else if (!holds(line, need))
-        install(line, need,
-                shared.warm(line, need) |
-                    (need == Need::Write ? Tag::Dirty : 0),
-                0);
-    if (in.flags & I::Evicts)
-        writeBack(-1, {Address(in.pc).alignedDown(shape.line), shape.line}, 0);
-}
-
-void
-Tile::reached(Mark mark, uint64_t cycle)
-{
-    onMark(mark, cycle);
-    if (mark == Mark::Begin) {
-        countingFrom = cycle;
-        core->misses = {};
-        writebacks = 0;
-        for (size_t level = 0; level < shared.depth(); level++)
-            shared.countsOf(level, number) = {};
-    } else if (mark == Mark::End) {
-        tally.add({{stats::cycles, cycle - countingFrom}});
-        tally.add(feed->regions.front());
-        feed->regions.pop_front();
-        if (shape.hasCaches)
-            tally.add(figuresOfCaches());
-    }
-}
-
 Figures
-Tile::figuresOfCaches() const
+Tile::takeCounts()
 {
-    const Cpu::Misses &misses = core->misses;
+    if (!shape.hasCaches)
+        return {};
+    const Cpu::Misses misses = std::exchange(core->misses, {});
     Figures figures{{stats::icacheMisses, misses.fetches},
                     {stats::dcacheReadMisses, misses.loads},
                     {stats::dcacheWriteMisses, misses.stores},
                     {stats::dcacheFills, misses.fills},
-                    {stats::dcacheWritebacks, writebacks}};
+                    {stats::dcacheWritebacks, std::exchange(writebacks, 0)}};
     for (size_t level = 0; level < shared.depth(); level++)
-        shared.countsOf(level, number).addTo(figures, level);
+        std::exchange(shared.countsOf(level, number), {})
+            .addTo(figures, level);
     return figures;
 }
 

@@ -64,12 +64,12 @@ class Process final : public Program
         std::copy_n(&cpu.registers[0], 32, thread.integers.begin());
         std::copy_n(&cpu.registers[Operation::F0], 32, thread.floats.begin());
         thread.integers[thread.Pc] = cpu.pc;
-        thread.fcsr = cpu.floats.fcsr;
+        thread.fcsr = cpu.fcsr;
         system.call(cpu.instructions);
         std::copy_n(&thread.integers[1], 31, &cpu.registers[1]);
         std::copy_n(thread.floats.begin(), 32, &cpu.registers[Operation::F0]);
         cpu.pc = thread.integers[thread.Pc] & ~uint64_t(1);
-        cpu.floats.fcsr = thread.fcsr;
+        cpu.fcsr = thread.fcsr;
         if (std::exchange(space.shrank, false))
             cpu.forgetTranslations();
     }

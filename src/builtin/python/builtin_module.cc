@@ -1,6 +1,7 @@
 // cryptoguard._builtin: the simulator. _core has the part that gem5 has too.
 
 #include "builtin/batched/execution.hh"
+#include "builtin/events/sampling.hh"
 #include "builtin/events/simulation.hh"
 #include "builtin/python/dram_binding.hh"
 #include "builtin/python/machine_binding.hh"
@@ -40,7 +41,16 @@ PYBIND11_MODULE(_builtin, module)
     bindGuests(module);
     bindTraces(module);
     module.def("load_schemes", loadSchemeLibrary);
-    module.def("simulate", simulate, "feeds"_a, "spec"_a, "should_stop"_a,
-               py::call_guard<py::gil_scoped_release>());
-    module.def("execute", execute, py::call_guard<py::gil_scoped_release>());
+    const py::call_guard<py::gil_scoped_release> released;
+    py::class_<Simulation>(module, "Simulation")
+        .def(py::init<const std::vector<const Work *> &,
+                      std::vector<MachineSpec>>(),
+             py::keep_alive<1, 2>())
+        .def("approach", &Simulation::approach, released)
+        .def("time", &Simulation::time, released);
+    py::class_<SamplingSpec>(module, "SamplingSpec")
+        .def(py::init<uint64_t, uint64_t, bool>(), "period"_a, "seed"_a,
+             "mixed"_a);
+    module.def("sample", sample, released);
+    module.def("execute", execute, released);
 }

@@ -223,6 +223,8 @@ bindStatistics(py::module_ module)
         module.attr(counter.name.c_str()) = counter.name;
 #define CRYPTOGUARD_BIND(name, ...) module.def(#name, stats::name);
     CRYPTOGUARD_CORE_STATISTICS(CRYPTOGUARD_BIND)
+    module.attr("GROUPS") = stats::Groups;
+    CRYPTOGUARD_BIND(groupOf)
     CRYPTOGUARD_BIND(readsOf)
     CRYPTOGUARD_BIND(writesOf)
     CRYPTOGUARD_BIND(busyOf)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "builtin/riscv/floats.hh"
+
 namespace cryptoguard::builtin
 {
 
@@ -92,7 +94,9 @@ CodeCache::build(std::vector<Operation> &block, uint64_t pc, unsigned most)
         op.cycles = cycles;
         block.push_back(op);
     };
-    auto execute = [&](const Operation &op) {
+    auto execute = [&](Operation op) {
+        if (op.kind == Operation::Float)
+            op.floatResult = floatResultOf(op.word);
         cycles += op.isLoadOrStore();
         add(op);
     };

@@ -211,8 +211,8 @@ Extension:
     watcher.calculate(*op, Instruction::Integer);
     CRYPTOGUARD_NEXT()
 Float:
-    if (!own.floats.execute(
-            op->word, {r[op->rs1], r[op->rs2], r[op->immediate]}, r[op->rd]))
+    if (!op->floatResult(own.fcsr, op->word, r[op->rs1], r[op->rs2],
+                         r[op->immediate], r[op->rd]))
         goto Trap;
     watcher.calculateFloat(*op);
     CRYPTOGUARD_NEXT()

@@ -1,9 +1,10 @@
 #include "builtin/riscv/floats.hh"
 
-#include <cfenv>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "machine/riscv/operation.hh"
 
@@ -12,6 +13,11 @@ namespace cryptoguard::builtin
 
 namespace
 {
+
+using HostResult = std::optional<uint64_t>;
+
+/** A kind is the high bits of OP-FP, or this for a fused multiplication. */
+constexpr unsigned Fused = 32;
 
 template <typename T>
 constexpr bool IsSingle = sizeof(T) == 4;
@@ -44,13 +50,23 @@ boxed(T value)
     return IsSingle<T> ? NanBox | own : own;
 }
 
-/** Keeps the compiler from moving a calculation past a look at the flags. */
+/** Of the larger operand, the difference is itself exact. */
 template <typename T>
-T
-pinned(T value)
+bool
+isSum(T sum, T a, T b)
 {
-    const volatile T copy = value;
-    return copy;
+    return sum - a == b && sum - b == a;
+}
+
+/** Of one so small that its error might underflow, it says no. */
+template <typename T>
+bool
+isProduct(T product, T a, T b)
+{
+    using Limits = std::numeric_limits<T>;
+    constexpr T Least = Limits::min() / Limits::epsilon() / Limits::epsilon();
+    return std::abs(product) > Least ? std::fma(a, b, -product) == 0
+                                     : a == 0 || b == 0;
 }
 
 template <typename T>
@@ -65,39 +81,24 @@ injectSign(FloatOperands in, unsigned function)
     return (a & ~Sign) | (sign & Sign);
 }
 
-} // anonymous namespace
-
 /**
- * Round to nearest, as the host does. Its flags are slow to reach, and are not
- * needed once the guest's Inexact is set.
+ * A value that the host has rounded to nearest. Software finds the flags,
+ * unless it is known to be exact or the guest's Inexact is set already.
  */
-template <typename T, typename Calculation>
-inline Floats::Result
-Floats::nearest(bool zero_is_exact, Calculation calculate)
+template <typename T, typename Check>
+inline HostResult
+nearest(uint32_t fcsr, T value, bool zero_is_exact, Check is_exact)
 {
-    auto is_usual = [](T value) {
-        return std::abs(value) > std::numeric_limits<T>::min() &&
-               std::abs(value) <= std::numeric_limits<T>::max();
-    };
-    const T quick = calculate([](auto value) { return value; });
-    if ((fcsr & Inexact && is_usual(quick)) || (zero_is_exact && quick == 0))
-        return boxed(quick);
-    if (std::isnan(quick))
-        return std::nullopt;
-
-    if (std::fetestexcept(FE_ALL_EXCEPT))
-        std::feclearexcept(FE_ALL_EXCEPT);
-    const T value = pinned(calculate([](auto v) { return pinned(v); }));
-    const int raised = std::fetestexcept(FE_ALL_EXCEPT);
-    if (raised && !(raised == FE_INEXACT && is_usual(value)))
-        return std::nullopt;
-    fcsr |= raised ? Inexact : 0;
-    return boxed(value);
+    const bool is_usual = std::abs(value) > std::numeric_limits<T>::min() &&
+                          std::abs(value) <= std::numeric_limits<T>::max();
+    if (is_usual ? fcsr & Inexact || is_exact() : zero_is_exact && value == 0)
+        return boxed(value);
+    return std::nullopt;
 }
 
 template <typename T>
-Floats::Result
-Floats::toInteger(T value, unsigned format, unsigned mode)
+HostResult
+toInteger(uint32_t &fcsr, T value, unsigned format, unsigned mode)
 {
     const T whole = mode == NearestEven  ? std::nearbyint(value)
                     : mode == TowardZero ? std::trunc(value)
@@ -115,35 +116,39 @@ Floats::toInteger(T value, unsigned format, unsigned mode)
     return wide ? bits : int32_t(bits);
 }
 
-template <typename T>
-inline Floats::Result
-Floats::onHost(uint32_t word, FloatOperands in)
+template <typename T, unsigned Kind>
+[[gnu::always_inline]] inline HostResult
+onHost(uint32_t &fcsr, uint32_t word, FloatOperands in)
 {
     using Other = std::conditional_t<IsSingle<T>, double, float>;
     const unsigned function = bitsOf(word, 14, 12),
                    format = bitsOf(word, 24, 20),
                    mode = function == Dynamic ? fcsr >> 5 : function;
     const T a = valueOf<T>(in.a), b = valueOf<T>(in.b);
-    auto rounded = [&](bool zero_is_exact, auto calculate) {
-        return mode == NearestEven ? nearest<T>(zero_is_exact, calculate)
+    auto rounded = [&](T value, bool zero_is_exact, auto is_exact) {
+        return mode == NearestEven ? nearest(fcsr, value, zero_is_exact,
+                                             [&] { return is_exact(value); })
                                    : std::nullopt;
     };
 
-    if ((word & 0x7f) != 0x53) {
+    switch (Kind) {
+    case Fused: {
         const T first = word & 8 ? -a : a, c = valueOf<T>(in.c),
                 added = word & 4 ? -c : c;
-        return rounded(a == 0 || b == 0,
-                       [&](auto is) { return std::fma(is(first), b, added); });
+        return rounded(std::fma(first, b, added), a == 0 || b == 0, [&](T r) {
+            return isProduct(first * b, first, b) &&
+                   isSum(r, first * b, added);
+        });
     }
-    switch (word >> 27) {
     case 0x00:
-        return rounded(true, [&](auto is) { return is(a) + b; });
+        return rounded(a + b, true, [&](T r) { return isSum(r, a, b); });
     case 0x01:
-        return rounded(true, [&](auto is) { return is(a) - b; });
+        return rounded(a - b, true, [&](T r) { return isSum(r, a, -b); });
     case 0x02:
-        return rounded(a == 0 || b == 0, [&](auto is) { return is(a) * b; });
+        return rounded(a * b, a == 0 || b == 0,
+                       [&](T r) { return isProduct(r, a, b); });
     case 0x03:
-        return rounded(a == 0, [&](auto is) { return is(a) / b; });
+        return rounded(a / b, a == 0, [&](T r) { return isProduct(a, r, b); });
     case 0x04:
         return injectSign<T>(in, function);
     case 0x05:
@@ -154,25 +159,28 @@ Floats::onHost(uint32_t word, FloatOperands in)
     case 0x08:
         if (format != IsSingle<T>)
             return std::nullopt;
-        return rounded(valueOf<Other>(in.a) == 0,
-                       [&](auto is) { return T(is(valueOf<Other>(in.a))); });
+        return rounded(T(valueOf<Other>(in.a)), valueOf<Other>(in.a) == 0,
+                       [&](T r) { return r == valueOf<Other>(in.a); });
     case 0x0b:
         if (format)
             return std::nullopt;
-        return rounded(true, [&](auto is) { return std::sqrt(is(a)); });
+        return rounded(std::sqrt(a), true,
+                       [&](T r) { return isProduct(a, r, r); });
     case 0x14:
         if (function > 2 || std::isunordered(a, b))
             return std::nullopt;
         return function == 0 ? a <= b : function == 1 ? a < b : a == b;
     case 0x18:
-        return toInteger(a, format, mode);
+        return toInteger(fcsr, a, format, mode);
     case 0x1a: {
         const int64_t whole = format == 0   ? int32_t(in.a)
                               : format == 1 ? int64_t(uint32_t(in.a))
                                             : int64_t(in.a);
         if (format > 3 || (format == 3 && whole < 0))
             return std::nullopt;
-        return rounded(true, [&](auto is) { return T(is(whole)); });
+        return rounded(T(whole), true, [&](T r) {
+            return r < T(0x1p63) && int64_t(r) == whole;
+        });
     }
     case 0x1c:
         if (format || function > 1)
@@ -193,19 +201,40 @@ Floats::onHost(uint32_t word, FloatOperands in)
     }
 }
 
+template <typename T, unsigned Kind>
 bool
-Floats::execute(uint32_t word, FloatOperands in, uint64_t &result)
+executeFloat(uint32_t &fcsr, uint32_t word, uint64_t a, uint64_t b, uint64_t c,
+             uint64_t &result)
 {
-    const unsigned precision = bitsOf(word, 26, 25);
-    if (precision > 1)
-        return false;
-    Result found =
-        precision ? onHost<double>(word, in) : onHost<float>(word, in);
-    if (!found)
-        found = executeInSoftware(word, in, fcsr);
-    if (found)
+    if (const HostResult found = onHost<T, Kind>(fcsr, word, {a, b, c})) {
         result = *found;
+        return true;
+    }
+    const HostResult found = executeInSoftware(word, {a, b, c}, fcsr);
+    result = found.value_or(result);
     return found.has_value();
+}
+
+template <typename T, unsigned... Kinds>
+FloatResult *
+choose(unsigned kind, std::integer_sequence<unsigned, Kinds...>)
+{
+    return std::array{executeFloat<T, Kinds>...}[kind];
+}
+
+} // anonymous namespace
+
+FloatResult *
+floatResultOf(uint32_t word)
+{
+    const unsigned precision = bitsOf(word, 26, 25),
+                   kind = (word & 0x7f) == 0x53 ? word >> 27 : Fused;
+    const std::make_integer_sequence<unsigned, Fused + 1> kinds;
+    if (precision > 1)
+        return [](uint32_t &, uint32_t, uint64_t, uint64_t, uint64_t,
+                  uint64_t &) { return false; };
+    return precision ? choose<double>(kind, kinds)
+                     : choose<float>(kind, kinds);
 }
 
 } // namespace cryptoguard::builtin

@@ -36,29 +36,11 @@ enum RoundingMode
  * IEEE 754 leaves no choice. NaNs, overflow, underflow and the other rounding
  * modes are done in software.
  */
-class Floats
-{
-  public:
-    /** Returns false if it is no instruction, or has no rounding mode. */
-    bool execute(uint32_t word, FloatOperands operands, uint64_t &result);
-
-    /** The flags, and the rounding mode above them. */
-    uint32_t fcsr = 0;
-
-  private:
-    using Result = std::optional<uint64_t>;
-
-    template <typename T>
-    Result onHost(uint32_t word, FloatOperands operands);
-    template <typename T, typename Calculation>
-    Result nearest(bool zero_is_exact, Calculation calculate);
-    template <typename T>
-    Result toInteger(T value, unsigned format, unsigned mode);
-};
+FloatResult *floatResultOf(uint32_t word);
 
 /**
  * Executes an instruction of F or D in integers alone, as version 2.2 of those
- * extensions defines it. Moves and changes of sign are left to Floats.
+ * extensions defines it. Moves and changes of sign are left to the host.
  *
  * @return Nothing, if it is no such instruction or has no rounding mode.
  */

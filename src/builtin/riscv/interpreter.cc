@@ -7,8 +7,6 @@ namespace
 {
 
 constexpr unsigned LoadReserved = 2, StoreConditional = 3;
-/** The shortest line. */
-constexpr uint64_t Granule = 16;
 
 /** What an atomic instruction leaves in memory, from what was there. */
 uint64_t
@@ -36,28 +34,41 @@ combined(unsigned function, int64_t old, int64_t given)
     }
 }
 
+} // anonymous namespace
+
 /** Notes only what is stored. */
-struct Skipping : Watcher
+struct Interpreter::Skipping : Watcher
 {
     bool access(const Operation &, const Transfer &t)
     {
-        if (t.write)
-            stored[t.first.value / Granule] = true;
-        if (t.write && !t.plain)
-            stored[t.last.value / Granule] = true;
+        if (!t.write)
+            return true;
+        const size_t slot = Translations::slotOf(t.address);
+        if (t.plain) {
+            note(*cpu.storedPages[slot], t.first);
+            return true;
+        }
+        note(cpu.stored.around(t.last), t.last);
+        note(cpu.stored.around(t.first), t.first);
+        // The slot keeps its translation if this page is watched.
+        const Translation &known = cpu.translations[true].pages[slot];
+        if (known.page == pageOf(known.page))
+            cpu.storedPages[slot] =
+                &cpu.stored.around(Address(known.page + known.offset));
         return true;
     }
     bool atomic(const Operation &op, const Transfer &t)
     {
-        if (t.size)
-            access(op, t);
-        return true;
+        return !t.size || access(op, t);
     }
 
-    uint8_t *const stored;
-};
+    static void note(StoredBytes::Page &page, Address address)
+    {
+        page[address.value % PageSize / StoredBytes::Granule] = true;
+    }
 
-} // anonymous namespace
+    Interpreter &cpu;
+};
 
 Interpreter::Interpreter(HostMemory &memory,
                          std::function<void(Extent)> written,
@@ -69,30 +80,19 @@ Interpreter::Interpreter(HostMemory &memory,
               code.written(extent);
           },
           frames),
-      code(space), written(std::move(written)),
-      stored(Bytes(memory.size.count / Granule))
+      code(space), written(std::move(written)), stored(memory.size)
 {}
 
 std::optional<uint32_t>
 Interpreter::skip()
 {
-    return run(Skipping{{}, stored.at(Address(0))}, Bytes());
+    return run(Skipping{{}, *this}, Bytes());
 }
 
 void
 Interpreter::endSkipping()
 {
-    for (Address frame : space.framesUsed()) {
-        const uint64_t last = (frame.value + PageSize) / Granule;
-        for (uint64_t first = frame.value / Granule, end; first < last;
-             first = end + 1) {
-            for (end = first; end < last && *stored.at(Address(end));)
-                end++;
-            if (end > first)
-                written({Address(first * Granule),
-                         Bytes((end - first) * Granule)});
-        }
-    }
+    stored.takeEach(space.framesUsed(), written);
 }
 
 void
@@ -217,9 +217,9 @@ Interpreter::executeCsr(const Operation &op)
         return false;
     const unsigned shift = number == 2 ? 5 : 0;
     const uint32_t mask = (number & 1 ? 0x1f : 0) | (number & 2 ? 0xe0 : 0);
-    const uint32_t old = floats.fcsr,
-                   given = (registers[op.rs1] + op.immediate) << shift;
-    floats.fcsr = (old & ~mask) | (csr.written(old, given) & mask);
+    const uint32_t old = fcsr, given = (registers[op.rs1] + op.immediate)
+                                       << shift;
+    fcsr = (old & ~mask) | (csr.written(old, given) & mask);
     registers[op.rd] = (old & mask) >> shift;
     return true;
 }

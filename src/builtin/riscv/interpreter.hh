@@ -7,6 +7,7 @@
 
 #include "builtin/riscv/code_cache.hh"
 #include "builtin/riscv/floats.hh"
+#include "builtin/riscv/stored_bytes.hh"
 
 namespace cryptoguard::builtin
 {
@@ -18,7 +19,8 @@ struct Context
     static constexpr unsigned FloatsOff = 0, FloatsDirty = 3;
 
     std::array<uint64_t, Operation::Registers> registers{};
-    Floats floats;
+    /** The flags of floating point, and the rounding mode above them. */
+    uint32_t fcsr = 0;
     unsigned floatState = FloatsOff;
     uint64_t pc = 0, instructions = 0;
     /** After a trap or an exception, the instruction that caused it. */
@@ -114,6 +116,7 @@ class Interpreter : public Context
     std::optional<uint64_t> stoppedAt;
 
   private:
+    struct Skipping;
     struct Translation
     {
         /** No masked address is equal to the default. */
@@ -171,8 +174,9 @@ class Interpreter : public Context
     void finishAtomic(const Operation &op, const Transfer &transfer);
 
     const std::function<void(Extent)> written;
-    /** A byte for each granule of memory, which a skipped store sets. */
-    HostMemory stored;
+    StoredBytes stored;
+    /** For each translation of stores. */
+    std::array<StoredBytes::Page *, Translations::Slots> storedPages{};
     const Board *board = nullptr;
     const Protection *protection = nullptr;
     /** For loads, and for stores. */

@@ -9,6 +9,8 @@ namespace
 
 /** Instructions that are skipped at once, before the host looks up. */
 constexpr uint64_t SkippedAtOnce = 1 << 20;
+/** And those that warm the caches, alone or abreast of other cores. */
+constexpr uint64_t WarmedAlone = 1 << 14, WarmedAbreast = 1 << 10;
 
 class ProgramFeed final : public Feed, private Counted
 {
@@ -18,9 +20,25 @@ class ProgramFeed final : public Feed, private Counted
           counting(guest.region, *this)
     {
         lap = std::make_unique<Lap>(*this, 0);
+        if (!guest.region.timedFrom())
+            hurryIfMarked();
     }
 
-    uint64_t position() const override { return lap->cpu.instructions; }
+    uint64_t position() const override
+    {
+        return lap ? lap->cpu.instructions : 0;
+    }
+
+    double shareCounted() const override
+    {
+        return counting.shareDone(position());
+    }
+
+    void postpone(uint64_t skip, uint64_t fast_forward,
+                  uint64_t warmup) override
+    {
+        counting.postpone(skip, fast_forward, warmup);
+    }
 
     bool awaitsMarker() const override
     {
@@ -30,11 +48,56 @@ class ProgramFeed final : public Feed, private Counted
     Run wrongPath(bool corrected) override
     {
         buffer.clear();
+        const Accesses before = accesses;
         lap->stepper.runWrongPath(corrected);
+        // Each machine follows a kept path, so its fetches are no one's own.
+        if (!detours.empty())
+            accesses = before;
         return {buffer.data(), buffer.data() + buffer.size()};
     }
 
+    void keepWrongPath() override
+    {
+        detours.push_back(lap->stepper.leave());
+        // Its start decides whether the right path must fetch its line again.
+        wrongPath(false);
+    }
+    void recallWrongPath(size_t number) override
+    {
+        lap->stepper.follow(detours[number]);
+    }
+    void forgetWrongPaths() override
+    {
+        detours.clear();
+        // Nothing may depend on the machine that played last.
+        lap->stepper.follow({});
+    }
+
   private:
+    /** The region starts on a settled machine, so earlier times are lost. */
+    void hurryIfMarked()
+    {
+        trains = hurries =
+            around.waitsAtRegion && !guest.region.warmup && awaitsMarker();
+    }
+
+    std::optional<uint32_t> run()
+    {
+        Interpreter &cpu = lap->cpu;
+        auto stop_by = [&](uint64_t end) {
+            cpu.limit = std::min(cpu.limit.load(), end);
+        };
+        stop_by(position() + SkippedAtOnce);
+        if (skipping)
+            return cpu.skip();
+        if (isTimed())
+            return lap->stepper.run();
+        warmUp();
+        stop_by(position() + (around.runsOn ? WarmedAbreast : WarmedAlone));
+        stop_by(forwarding.value_or(cpu.limit));
+        return lap->stepper.warm(around.caches, around.number, trains);
+    }
+
     /** One run of the program, from its start to its end. */
     struct Lap
     {
@@ -71,10 +134,8 @@ class ProgramFeed final : public Feed, private Counted
                 return false;
             }
         }
-        lap->program->advance([&] {
-            cpu.limit = std::min(cpu.limit.load(), position() + SkippedAtOnce);
-            return skipping ? cpu.skip() : lap->stepper.run();
-        });
+        lap->program->advance([this] { return run(); });
+        hurries &= awaitsMarker();
         return true;
     }
 
@@ -92,6 +153,7 @@ class ProgramFeed final : public Feed, private Counted
             lap->cpu.endSkipping();
         lap->cpu.space.release();
         lap.reset();
+        detours.assign(detours.size(), {});
         lap = std::make_unique<Lap>(*this, instructions);
         return true;
     }
@@ -104,9 +166,10 @@ class ProgramFeed final : public Feed, private Counted
     }
     void startTiming() override
     {
-        // As in gem5, fast-forwarding warms only what lies outside the core.
-        predictor = {};
+        // As in gem5, fast-forwarding has warmed only what is outside the
+        // core.
         endUntimed();
+        hurryIfMarked();
     }
     void startCounting() override
     {
@@ -122,6 +185,7 @@ class ProgramFeed final : public Feed, private Counted
     bool skipping = false;
     Accesses accesses;
     BranchPredictor predictor;
+    std::vector<Stepper::Detour> detours;
     std::unique_ptr<Lap> lap;
     /** Last, since it calls back as it is made. */
     Counting counting;

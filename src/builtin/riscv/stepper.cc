@@ -56,6 +56,82 @@ Stepper::describe(const Operation &op, I::Kind kind)
 }
 
 template <bool Wrong>
+inline uint64_t
+Stepper::predictJump(const Operation &op, uint64_t target)
+{
+    BranchPredictor::History &history = histories[Wrong];
+    uint64_t predicted = target;
+    if (op.kind == Operation::Jalr && isLink(op.rs1) && !isLink(op.rd)) {
+        predicted = history.popReturn();
+    } else if (op.kind == Operation::Jalr) {
+        predicted = predictor.targetOf(op.pc, history);
+        if (!Wrong)
+            predictor.learnTarget(op.pc, history, target);
+        history.jumpTo(target);
+    }
+    if (isLink(op.rd))
+        history.call(op.nextPc());
+    history.branch(true);
+    return predicted;
+}
+
+template <bool Trains>
+struct Stepper::Warming : Watcher
+{
+    using Need = Cpu::Need;
+
+    [[gnu::always_inline]] void touch(Address address, Need need)
+    {
+        const Cache &own = need == Need::Code ? l1s.code : l1s.data;
+        if (!own.absorbs(address, need == Need::Write))
+            caches.access(core, address.alignedDown(s.shape.line), need);
+    }
+
+    [[gnu::always_inline]] bool fetch(const Operation &op)
+    {
+        const Address line = Address(op.physical).alignedDown(s.shape.line);
+        s.accesses.fetches += std::exchange(s.fetchedLine, line) != line;
+        touch(line, Need::Code);
+        return true;
+    }
+
+    [[gnu::always_inline]] bool access(const Operation &, const Transfer &t)
+    {
+        const Need need = t.write ? Need::Write : Need::Read;
+        (t.write ? s.accesses.stores : s.accesses.loads)++;
+        if (!t.plain)
+            touch(t.last, need);
+        touch(t.first, need);
+        return true;
+    }
+
+    bool atomic(const Operation &op, const Transfer &t)
+    {
+        return !t.size || access(op, t);
+    }
+
+    bool branch(const Operation &op, bool &taken)
+    {
+        if (Trains) {
+            s.predictor.learn(op.pc, s.histories[false], taken);
+            s.histories[false].branch(taken);
+        }
+        return true;
+    }
+
+    void jump(const Operation &op, uint64_t &target)
+    {
+        if (Trains)
+            s.predictJump<false>(op, target);
+    }
+
+    Stepper &s;
+    WarmCaches &caches;
+    const WarmCaches::L1s &l1s;
+    const unsigned core;
+};
+
+template <bool Wrong>
 struct Stepper::Path : Watcher
 {
     static constexpr bool Speculates = Wrong;
@@ -184,19 +260,7 @@ struct Stepper::Path : Watcher
 
     void jump(const Operation &op, uint64_t &target)
     {
-        BranchPredictor::History &history = s.histories[Wrong];
-        uint64_t predicted = target;
-        if (op.kind == Operation::Jalr && isLink(op.rs1) && !isLink(op.rd)) {
-            predicted = history.popReturn();
-        } else if (op.kind == Operation::Jalr) {
-            predicted = s.predictor.targetOf(op.pc, history);
-            if (!Wrong)
-                s.predictor.learnTarget(op.pc, history, target);
-            history.jumpTo(target);
-        }
-        if (isLink(op.rd))
-            history.call(op.nextPc());
-        history.branch(true);
+        const uint64_t predicted = s.predictJump<Wrong>(op, target);
         const bool misses = !Wrong && !s.shape.blocking && predicted != target;
         s.describe(op, I::Integer).flags |=
             I::Taken | (misses ? I::Mispredicted : 0);
@@ -247,6 +311,32 @@ Stepper::run()
         wrong.pc = *std::exchange(wrongFrom, std::nullopt);
     }
     return trap;
+}
+
+std::optional<uint32_t>
+Stepper::warm(WarmCaches &caches, unsigned core, bool trains)
+{
+    const WarmCaches::L1s &l1s = *caches.cores[core];
+    if (trains && !shape.blocking)
+        return cpu.run(Warming<true>{{}, *this, caches, l1s, core},
+                       shape.line);
+    return cpu.run(Warming<false>{{}, *this, caches, l1s, core}, shape.line);
+}
+
+Stepper::Detour
+Stepper::leave()
+{
+    return {wrong, histories[true], faulted, fetchedLine};
+}
+
+void
+Stepper::follow(const Detour &detour)
+{
+    wrong = detour.context;
+    histories[true] = detour.history;
+    faulted = detour.faulted;
+    fetchedLine = detour.fetchedLine;
+    wrongStores.clear();
 }
 
 void

@@ -28,14 +28,34 @@ class Stepper
 
     /** As Interpreter::run(), but it stops after some instructions. */
     std::optional<uint32_t> run();
+    /**
+     * As Interpreter::run(). It describes nothing, and takes each access
+     * straight through a core's caches.
+     */
+    std::optional<uint32_t> warm(WarmCaches &caches, unsigned core,
+                                 bool trains);
     /** If the last run ended in a fault, give its instruction again. */
     void finishFault();
     /** As InstructionSource::wrongPath(). It changes nothing of the guest. */
     void runWrongPath(bool corrected);
 
+    /** The start of a wrong path. By default, it leads nowhere. */
+    struct Detour
+    {
+        Context context;
+        BranchPredictor::History history;
+        uint64_t faulted = 0;
+        Address fetchedLine{1};
+    };
+    /** Go on with the right path, and leave the wrong one for later. */
+    Detour leave();
+    void follow(const Detour &detour);
+
   private:
     template <bool Wrong>
     struct Path;
+    template <bool Trains>
+    struct Warming;
     struct Stored
     {
         uint64_t address, value;
@@ -43,6 +63,9 @@ class Stepper
     };
 
     Instruction &describe(const Operation &op, Instruction::Kind kind);
+    /** Where a jump is expected to go. It moves the history on. */
+    template <bool Wrong>
+    uint64_t predictJump(const Operation &op, uint64_t target);
     /** End the run after this instruction, where a wrong path begins. */
     void goWrong(uint64_t pc);
 

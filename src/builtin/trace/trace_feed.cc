@@ -17,6 +17,7 @@ class TraceFeed : public Feed, protected TraceWalk
 {
   public:
     uint64_t position() const final { return instructions; }
+    double shareCounted() const final { return shareDone(); }
 
   protected:
     TraceFeed(const Trace &trace, FeedContext given)
@@ -46,8 +47,8 @@ class TraceFeed : public Feed, protected TraceWalk
 
     void approach(const Miss &work) final
     {
-        if (instructions > trace.region.timedFrom() ||
-            !trace.region.timedFrom())
+        if (isTimed() && (instructions > trace.region.timedFrom() ||
+                          !trace.region.timedFrom()))
             stream.approach(work);
     }
 
@@ -63,7 +64,11 @@ class MissFeed final : public TraceFeed
     {}
 
   private:
-    void mark(Mark mark) override { stream.mark(mark); }
+    void mark(Mark mark) override
+    {
+        stream.mark(mark);
+        buffer.end()[-2].pc = instructions;
+    }
 
     void load(Address line) override
     {

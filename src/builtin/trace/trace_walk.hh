@@ -73,6 +73,11 @@ class TraceWalk : public Counted, private Reader::Sink
     const Trace &trace;
     PageMap pages;
     /** It is there from the first step. */
+    double shareDone() const
+    {
+        return counting ? counting->shareDone(instructions) : 0;
+    }
+
     std::optional<Counting> counting;
     uint64_t instructions = 0;
 

@@ -29,6 +29,8 @@ class BlockingCpu final : public Cpu
         }
     }
 
+    void waitUntil(uint64_t cycle) override { clock = std::max(clock, cycle); }
+
     void take(const Instruction &in)
     {
         using I = Instruction;

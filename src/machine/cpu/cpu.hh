@@ -84,6 +84,12 @@ class Cpu
     /** When advance() next has something to do, or Unknown. */
     uint64_t next() const { return std::min(agenda.back().due, resumeAt); }
     void advance(uint64_t cycle);
+    /** Once it is idle, its source has more. It goes on in that cycle. */
+    void resume(uint64_t cycle)
+    {
+        now = resumeAt = std::max(now, cycle);
+        waitUntil(now);
+    }
     /** The L1 has the line, and answers the core in that cycle. */
     void filled(unsigned number, uint64_t cycle);
 
@@ -107,6 +113,7 @@ class Cpu
 
     /** Take instructions until a time is unknown, or isFarAhead(). */
     virtual void run() = 0;
+    virtual void waitUntil(uint64_t cycle) = 0;
     virtual void completed(const Access &access, uint64_t cycle) = 0;
     /** Whether an access that had to wait is still of use. */
     virtual bool wants(const Access &access) const { return true; }

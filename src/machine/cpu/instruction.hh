@@ -14,7 +14,10 @@ enum class Mark : uint8_t
     Begin,
     End,
     /** Nothing more will be counted. */
-    Done
+    Done,
+    /** The part of a sampled run's window that is measured. */
+    Open,
+    Close
 };
 
 /** All that a core's timing needs to know of an instruction. */
@@ -35,7 +38,7 @@ struct Instruction
         Store,
         /** The first touch of a page. The instruction then comes again. */
         Fault,
-        /** Its address is a Mark. */
+        /** Its address is a Mark. Its `pc` may count those before it. */
         Marker,
         /** It runs alone, as a system call does. */
         Serial,

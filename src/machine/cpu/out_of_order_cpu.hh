@@ -71,6 +71,7 @@ class OutOfOrderCpu final : public Cpu
     };
 
     void run() override;
+    void waitUntil(uint64_t cycle) override { restartFetch(cycle); }
     void completed(const Access &access, uint64_t cycle) override;
     bool wants(const Access &access) const override
     {

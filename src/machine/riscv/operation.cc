@@ -166,7 +166,8 @@ compressed(uint32_t word)
     }
 }
 
-/** Only its registers. Floats finds out whether it is an instruction. */
+/** Only its registers. Its FloatResult finds out whether it is an instruction.
+ */
 Operation
 floating(uint32_t word)
 {

@@ -104,6 +104,13 @@ hasSecondOperand(uint32_t word)
     return word >> 27 < 0x08 || word >> 27 == 0x14;
 }
 
+/**
+ * Executes one kind of instruction of F or D. It returns false if the word is
+ * no instruction, or has no rounding mode.
+ */
+using FloatResult = bool(uint32_t &fcsr, uint32_t word, uint64_t a, uint64_t b,
+                         uint64_t c, uint64_t &result);
+
 /** A decoded instruction, or a part of one of Zcmp's. */
 struct Operation
 {
@@ -144,6 +151,8 @@ struct Operation
         /** Of a Fetch. */
         uint64_t physical;
         BitResult *result;
+        /** Of a Float, once a simulator has chosen it. */
+        FloatResult *floatResult;
     };
 
     /** What a load of that kind puts in its register, from the low bytes. */

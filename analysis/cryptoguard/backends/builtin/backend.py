@@ -1,15 +1,15 @@
-"""The built-in back end. One execution feeds a whole batch, or one event-driven machine."""
+"""The built-in back end. One execution feeds a whole batch, on either of two hosts."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cryptoguard.backends import base
-from cryptoguard.backends.base import Backend, Batch, Machine
+from cryptoguard.backends.base import EXECUTION_KEYS, Backend, Batch, Limits, Machine
 from cryptoguard.backends.builtin import batched, binding, budget, events, isolation, workloads
 from cryptoguard.backends.processes import Stop
 from cryptoguard.programs.elf import is_rv64
@@ -56,23 +56,24 @@ class Builtin(Backend):
         (batched if point.platform["host"] == BATCHED else events).check(point, workload)
 
     def host(self, batch: Batch, is_cancelled: Stop) -> list[Measurement]:
-        if any(map(isolation.suspect_of, batch.machines)):
+        if any(map(isolation.suspect_of, batch.machines)) or events.forks(batch.machines):
             return isolation.run_apart(batch, is_cancelled)
         return batch.run_here(is_cancelled)
 
-    def execution_of(self, machine: Machine) -> Hashable:
-        """The event-driven host shares nothing, and neither do the profiles of firmware."""
-        if machine.platform["host"] == BATCHED and not (
-            machine.profiled and "chip" in machine.platform
-        ):
-            return super().execution_of(machine), _as_firmware_sees(machine.platform)
-        return json.dumps([machine.platform, machine.guard], sort_keys=True)
+    def execution_of(self, workload: Workload, machine: Machine, limits: Limits) -> Hashable:
+        platform = machine.platform
+        if platform["host"] != BATCHED:
+            return events.execution_of(workload, machine, limits)
+        if machine.profiled and "chip" in platform:
+            return machine.identity
+        return tuple(platform[key] for key in EXECUTION_KEYS), _as_firmware_sees(platform)
+
+    def parts(self, machines: Sequence[Machine], workers: int) -> int | None:
+        return None if machines[0].platform["host"] == BATCHED else events.parts(machines, workers)
 
     def measure(self, batch: Batch, should_stop: Stop) -> list[Measurement]:
-        if batch.machines[0].platform["host"] == BATCHED:
-            results = batched.measure(batch, should_stop)
-        else:
-            results = [events.measure(batch, each, should_stop) for each in batch.machines]
+        host = batched if batch.machines[0].platform["host"] == BATCHED else events
+        results: list[Measurement] = host.measure(batch, should_stop)
         for result in results:
             if result.ended_as(batch.workload.expected_exits):
                 result.logs = {}

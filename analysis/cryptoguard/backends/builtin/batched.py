@@ -8,7 +8,7 @@ from typing import Any
 from cryptoguard.backends import output
 from cryptoguard.backends.base import DEFERRED, Batch, Machine
 from cryptoguard.backends.builtin import budget
-from cryptoguard.backends.builtin.binding import measurement_of, native, spec_of
+from cryptoguard.backends.builtin.binding import measurement_of, native, poll_of, spec_of
 from cryptoguard.backends.builtin.workloads import guest_of, open_trace
 from cryptoguard.backends.processes import Stop
 from cryptoguard.programs import traces
@@ -35,7 +35,7 @@ def check(point: Point, workload: Workload, *, recording: bool = False) -> None:
 
 def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> list[Measurement]:
     with staged(batch.workload) as stage:
-        request = native.Request(specs, output.watching([stage], stop), sink)
+        request = native.Request(specs, poll_of(output.watching([stage], stop), len(specs)), sink)
         raw = native.execute(guest_of(stage, batch.machines[-1], batch.limits), request)
         results = list(map(measurement_of, raw))
         output.add_output(results, batch, {0: stage})
@@ -51,9 +51,8 @@ def _replay(
     platform = batch.machines[0].platform
     try:
         with open_trace(batch.workload, platform, batch.limits, stop, core, cores) as trace:
-            return list(
-                map(measurement_of, native.replay(trace, native.Request(specs, stop, sink)))
-            )
+            request = native.Request(specs, poll_of(stop, len(specs)), sink)
+            return list(map(measurement_of, native.replay(trace, request)))
     except RunError as error:
         return [Measurement(error.status, error.message) for _ in specs]
 

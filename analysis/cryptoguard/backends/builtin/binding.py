@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from cryptoguard.backends.base import Machine
 from cryptoguard.backends.builtin.budget import NO_LIMIT
+from cryptoguard.backends.processes import Stop
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings.guard import MEMORIES, core_config, each_guard
 from cryptoguard.support import scheme_libraries
+from cryptoguard.support.listening import listener
 
 native: Any = import_module("cryptoguard._builtin")
 scheme_libraries.load_into(native)
@@ -27,3 +30,13 @@ def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
 
 def measurement_of(raw: Any) -> Measurement:
     return Measurement(raw.status, raw.message, raw.exit_status, "", raw.figures)
+
+
+def poll_of(should_stop: Stop, runs: int) -> Callable[[float], bool]:
+    """What a host asks now and then, as it goes through so many runs at once."""
+
+    def poll(share_done: float) -> bool:
+        listener.get()(runs * min(share_done, 1))
+        return should_stop()
+
+    return poll

@@ -1,23 +1,36 @@
-"""Hand one machine, with a workload on each core, to the built-in event-driven host."""
+"""Hand machines, with a workload on each core, to the built-in event-driven host."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from cryptoguard.backends import base, output
-from cryptoguard.backends.base import Batch, Machine
+from cryptoguard.backends.base import CACHE_KEYS, EXECUTION_KEYS, Batch, Limits, Machine
 from cryptoguard.backends.builtin import workloads
-from cryptoguard.backends.builtin.binding import measurement_of, native, spec_of
+from cryptoguard.backends.builtin.binding import measurement_of, native, poll_of, spec_of
+from cryptoguard.backends.builtin.copies import in_a_copy
 from cryptoguard.backends.processes import Stop
 from cryptoguard.programs.markers import has_markers
 from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point
+from cryptoguard.settings.definitions import AUTO, DRAMS, UNCOUNTED, WHOLE
+from cryptoguard.settings.hosts import EVENTS
 from cryptoguard.support.errors import InputError
+
+_OF_THE_TAGS = [key for key in CACHE_KEYS if not key.endswith((".latency", ".prefetcher"))]
+_OF_A_CORE = ("cpu.width", "cpu.window", "mshrs")
+#: Fewer instructions are skipped or fast-forwarded sooner than a process starts.
+_WORTH_SHARING = 20_000_000
+#: The fewest machines that repay a batch, and the most designs whose guards one should hold.
+_SAMPLED_TOGETHER, _WHOLE_TOGETHER = (8, 32), (1, 8)
 
 
 def check(point: Point, workload: Workload) -> None:
@@ -36,29 +49,127 @@ def check(point: Point, workload: Workload) -> None:
         raise InputError(f"the built-in back end has no model of {beyond}; use --backend gem5")
 
 
-def measure(
-    batch: Batch, machine: Machine, should_stop: Stop, unmarked: Collection[int] = ()
-) -> Measurement:
-    parts = batch.workload.on_cores(machine.platform["cores"])
-    obeyed = machine.platform["region"] == "marked"
-    with ExitStack() as stack:
-        feeds: list[Any] = []
-        stages: dict[int, Stage] = {}
-        for core, part in enumerate(parts):
+def _is_sampled(machine: Machine) -> bool:
+    return bool(machine.platform["sample"] != WHOLE)
+
+
+def _counts(machine: Machine) -> tuple[int, ...]:
+    return tuple(machine.platform[key] for key in UNCOUNTED)
+
+
+def execution_of(workload: Workload, machine: Machine, limits: Limits) -> Hashable:
+    platform, has_trace = machine.platform, any(part.trace for part in workload.parts)
+    keys = [*EXECUTION_KEYS, *_OF_THE_TAGS, "cores", "cpu", "region_start", "sample"]
+    if _is_sampled(machine):
+        # A mix keeps its baseline's pace, and a trace is cut into instructions to suit its core.
+        if workload.mix or has_trace:
+            keys = list(platform) if workload.mix else [*keys, *_OF_A_CORE]
+        return json.dumps([platform[key] for key in keys])
+    skip, fast_forward, warmup = _counts(machine)
+    # A trace's reader cannot be copied, and a timeout is for the runs one by one.
+    if skip + fast_forward < _WORTH_SHARING or has_trace or limits.timeout:
+        return machine.identity
+    stages = bool(skip), bool(warmup), platform["memory"] in DRAMS
+    return stages, *(platform[key] for key in keys if key not in UNCOUNTED)
+
+
+def parts(machines: Sequence[Machine], workers: int) -> int:
+    fewest, most = _SAMPLED_TOGETHER if _is_sampled(machines[0]) else _WHOLE_TOGETHER
+    designs = len({each.design for each in machines})
+    return max(-(-designs // most), min(workers, len(machines) // fewest))
+
+
+def forks(machines: Sequence[Machine]) -> bool:
+    """Whether their batch needs a process that has no other thread."""
+    first = machines[0]
+    return len(machines) > 1 and first.platform["host"] == EVENTS and not _is_sampled(first)
+
+
+class _Execution:
+    """The workload on each core, for all the machines of a batch."""
+
+    def __init__(
+        self, stack: ExitStack, batch: Batch, should_stop: Stop, unmarked: Collection[int]
+    ) -> None:
+        self._batch, machine = batch, min(batch.machines, key=_counts)
+        self._feeds: list[Any] = []
+        self._stages: dict[int, Stage] = {}
+        on_cores = batch.workload.on_cores(machine.platform["cores"])
+        obeyed = machine.platform["region"] == "marked"
+        for core, part in enumerate(on_cores):
             if part.trace:
                 opened = workloads.open_trace(
-                    part, machine.platform, batch.limits, should_stop, core, len(parts)
+                    part, machine.platform, batch.limits, should_stop, core, len(on_cores)
                 )
-                feeds.append(stack.enter_context(opened))
-            else:
-                stages[core] = stack.enter_context(staged(part))
-                feeds.append(workloads.guest_of(stages[core], machine, batch.limits, core))
-                feeds[-1].has_markers = (
-                    obeyed and core not in unmarked and has_markers(stages[core].program)
-                )
-        stop = output.watching(stages.values(), should_stop)
-        result = measurement_of(native.simulate(feeds, spec_of(machine), stop))
-        output.add_output([result], replace(batch, machines=[machine]), stages)
-    if result.status == base.UNMARKED:
-        return measure(batch, machine, should_stop, [*unmarked, int(result.message)])
-    return result
+                self._feeds.append(stack.enter_context(opened))
+                continue
+            stage = self._stages[core] = stack.enter_context(staged(part))
+            self._feeds.append(workloads.guest_of(stage, machine, batch.limits, core))
+            self._feeds[-1].has_markers = (
+                obeyed and core not in unmarked and has_markers(stage.program)
+            )
+        at_once = len(batch.machines) if _is_sampled(machine) else 1
+        self._poll = poll_of(output.watching(self._stages.values(), should_stop), at_once)
+
+    def _finished(self, machines: Sequence[Machine], raw: Iterable[Any]) -> list[Measurement]:
+        results = list(map(measurement_of, raw))
+        output.add_output(results, replace(self._batch, machines=machines), self._stages)
+        return results
+
+    def sampled(self) -> list[Measurement]:
+        machines = self._batch.machines
+        platform, is_mix = machines[0].platform, bool(self._batch.workload.mix)
+        pacer = [Machine(platform, None)] * (is_mix and bool(machines[0].guard))
+        period = 0 if platform["sample"] == AUTO else platform["sample"]
+        sampling = native.SamplingSpec(period, platform["layout"], is_mix)
+        specs = [spec_of(each) for each in (*pacer, *machines)]
+        raw = native.sample(self._feeds, specs, sampling, self._poll)
+        return self._finished(machines, raw[len(pacer) :])
+
+    def whole(self) -> dict[int, Measurement]:
+        """By each machine's place in the batch. One is missing if it could share nothing."""
+        machines = self._batch.machines
+        designs = {each.design: each for each in machines}
+        simulation = native.Simulation(self._feeds, list(map(spec_of, designs.values())))
+        roots = [stage.directory.parent for stage in self._stages.values()]
+
+        def onward(places: Sequence[int], stage: int) -> dict[int, Measurement]:
+            """They agree in their counts up to that stage, and are in the order of the rest."""
+            machine = machines[places[0]]
+            counts = _counts(machine)
+            if len(machines) > 1:
+                simulation.approach(*counts, sum(counts[: min(stage, 2)]), self._poll)
+            if stage == len(counts):
+                raw = simulation.time(list(designs).index(machine.design), self._poll)
+                return {places[0]: self._finished([machine], [raw])[0]}
+            last = stage == len(counts) - 1
+            alike = groupby(places, None if last else lambda each: _counts(machines[each])[stage])
+            groups = [list(group) for _, group in alike]
+            found: dict[int, Measurement] = {}
+            for group in groups[:-1]:
+                counts = _counts(machines[group[0]])
+                simulation.approach(*counts, sum(counts[: min(stage + 1, 2)]), self._poll)
+                outcome, is_as_before = in_a_copy(partial(onward, group, stage + 1), roots)
+                found |= outcome or {}
+                if not is_as_before:
+                    return found
+            return found | onward(groups[-1], stage + 1)
+
+        return onward(sorted(range(len(machines)), key=lambda each: _counts(machines[each])), 0)
+
+
+def measure(batch: Batch, should_stop: Stop, unmarked: Collection[int] = ()) -> list[Measurement]:
+    with ExitStack() as stack:
+        execution = _Execution(stack, batch, should_stop, unmarked)
+        is_sampled = _is_sampled(batch.machines[0])
+        found = dict(enumerate(execution.sampled())) if is_sampled else execution.whole()
+    del execution
+    lost = [place for place, result in found.items() if result.status == base.UNMARKED]
+    if lost:
+        again = replace(batch, machines=[batch.machines[place] for place in lost])
+        cores = [*unmarked, int(found[lost[0]].message)]
+        found |= zip(lost, measure(again, should_stop, cores), strict=True)
+    return [
+        found.get(place) or measure(replace(batch, machines=[machine]), should_stop, unmarked)[0]
+        for place, machine in enumerate(batch.machines)
+    ]

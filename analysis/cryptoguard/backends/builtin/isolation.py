@@ -1,13 +1,14 @@
-"""Run a batch in a process of its own, since a user's scheme may crash or never return."""
+"""Run a batch in a process of its own: one that forks, or whose user's scheme may crash or hang."""
 
 from __future__ import annotations
 
-import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +17,15 @@ from cryptoguard.backends.base import Batch, Machine
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings.guard import each_guard
 from cryptoguard.support import scheme_libraries
+from cryptoguard.support.listening import listener
 from cryptoguard.support.scratch import scratch_folder
 
 #: A simulation asks many times a second whether to stop. After so much CPU time, it is stuck.
 STUCK_SECONDS = 20
 #: How long a batch that is past its timeout has to say so itself.
 _GRACE_SECONDS = 3
+#: The file, beside its job, in which a batch says how far it has come.
+_DONE = "done"
 
 
 def _death(status: int, log: Path) -> str:
@@ -39,18 +43,24 @@ def _attempt(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measurement
     with scratch_folder() as scratch:
         job, log = scratch / "job", scratch / "log"
         job.write_bytes(pickle.dumps(batch))
+
+        def should_stop() -> bool:
+            with suppress(OSError, ValueError):
+                listener.get()(float(job.with_name(_DONE).read_text()))
+            return is_cancelled() or is_late()
+
         with (
             log.open("wb") as errors,
             subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, job],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stderr=errors,
                 # So that the directories of its guests go when this one does.
                 env={**scheme_libraries.environment(), "TMPDIR": str(scratch)},
                 start_new_session=True,
             ) as process,
         ):
-            ended = processes.ended(process, lambda: is_cancelled() or is_late())
+            ended = processes.ended(process, should_stop)
         if not ended and is_cancelled():
             return batch.failed("stopped", "the run was stopped")
         if not ended:
@@ -79,7 +89,9 @@ def run_apart(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measuremen
     if not isinstance(outcome, str):
         return list(map(_blamed, batch.machines, outcome))
     others = replace(batch, machines=[each for each in batch.machines if not suspect_of(each)])
-    innocent = iter(others.run_here(is_cancelled) if others.machines else ())
+    if len(others.machines) == len(batch.machines):
+        return batch.failed("error", f"the simulator {outcome}")
+    innocent = iter(batch.backend.host(others, is_cancelled) if others.machines else ())
 
     def result_of(machine: Machine) -> Measurement:
         if not (scheme := suspect_of(machine)):
@@ -92,13 +104,13 @@ def run_apart(batch: Batch, is_cancelled: Callable[[], bool]) -> list[Measuremen
 
 
 def _serve(job: Path) -> None:
-    parent = os.getppid()
-
     def is_orphan() -> bool:
         # The signal ends the process, even while native code holds it.
         signal.setitimer(signal.ITIMER_PROF, STUCK_SECONDS)
-        return os.getppid() != parent
+        # The caller writes nothing, so its pipe is readable once it has gone.
+        return bool(select.select([sys.stdin], [], [], 0)[0])
 
+    listener.set(lambda runs: job.with_name(_DONE).write_text(str(runs)))
     batch: Batch = pickle.loads(job.read_bytes())
     job.write_bytes(pickle.dumps(batch.run_here(is_orphan)))
 

@@ -25,6 +25,7 @@ from cryptoguard.programs.staging import Stage, staged
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.settings import Point, chip
+from cryptoguard.settings.definitions import WHOLE
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import PathLike
@@ -93,7 +94,6 @@ class Gem5(Backend):
     isas: tuple[str, ...] = ("Riscv",)
 
     name = "gem5"
-    batch_size = 1
 
     @classmethod
     def find(cls, given: PathLike | None = None) -> Gem5:
@@ -113,6 +113,8 @@ class Gem5(Backend):
         return _identity(self.binary, status.st_mtime_ns, status.st_size)
 
     def check(self, point: Point, workload: Workload) -> None:
+        if point["sample"] != WHOLE:
+            raise InputError("gem5 times a whole region, so sample needs the built-in back end")
         if point["dcache.write"] == "through":
             raise InputError(
                 "gem5's caches write back, so dcache.write=through needs the built-in back end"

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cryptoguard.backends.base import Machine
-from cryptoguard.execution.local import Threads, measure_or_raise
+from cryptoguard.execution.local import measure_or_raise
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.threads import Threads
 from cryptoguard.programs.catalog import bundled
 from cryptoguard.studies.offload.algorithms import Algorithm, Request
 from cryptoguard.support.scratch import scratch_folder

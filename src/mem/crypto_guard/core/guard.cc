@@ -148,6 +148,27 @@ Guard::write(Extent extent, const uint8_t *bytes, Access *access)
 }
 
 void
+Guard::age(Extent extent, bool write, Access *access, bool instruction)
+{
+    if (instruction && !protectCode)
+        return;
+    begin(access);
+    Plan *const plan = access ? &access->plan : nullptr;
+    forEachPiece(extent, [&](Extent piece, size_t) {
+        const std::optional<Group> group = scheme->layout.find(piece.address);
+        if (group && (!write || piece.size != scheme->layout.groupSize))
+            scheme->age(*group, false, plan);
+        if (group && write)
+            scheme->age(*group, true, plan);
+    });
+    if (!plan)
+        return;
+    scheme->settle(*plan);
+    if (plan->reencrypts())
+        book(extent, *access, true);
+}
+
+void
 Guard::modify(Extent extent, Access *access,
               const std::function<void(uint8_t *)> &change)
 {
@@ -204,6 +225,14 @@ Guard::flushLine(Extent extent, Access &access)
 inline void
 Guard::finish(Extent extent, Access &access, bool charged)
 {
+    if (charged)
+        scheme->settle(access.plan);
+    book(extent, access, charged);
+}
+
+inline void
+Guard::book(Extent extent, Access &access, bool charged)
+{
     const Bytes group_size = scheme->layout.groupSize;
     const Address first = extent.address.alignedDown(group_size);
     access.charged = charged;
@@ -212,7 +241,6 @@ Guard::finish(Extent extent, Access &access, bool charged)
 
     Plan &plan = access.plan;
     if (charged) {
-        scheme->settle(plan);
         if (attacker) {
             if (const std::optional<Group> group = scheme->layout.find(first))
                 attacker->afterAccess(*group, !access.isRead, access.arrival);

@@ -30,6 +30,9 @@ class Guard
               bool instruction = false);
     void write(Extent extent, const uint8_t *bytes, Access *access);
 
+    /** As read() and write(), for a scheme whose ageing needs no bytes. */
+    void age(Extent extent, bool write, Access *access, bool instruction);
+
     /** Read, change and write back bytes that lie in one line. */
     void modify(Extent extent, Access *access,
                 const std::function<void(uint8_t *)> &change);
@@ -79,6 +82,7 @@ class Guard
     void load(Group group, uint8_t *plain, Access *access, bool charged);
     void begin(Access *access);
     void finish(Extent extent, Access &access, bool charged);
+    void book(Extent extent, Access &access, bool charged);
 
     Memory &memory;
     const bool costsNothing, protectCode;

@@ -16,6 +16,12 @@ class Memory
     virtual ~Memory() = default;
     virtual void read(Extent extent, uint8_t *bytes) = 0;
     virtual void write(Extent extent, const uint8_t *bytes) = 0;
+    /**
+     * Whether the bytes there are sealed. For a scheme that ages without
+     * bytes, a sampling host keeps only the data of the window in hand. Any
+     * other data, and a counter tree's own MACs, are neither made nor checked.
+     */
+    virtual bool has(Address address) const { return true; }
 };
 
 /** How long a serial memory takes, in cycles of the core's clock. */

@@ -23,6 +23,18 @@ struct Footprint
     Extent data, tag, counter;
 };
 
+/** What a scheme must hear of, between the windows of a sampled run. */
+enum class Ageing
+{
+    /** No access changes the cost of a later one. */
+    Nothing,
+    /** These two go to Scheme::age(), with no bytes. */
+    Stores,
+    LoadsAndStores,
+    /** Each access, through load() and store(). It is right for any scheme. */
+    WithBytes
+};
+
 /**
  * What is stored and checked for a group, and which transfers that takes.
  *
@@ -57,6 +69,15 @@ class Scheme
      * that line comes first, if it was dirty. `settle` follows.
      */
     virtual void lineFlushed(Group group, Plan &plan) {}
+
+    virtual Ageing ageing() const { return Ageing::WithBytes; }
+    /**
+     * Change the counters and the caches as a load or a store would, and leave
+     * the group's bytes alone. Memory then lacks them, until the host stores
+     * them again. The plan needs only the steps of an overflow.
+     */
+    virtual void age(Group group, bool stores, Plan *plan) {}
+
     /** Write to memory whatever is cached on chip. */
     virtual void flush() {}
     /**

@@ -43,7 +43,9 @@ class SparseArray
     }
 
   private:
-    static constexpr uint64_t PageItems = 512;
+    /** The lines of one of a guest's pages, which may lie far from the rest.
+     */
+    static constexpr uint64_t PageItems = 64;
     using Page = std::array<T, PageItems>;
     std::vector<std::unique_ptr<Page>> pages;
 };

@@ -65,8 +65,10 @@ struct Quantity
     static constexpr void check(bool wrapped, const Quantity &result)
     {
         if (std::is_base_of_v<TimeTag, Tag> && (wrapped || !~result.count))
-            throw OutOfTime();
+            runOut();
     }
+    /** Apart, so that the check is small enough to be put in line. */
+    [[noreturn, gnu::noinline]] static void runOut() { throw OutOfTime(); }
 };
 
 using Bytes = Quantity<BytesTag>;

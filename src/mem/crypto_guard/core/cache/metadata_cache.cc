@@ -8,7 +8,7 @@ namespace cryptoguard::tree
 MetadataCache::MetadataCache(Bytes size, uint64_t ways,
                              std::shared_ptr<CachePolicy> given)
     : ways(ways), sets(size / BlockSize / ways), policy(std::move(given)),
-      lines(sets * ways), filled(sets)
+      lines(sets * ways), addresses(sets * ways, NoBlock), filled(sets)
 {
     if (!policy && isWide())
         policy = std::make_shared<ListedLru>();
@@ -54,6 +54,7 @@ MetadataCache::insert(Line line)
     if (!sets)
         return buffer.emplace_back(line);
     Line &placed = roomIn(setOf(line.address)) = line;
+    addresses[&placed - lines.data()] = line.address;
     if (isWide())
         directory[line.address.value] = &placed - lines.data();
     if (policy)
@@ -66,6 +67,7 @@ MetadataCache::drop(Line &line)
 {
     if (isCached(line) && line.lastUse) {
         directory.erase(line.address.value);
+        addresses[&line - lines.data()] = NoBlock;
         emptied.insert(&line - lines.data());
     }
     line = {};

@@ -55,7 +55,11 @@ class MetadataCache
     }
     Line *inBuffer(Address address)
     {
-        return search(buffer.data(), buffer.size(), address);
+        for (Line &line : buffer) {
+            if (line.address == address && line.lastUse)
+                return &line;
+        }
+        return nullptr;
     }
     Line *find(Address address)
     {
@@ -87,6 +91,8 @@ class MetadataCache
     const std::vector<Line> &cached() const { return lines; }
 
   private:
+    static constexpr Address NoBlock{~uint64_t(0)};
+
     bool isWide() const { return ways > 32; }
     bool isCached(const Line &line) const
     {
@@ -104,17 +110,13 @@ class MetadataCache
                sets;
     }
 
-    static Line *search(Line *first, size_t count, Address address)
-    {
-        for (size_t i = 0; i < count; i++) {
-            if (first[i].address == address && first[i].lastUse)
-                return &first[i];
-        }
-        return nullptr;
-    }
     Line *scan(Address address)
     {
-        return search(&lines[setOf(address) * ways], ways, address);
+        const uint64_t first = setOf(address) * ways;
+        uint64_t found = ways;
+        for (uint64_t way = 0; way < ways; way++)
+            found = addresses[first + way] == address ? way : found;
+        return found == ways ? nullptr : &lines[first + found];
     }
     Line *lookUp(Address address);
     Line &roomIn(uint64_t set);
@@ -122,6 +124,8 @@ class MetadataCache
     const uint64_t ways, sets;
     std::shared_ptr<CachePolicy> policy;
     std::vector<Line> lines, buffer;
+    /** Those of the lines, side by side for a quick search. */
+    std::vector<Address> addresses;
     uint64_t uses = 0;
 
     /** How many ways of each set were ever used, and which are empty again. */

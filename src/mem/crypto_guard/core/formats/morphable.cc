@@ -28,16 +28,53 @@ widthFor(unsigned used)
     return used <= 16 ? 16 : used <= 32 ? 8 : used <= 64 ? 256 / used : 3;
 }
 
+/** How many minors before that slot are in use. */
+unsigned
+rankOf(const BlockBytes &block, unsigned slot)
+{
+    unsigned rank = 0;
+    for (unsigned at = 0; at < slot; at += MapWords.width) {
+        const Field part{Map.offset + at, std::min(MapWords.width, slot - at)};
+        rank += __builtin_popcountll(part.of(block));
+    }
+    return rank;
+}
+
+Field
+minorsOf(const BlockBytes &block)
+{
+    return {MinorsAt, unsigned(Width.of(block))};
+}
+
 uint64_t
 minorOf(const BlockBytes &block, unsigned slot)
 {
-    if (!Map[slot].of(block))
-        return 0;
-    unsigned rank = __builtin_popcountll(MapWords[slot / 32].of(block) >>
-                                         (32 - slot % 32));
-    for (unsigned word = 0; word < slot / 32; word++)
-        rank += __builtin_popcountll(MapWords[word].of(block));
-    return Field{MinorsAt, unsigned(Width.of(block))}[rank].of(block);
+    return Map[slot].of(block) ? minorsOf(block)[rankOf(block, slot)].of(block)
+                               : 0;
+}
+
+/** Returns false, and does nothing, if the minors would need packing anew. */
+bool
+advanceInPlace(BlockBytes &block, unsigned slot)
+{
+    const Field own = minorsOf(block)[rankOf(block, slot)];
+    if (Map[slot].of(block)) {
+        const bool fits = own.of(block) < own.limit();
+        own.set(block, own.of(block) + fits);
+        return fits;
+    }
+    const unsigned used = rankOf(block, Slots);
+    if (widthFor(used + 1) != own.width)
+        return false;
+    for (unsigned end = MinorsAt + used * own.width, bits; end > own.offset;
+         end -= bits) {
+        bits = std::min(end - own.offset, CounterFormat::Bits);
+        Field{end - bits + own.width, bits}.set(
+            block, Field{end - bits, bits}.of(block));
+    }
+    own.set(block, 1);
+    Map[slot].set(block, 1);
+    return true;
 }
 
 /** All minors at zero. */
@@ -119,9 +156,11 @@ class Morphable : public CounterFormat
     {
         if (IsRebased.of(block))
             return mcr::advance(block, slot);
+        if (zcc::advanceInPlace(block, slot))
+            return false;
 
         Minors minors{};
-        const Field stored{zcc::MinorsAt, unsigned(zcc::Width.of(block))};
+        const Field stored = zcc::minorsOf(block);
         unsigned used = 0;
         for (unsigned each = 0; each < Slots; each++) {
             if (zcc::Map[each].of(block))

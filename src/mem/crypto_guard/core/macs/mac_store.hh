@@ -114,6 +114,18 @@ class MacStore
     virtual void write(Group group, const Block &mac, StepId sealed,
                        Plan *plan, Traffic traffic);
 
+    virtual bool isCached() const { return cached; }
+    /** As Scheme::age(). */
+    void age(Group group, bool stores, Plan *plan)
+    {
+        if (!plan || !isCached())
+            return;
+        if (stores)
+            write(group, {}, NoStep, plan, Traffic::Tag);
+        else
+            read(group, plan, Traffic::Tag);
+    }
+
     virtual void flush();
     virtual void evict(Group group);
     /** @throws ConfigError if memory lacks a MAC, as a checkpoint must not. */

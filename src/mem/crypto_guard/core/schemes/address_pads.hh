@@ -62,6 +62,8 @@ class AddressPadScheme : public Scheme
         states.at(group.index).written = true;
     }
 
+    Ageing ageing() const override { return Ageing::Nothing; }
+
   private:
     void addPads(Group group, const uint8_t *in, uint8_t *out) const
     {

@@ -27,6 +27,8 @@ class NoProtection : public Scheme
         states.at(group.index).written = true;
         memory.write(dataOf(group), plain);
     }
+
+    Ageing ageing() const override { return Ageing::Nothing; }
 };
 
 const bool registered = [] {

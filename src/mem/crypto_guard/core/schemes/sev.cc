@@ -52,6 +52,8 @@ class SevScheme : public Scheme
         states.at(group.index).written = true;
     }
 
+    Ageing ageing() const override { return Ageing::Nothing; }
+
   private:
     Block tweakOf(uint64_t address) const
     {

@@ -22,6 +22,8 @@ class SynergyScheme : public TreeScheme
         : TreeScheme(context, synergy(context.config))
     {}
 
+    Ageing ageing() const override { return Ageing::LoadsAndStores; }
+
   private:
     /** The sum over nine chips, of which each has one byte of every beat. */
     void stored(Group group, const uint8_t *sealed, const Block &mac,

@@ -70,6 +70,15 @@ class TdxScheme : public Scheme
         states.at(group.index).written = true;
     }
 
+    Ageing ageing() const override
+    {
+        return tags.isCached() ? Ageing::LoadsAndStores : Ageing::Nothing;
+    }
+    void age(Group group, bool stores, Plan *plan) override
+    {
+        tags.age(group, stores, plan);
+    }
+
     void flush() override { tags.flush(); }
     void evict(Group group) override { tags.evict(group); }
 

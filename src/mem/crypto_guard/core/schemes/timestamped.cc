@@ -1,6 +1,7 @@
 #include "mem/crypto_guard/core/schemes/timestamped.hh"
 
 #include <algorithm>
+#include <typeinfo>
 
 #include "mem/crypto_guard/core/archive.hh"
 #include "mem/crypto_guard/core/crypto/keys.hh"
@@ -103,27 +104,51 @@ TimestampedScheme::load(Group group, uint8_t *plain, Plan *plan)
 }
 
 void
+TimestampedScheme::planStore(Group group, Plan &plan)
+{
+    const std::vector<Group> groups = advance(group);
+    std::vector<Extent> rewritten;
+    for (Group each : groups) {
+        rewritten.push_back(dataOf(each));
+        if (!tags.withData)
+            rewritten.push_back(tags.of(each));
+    }
+    StepId ready = plan.verified();
+    if (!rewritten.empty()) {
+        ready = plan.readAll(rewritten, Traffic::Reencryption, ready);
+        ready = plan.reencrypt(message, groups.size(), {ready});
+    }
+    const StepId sealed = plan.seal(message, {ready});
+    plan.writeAll(rewritten, Traffic::Reencryption, sealed);
+    plan.write(dataOf(group), Traffic::Data, {sealed});
+    tags.send(group, sealed, plan);
+}
+
+void
 TimestampedScheme::store(Group group, const uint8_t *plain, Plan *plan)
 {
-    if (plan) {
-        const std::vector<Group> groups = advance(group);
-        std::vector<Extent> rewritten;
-        for (Group each : groups) {
-            rewritten.push_back(dataOf(each));
-            if (!tags.withData)
-                rewritten.push_back(tags.of(each));
-        }
-        StepId ready = plan->verified();
-        if (!rewritten.empty()) {
-            ready = plan->readAll(rewritten, Traffic::Reencryption, ready);
-            ready = plan->reencrypt(message, groups.size(), {ready});
-        }
-        const StepId sealed = plan->seal(message, {ready});
-        plan->writeAll(rewritten, Traffic::Reencryption, sealed);
-        plan->write(dataOf(group), Traffic::Data, {sealed});
-        tags.send(group, sealed, *plan);
-    }
+    if (plan)
+        planStore(group, *plan);
     seal(group, states.get(group.index).timestamp, plain);
+}
+
+/** A class that derives from this one may look at the bytes. */
+Ageing
+TimestampedScheme::ageing() const
+{
+    return typeid(*this) != typeid(TimestampedScheme) ? Ageing::WithBytes
+           : tags.isCached()                          ? Ageing::LoadsAndStores
+                                                      : Ageing::Stores;
+}
+
+void
+TimestampedScheme::age(Group group, bool stores, Plan *plan)
+{
+    if (!stores)
+        return tags.age(group, false, plan);
+    if (plan)
+        planStore(group, *plan);
+    states.at(group.index).written = true;
 }
 
 std::vector<Group>
@@ -162,10 +187,14 @@ TimestampedScheme::rekey()
     counters[Rekeys]++;
     std::vector<Group> rewritten;
     forEachWritten([&](Group group) {
-        uint8_t plain[MaxGroup.count];
-        open(*old, group, states.get(group.index).timestamp, plain);
-        seal(group, 0, plain);
         rewritten.push_back(group);
+        const uint32_t was =
+            std::exchange(states.at(group.index).timestamp, 0);
+        if (!memory.has(group.address))
+            return;
+        uint8_t plain[MaxGroup.count];
+        open(*old, group, was, plain);
+        seal(group, 0, plain);
     });
     return rewritten;
 }

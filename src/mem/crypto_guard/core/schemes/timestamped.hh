@@ -87,6 +87,8 @@ class TimestampedScheme : public Scheme
 
     void load(Group group, uint8_t *plain, Plan *plan) override;
     void store(Group group, const uint8_t *plain, Plan *plan) override;
+    Ageing ageing() const override;
+    void age(Group group, bool stores, Plan *plan) override;
     void flush() override { tags.flush(); }
     void evict(Group group) override { tags.evict(group); }
     Footprint footprint(Group group) const override
@@ -102,6 +104,8 @@ class TimestampedScheme : public Scheme
 
     static Nonce nonceOf(Group group, uint32_t timestamp);
     void planLoad(Group group, Plan &plan);
+    /** It also moves the timestamp on. */
+    void planStore(Group group, Plan &plan);
     void open(const Cipher &with, Group group, uint32_t timestamp,
               uint8_t *plain);
     void seal(Group group, uint32_t timestamp, const uint8_t *plain);

@@ -50,6 +50,8 @@ class XtsScheme : public Scheme
         states.at(group.index).written = true;
     }
 
+    Ageing ageing() const override { return Ageing::Nothing; }
+
   private:
     static Block tweakOf(Group group)
     {

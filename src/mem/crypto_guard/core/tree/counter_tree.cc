@@ -48,7 +48,8 @@ CounterTree::verify(BlockId id, uint64_t counter, BlockBytes &bytes) const
 {
     if (!counter) {
         bytes = {};
-    } else if (!std::equal(bytes.begin() + CounterBytes, bytes.end(),
+    } else if (memory.has(geometry.extentOf(id).address) &&
+               !std::equal(bytes.begin() + CounterBytes, bytes.end(),
                            macOf(id, counter, bytes).begin())) {
         throw Violation(
             geometry.extentOf(id).address,
@@ -60,8 +61,9 @@ CounterTree::verify(BlockId id, uint64_t counter, BlockBytes &bytes) const
 void
 CounterTree::sign(BlockId id, uint64_t counter, BlockBytes &bytes) const
 {
-    std::copy_n(macOf(id, counter, bytes).begin(), MacSlot.count,
-                &bytes[CounterBytes]);
+    if (memory.has(geometry.extentOf(id).address))
+        std::copy_n(macOf(id, counter, bytes).begin(), MacSlot.count,
+                    &bytes[CounterBytes]);
 }
 
 /** A check needs the parent's counter, but not yet the parent's own check. */

@@ -48,6 +48,8 @@ class SharedMacStore : public MacStore
                     {mac.data(), geometry.macSize.count}, plan, sealed);
     }
 
+    bool isCached() const override { return true; }
+
     void evict(Group group) override
     {
         store.evict(geometry.macBlockOf(group));

@@ -3,9 +3,17 @@
 #include "mem/crypto_guard/core/tree/tree_scheme.hh"
 
 #include <algorithm>
+#include <typeinfo>
 
 namespace cryptoguard::tree
 {
+
+namespace
+{
+
+constexpr uint8_t NoBytes[MaxGroup.count] = {};
+
+} // anonymous namespace
 
 void
 TreeScheme::load(Group group, uint8_t *plain, Plan *plan)
@@ -81,11 +89,39 @@ TreeScheme::store(Group group, const uint8_t *plain, Plan *plan)
     advanced(group, advance, plan);
 }
 
+/** A hook or a store of MACs that is not ours may look at the bytes. */
+Ageing
+TreeScheme::ageing() const
+{
+    return hasOwnMacs || typeid(*this) != typeid(TreeScheme)
+               ? Ageing::WithBytes
+               : Ageing::LoadsAndStores;
+}
+
+void
+TreeScheme::age(Group group, bool stores, Plan *plan)
+{
+    if (!plan && !staged)
+        return;
+    const BlockId id = geometry.counterBlockOf(group);
+    const unsigned slot = geometry.slotOf(group);
+    const MetadataStore::Found found = metadata.read(id, plan);
+    if (stores && (plan || !format.get(found.bytes, slot))) {
+        const Advance advance(format, found.bytes, slot, group.address);
+        metadata.put(id, advance.after, plan);
+        if (advance.overflowed && staged)
+            reencryptInStages(group, advance, plan);
+        else if (advance.overflowed)
+            reencryptAtOnce(group, advance, found.checked, *plan);
+    }
+    macs->age(group, stores, plan);
+}
+
 void
 TreeScheme::open(Group group, uint64_t counter, const Block &mac,
                  uint8_t *plain)
 {
-    if (staged ? !counter : !isWritten(group)) {
+    if (staged ? !counter || !memory.has(group.address) : !isWritten(group)) {
         std::fill_n(plain, layout.groupSize.count, 0);
         return;
     }
@@ -98,13 +134,16 @@ TreeScheme::seal(Group group, uint64_t counter, const uint8_t *plain,
                  StepId ready, Plan *plan, Traffic traffic, Plan *timed)
 {
     uint8_t sealed[MaxGroup.count];
-    const Block mac = cipher.seal(group, counter, plain, sealed);
-    memory.write(dataOf(group), sealed);
+    Block mac{};
+    if (plain) {
+        mac = cipher.seal(group, counter, plain, sealed);
+        memory.write(dataOf(group), sealed);
+    }
     if (timed)
         timed->write(dataOf(group), traffic, {ready});
     macs->write(group, mac, ready, timed,
                 traffic == Traffic::Data ? Traffic::Tag : traffic);
-    stored(group, sealed, mac, ready, plan);
+    stored(group, plain ? sealed : NoBytes, mac, ready, plan);
 }
 
 bool
@@ -140,7 +179,8 @@ TreeScheme::reencryptInStages(Group cause, const Advance &advance, Plan *plan)
                 macs->read(group, plan, Traffic::Reencryption).mac;
             uint8_t plain[MaxGroup.count];
             open(group, was, mac, plain);
-            seal(group, is, plain, NoStep, plan, Traffic::Reencryption, plan);
+            seal(group, is, memory.has(group.address) ? plain : nullptr,
+                 NoStep, plan, Traffic::Reencryption, plan);
             groups++;
         });
     if (plan) {
@@ -171,6 +211,8 @@ TreeScheme::reencryptAtOnce(Group cause, const Advance &advance, StepId ready,
 
     forEachChanged(
         cause, advance, [&](Group group, uint64_t was, uint64_t is) {
+            if (!memory.has(group.address))
+                return stored(group, NoBytes, {}, done, &plan);
             uint8_t bytes[MaxGroup.count];
             if (!isWritten(group)) {
                 // Its bytes are never needed, but a hook's cost is.

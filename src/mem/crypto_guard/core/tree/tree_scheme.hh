@@ -37,6 +37,8 @@ class TreeScheme : public Scheme
 
     void load(Group group, uint8_t *plain, Plan *plan) override;
     void store(Group group, const uint8_t *plain, Plan *plan) override;
+    Ageing ageing() const override;
+    void age(Group group, bool stores, Plan *plan) override;
     void settle(Plan &plan) override;
     void flush() override;
     void evict(Group group) override;
@@ -85,7 +87,10 @@ class TreeScheme : public Scheme
     Block planLoad(Group group, StepId data,
                    const MetadataStore::Found &counter, Plan &plan);
     void open(Group group, uint64_t counter, const Block &mac, uint8_t *plain);
-    /** @param timed The plan, if the transfers are not in it yet. */
+    /**
+     * @param plain Null if memory lacks the group.
+     * @param timed The plan, if the transfers are not in it yet.
+     */
     void seal(Group group, uint64_t counter, const uint8_t *plain,
               StepId ready, Plan *plan, Traffic traffic, Plan *timed);
 
@@ -97,7 +102,7 @@ class TreeScheme : public Scheme
                          Plan &plan);
 
     const GroupCipher cipher;
-    const bool speculative, staged;
+    const bool speculative, staged, hasOwnMacs;
 };
 
 } // namespace cryptoguard::tree

@@ -53,7 +53,7 @@ TreeScheme::TreeScheme(const Context &context, const Design &design)
       macs(makeMacs(context, design)), message{groupBlocks()},
       cipher(config, design.macWidth(config).bits),
       speculative(speculates(config)),
-      staged(!metadata.integrity().ordersItsSteps())
+      staged(!metadata.integrity().ordersItsSteps()), hasOwnMacs(design.macs)
 {
     if (design.integrity)
         requireFit(format, metadata.integrity());

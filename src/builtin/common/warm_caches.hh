@@ -1,0 +1,55 @@
+#ifndef __BUILTIN_COMMON_WARM_CACHES_HH__
+#define __BUILTIN_COMMON_WARM_CACHES_HH__
+
+#include <optional>
+#include <vector>
+
+#include "builtin/common/outer_cache.hh"
+
+namespace cryptoguard::builtin
+{
+
+/**
+ * The tags of all of a machine's caches, for accesses that take no time. A
+ * machine copies them when its timing starts.
+ */
+class WarmCaches
+{
+  public:
+    /** What has left the last cache: a line, or a part that is written. */
+    struct Traffic
+    {
+        Extent extent;
+        bool write, instruction;
+    };
+
+    struct L1s
+    {
+        Cache code, data;
+    };
+
+    explicit WarmCaches(const MachineSpec &spec);
+    /** One that plays a trace of misses has no caches. */
+    void addCore(const MachineSpec &spec, bool has_caches);
+
+    void access(unsigned core, Address line, Cpu::Need need);
+    /** Whatever an instruction asks of memory. */
+    void take(unsigned core, const Instruction &in);
+
+    std::vector<std::optional<L1s>> cores;
+    /** The L2 first. */
+    std::vector<OuterCache> outer;
+    /** It grows until the owner clears it. */
+    std::vector<Traffic> traffic;
+
+  private:
+    /** Returns the state in which the line comes. */
+    uint64_t read(size_t depth, Address line, Cpu::Need need);
+    void evict(size_t depth, Tag tag);
+
+    const Bytes lineSize;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_COMMON_WARM_CACHES_HH__

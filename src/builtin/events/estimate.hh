@@ -1,0 +1,80 @@
+#ifndef __BUILTIN_EVENTS_ESTIMATE_HH__
+#define __BUILTIN_EVENTS_ESTIMATE_HH__
+
+#include "builtin/events/execution.hh"
+#include "machine/regions/shared_regions.hh"
+
+namespace cryptoguard::builtin
+{
+
+/** What the windows of a sampled run say of one machine's whole run. */
+class Estimate
+{
+  public:
+    /** The one in hand. */
+    struct Window
+    {
+        uint64_t number = 0;
+        /** Where it starts between two refreshes, from 0 to 1. */
+        double phase = 0;
+        /** For each core: how many instructions a measured one stands for. */
+        std::vector<double> weights;
+    };
+
+    /** All three outlive this. */
+    Estimate(const SharedExecution &execution, TimedMachine &machine,
+             const Window &window)
+        : execution(execution), machine(machine), window(window),
+          cores(machine.tiles.size())
+    {}
+
+    /**
+     * A core has come to a mark, within a window or between two.
+     *
+     * @param position The instructions before it.
+     */
+    void on(unsigned core, Mark mark, uint64_t cycle, uint64_t position);
+    /** In a core's last window, whether that was counted or not. */
+    double lastCpi(unsigned core) const { return cores[core].cpi; }
+
+    /** @param counted What each core's feed has counted in its regions. */
+    Measurement result(const std::vector<Tally> &counted, bool mixed) const;
+
+  private:
+    struct Moment
+    {
+        uint64_t cycle = 0, position = 0;
+    };
+
+    struct Core
+    {
+        bool inRegion = false, inWindow = false;
+        Moment lastMark, opened;
+        double cpi = 0;
+        /** The weighted sums of its open region, and of those that it kept. */
+        Tally open, kept;
+        /** The last window that it has counted as a sample, from 1. */
+        uint64_t lastSample = 0;
+
+        bool measures() const { return inRegion && inWindow; }
+    };
+
+    void measure(unsigned core, Figures counts, Moment now);
+    void takeShared(bool measured, uint64_t cycle);
+    /** It adds to each core's figures the overflows that they lack. */
+    Figures sharedFigures(std::vector<Figures> &figures) const;
+    void chargeOverflows(std::vector<Figures> &figures, Figures &shared) const;
+
+    const SharedExecution &execution;
+    TimedMachine &machine;
+    const Window &window;
+    std::vector<Core> cores;
+    unsigned measuring = 0;
+    /** What the cores share: weighted from the windows, and of all the run. */
+    SharedRegions<Tally> sampled, whole;
+    uint64_t lastCycle = 0, lastExecuted = 0;
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_EVENTS_ESTIMATE_HH__

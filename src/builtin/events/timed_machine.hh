@@ -1,0 +1,103 @@
+#ifndef __BUILTIN_EVENTS_TIMED_MACHINE_HH__
+#define __BUILTIN_EVENTS_TIMED_MACHINE_HH__
+
+#include <deque>
+
+#include "builtin/common/feed.hh"
+#include "builtin/events/tile.hh"
+
+namespace cryptoguard::builtin
+{
+
+inline CpuShape
+shapeOf(const MachineSpec &spec, Work::Kind work)
+{
+    CpuShape shape;
+    // An in-order core waits for each miss of a program, whatever its L1s.
+    shape.blocking = !spec.cpu.out_of_order &&
+                     (work == Work::Kind::Code || spec.cpu.mshrs == 1);
+    shape.mshrs = spec.cpu.mshrs;
+    shape.window = spec.cpu.window;
+    shape.filtersAliases = spec.cpu.filters_aliases;
+    shape.hasCaches = work != Work::Kind::Misses;
+    shape.width =
+        spec.cpu.out_of_order || !shape.hasCaches ? spec.cpu.width : 1;
+    shape.line = Bytes(spec.line_bytes);
+    return shape;
+}
+
+/** The cores of one machine, and the order of all that happens in it. */
+class TimedMachine final : private SharedCaches::Cores
+{
+  public:
+    /** The specification and the guest's bytes outlive this. */
+    TimedMachine(const std::vector<const Work *> &work,
+                 const MachineSpec &spec, const HostMemory &guest,
+                 bool sampled)
+        : period(spec.cycle_ticks),
+          caches(spec, work.size(), guest, sampled, *this)
+    {
+        for (unsigned core = 0; core < work.size(); core++) {
+            tiles.emplace_back(spec, shapeOf(spec, work[core]->kind()), core,
+                               caches,
+                               [this, core](Mark mark, uint64_t cycle) {
+                                   onMark(core, mark, cycle);
+                               });
+        }
+    }
+
+    /** While it is idle. */
+    void copyTagsOf(const WarmCaches &warm)
+    {
+        caches.copyTagsOf(warm);
+        for (size_t core = 0; core < tiles.size(); core++)
+            tiles[core].l1s = warm.cores[core];
+    }
+
+    /**
+     * In one tick the caches go first, then the cores, and then memory.
+     * Returns false if all is idle.
+     */
+    bool step()
+    {
+        Cpu *first = nullptr;
+        uint64_t cycle = Cpu::Unknown;
+        for (Tile &tile : tiles) {
+            if (tile.core->next() < cycle)
+                cycle = (first = tile.core.get())->next();
+        }
+        const Ticks cores = first ? period * cycle : Never;
+        const Ticks above = std::min(cores, caches.next());
+        const Ticks due = std::min(above, caches.memory.next());
+        if (due == Never)
+            return false;
+        now = std::max(now, due);
+        if (due < above)
+            caches.memory.step();
+        else if (cores < caches.next())
+            first->advance(cycle);
+        else
+            caches.step();
+        return true;
+    }
+
+    uint64_t nextCycle() const { return divideUp(now.count, period.count); }
+
+    const Ticks period;
+    SharedCaches caches;
+    std::deque<Tile> tiles;
+    Ticks now;
+    /** All before a mark has retired on that core. */
+    std::function<void(unsigned core, Mark, uint64_t cycle)> onMark;
+
+  private:
+    void deliver(const SharedCaches::Miss &miss, uint64_t state,
+                 uint64_t cycle) override
+    {
+        tiles[miss.core].deliver(miss, state, cycle);
+    }
+};
+
+} // namespace cryptoguard::builtin
+
+#endif // __BUILTIN_EVENTS_TIMED_MACHINE_HH__
