@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from statistics import geometric_mean, median
 from typing import NamedTuple
 
 import cryptoguard
-from cryptoguard.programs.catalog import mibench_workloads
+from cryptoguard.programs.catalog import find_workload, mibench_workloads
 from cryptoguard.support.paths import CONFIGS
 from out_of_order import PROGRAMS
 
@@ -23,6 +24,12 @@ PAIRS = 7
 _L1 = ("size=32KiB", "assoc=8")
 _MEMORY_BOUND = ("triad:4MiB", "zipf:32MiB", "btree:8MiB", "walk:2MiB")
 _SIZED = [name for name in PROGRAMS if ":" in name]
+#: Of integers and then of floating point, five each. Those with a path are in --programs.
+_BESIDE_QEMU = (
+    *("./bfs -g 16 -n 8", "./cc -g 16", "./sssp -g 16 -n 4", "./qsort qsort.dat", "btree:16MiB:2M"),
+    *("./pr -g 16", "./bc -g 16", "./xsbench -s small -g 1250 -p 5000"),
+    *("stencil:16MiB:10M", "spmv:16MiB:5M"),
+)
 CRYPTOGUARD = (sys.executable, "-m", "cryptoguard")
 
 
@@ -129,6 +136,73 @@ def skip(options: argparse.Namespace) -> None:
     print(f"ratio: {measuring / skipping:.2f} in CPU time")
 
 
+def qemu(options: argparse.Namespace) -> None:
+    """Skipping beside qemu-riscv64. benchmarks/sampling.py says what --programs holds."""
+    ratios = []
+    for command in _BESIDE_QEMU:
+        name, *args = command.split()
+        with contextlib.chdir(options.programs):
+            workload = find_workload(name, args)
+            settings = {"platform": "modern", "region": "all"}
+            counted = cryptoguard.run(name, {**settings, "sample": "1G"}, args=args)
+            # A program that prints its own times runs a few instructions more or fewer.
+            count = int(0.999 * counted.iloc[0]["instructions"])
+        inside = ["env", "-C", options.programs]
+        words = [*inside, *CRYPTOGUARD, "run", name, "--set=region=all", "--set=measure=1000"]
+        start, run = (cost([*words, f"--set=skip={n}", "--", *args]) for n in (1, count))
+        ours = run.cpu_seconds - start.cpu_seconds
+        theirs = cost([*inside, "qemu-riscv64", workload.program, *workload.args]).cpu_seconds
+        ratios.append(theirs / ours)
+        rates = (count / each / 1e6 for each in (ours, theirs))
+        print(
+            "{}: {:,.0f} and {:,.0f} million a second, {:.2f}".format(command, *rates, ratios[-1])
+        )
+    print(f"geometric mean of the ratios: {geometric_mean(ratios):.2f}")
+
+
+def memory(options: argparse.Namespace) -> None:
+    """The host's memory for each byte that a guest writes, beyond that of the smallest run."""
+    kinds = {
+        "sampled": "platform=server cores=1 sample=auto",
+        "whole, event-driven": "platform=server cores=1",
+        "whole, batched": "memory.size=16GiB",
+    }
+    for kind, settings in kinds.items():
+        words = [f"--set={each}" for each in (*settings.split(), "measure=2M")]
+        least, large = (
+            cost([*CRYPTOGUARD, "run", f"triad:{mib}MiB:1G", *words]).peak_mib
+            for mib in (1, options.mib)
+        )
+        print(f"{kind}: {large:,.0f} MiB, {(large - least) / options.mib:.2f} times the footprint")
+
+
+def ways(options: argparse.Namespace) -> None:
+    """Each way in, on a small input and on a large one."""
+    schemes = "--set=guard.scheme=xts,gcm,tdx,vault,sc-64,morphable"
+    sizes = {"small": ("kv:64KiB:2k", "1,2"), "large": ("kv:16MiB:500k", ",".join("123456789"))}
+    for size, (workload, latencies) in sizes.items():
+        with tempfile.TemporaryDirectory() as out:
+            for words in (
+                ["run", workload],
+                [
+                    "sweep",
+                    "-w",
+                    workload,
+                    schemes,
+                    f"--set=memory.latency={latencies}",
+                    "--out",
+                    out,
+                ],
+                ["report", out],
+                ["profile", workload],
+                ["trace", workload, "--out=trace.zst"],
+                ["attack", workload],
+            ):
+                show(f"{words[0]}, {size}", cost([*CRYPTOGUARD, *words]))
+        program = f"import cryptoguard; cryptoguard.run('{workload}')"
+        show(f"Python, {size}", cost([sys.executable, "-c", program]))
+
+
 def guard(options: argparse.Namespace) -> None:
     """MiBench qsort in gem5, without the guard and with it."""
     pair = {"baseline": _qsort_in_gem5(options, "--baseline"), "protected": _qsort_in_gem5(options)}
@@ -195,10 +269,11 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for benchmark in (sweep, sample, timings, skip, guard, length, o3, growth, start):
+    of_mibench = sweep, sample, timings, skip, guard
+    for benchmark in (*of_mibench, qemu, memory, ways, length, o3, growth, start):
         sub = commands.add_parser(benchmark.__name__, help=benchmark.__doc__)
         sub.set_defaults(run=benchmark)
-        if benchmark in (sweep, sample, timings, skip, guard):
+        if benchmark in of_mibench:
             sub.add_argument("--mibench", type=absolute, required=True)
         if benchmark is sweep:
             sub.add_argument("-w", "--workload", action="append", default=[])
@@ -206,6 +281,10 @@ def main() -> None:
         if benchmark is o3:
             sub.add_argument("-w", "--workload", action="append", choices=_SIZED)
             sub.add_argument("--set", dest="setting", default="guard.scheme=gcm")
+        if benchmark is qemu:
+            sub.add_argument("--programs", type=absolute, required=True)
+        if benchmark is memory:
+            sub.add_argument("--mib", type=int, default=1024, help="the footprint")
         if benchmark is length:
             sub.add_argument("program", nargs="?", default="kv:16MiB:1G", help="a long workload")
     options = parser.parse_args()

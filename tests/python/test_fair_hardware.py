@@ -144,7 +144,7 @@ def test_a_chips_memory_with_no_timing_of_its_own_takes_the_platforms():
 
 def test_ddr5_has_the_rows_of_its_data_sheet(row):
     """Tags break into a stream's rows, and more so the shorter those are."""
-    settings = {"platform": "modern", "memory": "ddr5", "cores": 4, "measure": "100k"}
+    settings = {"platform": "modern", "memory": "ddr5", "cores": 4, "measure": "400k"}
     usual = row("triad:4MiB", settings)
     stock = row("triad:4MiB", settings | {"memory.part": "stock"})
     assert usual["baseline_cycles"] < stock["baseline_cycles"]

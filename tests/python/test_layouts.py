@@ -76,7 +76,8 @@ def test_the_report_names_the_designs_that_it_cannot_tell_apart(swept):
 def test_a_tie_is_what_a_paired_test_does_not_reject():
     rng = np.random.default_rng(1)
     samples = pd.DataFrame(rng.normal(size=(12, 6)) + np.arange(12)[:, None] / 3)
-    tied = {frozenset(pair) for pair in ties(samples).iloc[:, :2].to_numpy()}
+    unsampled = pd.Series(np.nan, samples.index)
+    tied = {frozenset(pair) for pair in ties(samples, unsampled).iloc[:, :2].to_numpy()}
     pairs = [(a, b) for a in range(12) for b in range(a)]
     rows = samples.to_numpy()
     kept = {frozenset(p) for p in pairs if stats.ttest_rel(rows[p[0]], rows[p[1]]).pvalue > 0.05}

@@ -119,7 +119,7 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
         **{key: not value for key, value in resolve(base).settings.items() if type(value) is bool},
         **{"platform": "modern", "cpu": "o3", "memory": "sdram", "l2.size": "64k", "warmup": 1},
         **{"region": "all", "skip": 1, "measure": 1, "layout": 1, "fast_forward": 1},
-        **{"frames": "random", "region_start": "at-once"},
+        **{"frames": "random", "region_start": "at-once", "sample": "auto"},
         **{"cpu.store_sets": "stock", "memory.part": "stock"},
         # These two periods round to the same picosecond as the default's.
         **{"clock": "100.001MHz", "guard.clock": "100.001MHz", "guard.issue_cycles": 5},

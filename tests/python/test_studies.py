@@ -99,6 +99,34 @@ def test_baselines_warms_its_own_workloads_and_gives_the_mean_gaps(
     assert (mean, published) == (pytest.approx((zipf + triad) / 2), 0.5)
 
 
+def test_baselines_compares_long_sampled_runs_unless_told_not_to(
+    tmp_path, monkeypatch, few_attacks
+):
+    kernels = [workloads.Kernel("zipf", 2000, 3000, True), workloads.Kernel("triad", 15_000, 4000)]
+    monkeypatch.setattr(workloads, "KERNELS", kernels)
+    monkeypatch.setattr(workloads, "FOOTPRINT", "256KiB")
+    monkeypatch.setattr(workloads, "AGED", 2_000_000)
+    monkeypatch.setattr(workloads, "_MEASURE", {"builtin": 4000})
+    monkeypatch.setattr(workloads, "_WARMUP", 500)
+    settings = {**SMALL, "cores": 1}
+    overview = cryptoguard.study("baselines", out=tmp_path, settings=settings)
+    assert "±" not in overview
+
+    results = cryptoguard.load_results(tmp_path)
+    aged = results[results["sample"] == "auto"]
+    assert set(aged["scheme"]) == {"vault", "sc-64", "morphable", "synergy", "sgx-mee"}
+    assert set(results["workload"].drop(aged.index)) == {"zipf:256KiB"}
+    assert aged.loc[aged["scheme"] == "sc-64", "page_reencryptions"].max() > 0
+    gaps = table(tmp_path, "comparisons").set_index("scheme").loc["vault"]
+    assert list(gaps["workload"][:2]) == ["zipf:256KiB:1G", "triad:256KiB:1G"]
+    zipf, triad, mean, _ = gaps["±"]
+    assert 0 < mean < max(zipf, triad) < 10
+
+    cryptoguard.study("baselines", out=tmp_path, settings={**settings, "sample": "none"})
+    assert set(cryptoguard.load_results(tmp_path)["instructions"]) == {4000}
+    assert "±" not in table(tmp_path, "comparisons")
+
+
 @pytest.mark.parametrize("kernel", workloads.KERNELS, ids=lambda each: each.name)
 def test_baselines_skips_the_whole_start_up_of_a_kernel(row, kernel):
     """With no start-up left, the markers hold nothing back, so ignoring them changes nothing."""

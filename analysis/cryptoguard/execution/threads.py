@@ -46,7 +46,7 @@ class _Job:
 
 
 class _Pool:
-    """No run's memory is known before it runs, so the youngest gives way when there is too little."""
+    """No run's memory is known beforehand, so the youngest gives way when there is too little."""
 
     def __init__(self, threads: ThreadPoolExecutor, most: int) -> None:
         self._threads, self._most, self._allowed = threads, most, most

@@ -33,8 +33,8 @@ def _method(results: pd.DataFrame) -> str:
     bars = f"± and the error bars give its {CONFIDENCE:.0%} confidence interval"
     if has_layouts(results):
         return (
-            f"Each figure is a mean over {results[LAYOUT].nunique()} layouts of the stack, the heap "
-            f"and the page frames. {bars}."
+            f"Each figure is a mean over {results[LAYOUT].nunique()} layouts of the stack, the "
+            f"heap and the page frames. {bars}."
         )
     return (
         f"A sampled figure comes from windows of its run. {bars}, which is for the figure that "

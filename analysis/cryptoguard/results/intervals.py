@@ -61,7 +61,7 @@ def own_margins(results: pd.DataFrame, column: str = "overhead_pct") -> pd.Serie
 
 
 def margin_of_mean(own: ArrayLike, axis: int = -1) -> Any:
-    return np.sqrt(np.square(own).mean(axis) / np.shape(own)[axis])
+    return np.sqrt(np.square(np.asarray(own)).mean(axis) / np.shape(own)[axis])
 
 
 def estimate(figures: ArrayLike, layouts: ArrayLike, own: ArrayLike) -> Estimate:

@@ -22,7 +22,7 @@ def _files(roots: Iterable[Path]) -> dict[Path, os.stat_result]:
 def _offsets() -> dict[int, int]:
     """Of each open file, since a copy of the process moves them too."""
     found = {}
-    for descriptor in map(int, os.listdir("/dev/fd")):
+    for descriptor in [int(each.name) for each in Path("/dev/fd").iterdir()]:
         with suppress(OSError):
             found[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from cryptoguard.programs.workload import Workload
 from cryptoguard.results.files import ATTACKS, RESULTS
 from cryptoguard.results.folder import Folder
 from cryptoguard.settings import Point, declared, resolve
+from cryptoguard.settings.definitions import WHOLE
 from cryptoguard.studies.baselines import published, report, workloads
 from cryptoguard.studies.bench import Bench, Work
 from cryptoguard.support.errors import InputError, warn
@@ -33,6 +35,8 @@ class _Runs(NamedTuple):
 
     workloads: Sequence[Workload]
     points: Sequence[Point]
+    #: Whether they are set beside the papers.
+    compared: bool
 
 
 def _point(platform: Mapping[str, Any], scheme: str, mac_place: str) -> Point:
@@ -71,17 +75,24 @@ def _plan(bench: Bench) -> list[_Runs]:
     backend = bench.planner.backend
     platform = {"platform": _PLATFORM, **bench.settings}
 
-    def runs(names: Sequence[str], points: Sequence[Point]) -> _Runs:
+    def runs(names: Sequence[str], points: Sequence[Point], compared: bool = True) -> _Runs:
         found = Experiment(workloads=[(name, Path()) for name in names]).find_workloads()
-        return _Runs(checked(backend, found, points), points)
+        return _Runs(checked(backend, found, points), points, compared)
 
     if bench.workloads:
         return [runs(bench.workloads, _points(platform, every_scheme=True))]
     is_batched = resolve(platform).platform["host"] == "batched"
+    is_short = "measure" in bench.settings or bench.settings.get("sample") == WHOLE
+    ages = backend.name == "builtin" and not is_batched and not is_short
     plan = []
     for kernel in workloads.KERNELS:
-        settings = {**kernel.window(backend.name, is_batched), **platform}
-        plan.append(runs([kernel.workload], _points(settings, kernel.runs_every_scheme)))
+        if kernel.runs_every_scheme or not ages:
+            settings = {**kernel.window(backend.name, is_batched), **platform}
+            points = _points(settings, kernel.runs_every_scheme)
+            plan.append(runs([kernel.workload], points, compared=not ages))
+        if ages:
+            points = _points({**kernel.long_window(), **platform}, every_scheme=False)
+            plan.append(runs([kernel.long_workload], points))
     return plan
 
 
@@ -91,7 +102,9 @@ def baselines(bench: Bench) -> Work:
     plan = _plan(bench)
 
     def work() -> pd.DataFrame:
-        results = pd.concat([bench.measure(*each) for each in plan], ignore_index=True)
+        parts = [bench.measure(each.workloads, each.points) for each in plan]
+        results = pd.concat(parts, ignore_index=True)
+        compared = pd.concat(compress(parts, [each.compared for each in plan]), ignore_index=True)
         folder = Folder(bench.directory)
         folder.write_rows(RESULTS, results)
         schemes = report.with_every_scheme(results)["scheme"]
@@ -99,6 +112,6 @@ def baselines(bench: Bench) -> Work:
         targets = [resolve({"guard.scheme": each}) for each in dict.fromkeys(schemes)]
         attacks = attacks_on_schemes(targets, find_workload(_VICTIM), _TRIALS)
         folder.write_rows(ATTACKS, attacks)
-        return report.write_report(bench.directory, results, attacks, not bench.workloads)
+        return report.write_report(bench.directory, results, compared, attacks, not bench.workloads)
 
     return work

@@ -17,6 +17,7 @@ from cryptoguard.reports.tables import Table
 from cryptoguard.results import timing
 from cryptoguard.results.cautions import cautions
 from cryptoguard.results.files import ATTACKS
+from cryptoguard.results.intervals import Estimate, margin_of_mean, own_margins
 from cryptoguard.settings import declared, show
 from cryptoguard.studies.baselines import comparisons, formats
 from cryptoguard.studies.baselines.published import ACCESSES, KIB, MIB
@@ -26,16 +27,15 @@ from cryptoguard.support.errors import warn
 _STORED = ("onchip_bytes", "offchip_bytes", "counter_bytes", "node_bytes", "ecc_bytes")
 _DIFFERENCES = (
     "The published means are over SPEC 2006 and GAP, with footprints of 85 MB to 12.5 GB, after 25 "
-    "billion instructions that age the counters. Here counters start at zero, so a short run sees "
-    "few overflows. Synergy's baseline also caches counters in the last-level cache. The gaps "
-    "depend on locality, so read them with the table of further accesses. Nothing was tuned toward "
-    "these figures."
+    "billion instructions that age the counters. Here counters start at zero, and age over the "
+    "{:,.0f} instructions that a core counts on average. Synergy's baseline also caches counters "
+    "in the last-level cache. The gaps depend on locality, so read them with the table of further "
+    "accesses. Nothing was tuned toward these figures."
 )
 _CHOICE = (
     "The workloads were chosen by their locality on platform=micro2018, before any speed-up was "
     "seen: they are the bundled kernels with the fewest accesses to metadata under sc-64, as many "
-    "as bring the mean nearest to the paper's. Each skips its start-up and warms the caches before "
-    "it is counted."
+    "as bring the mean nearest to the paper's. Each skips its start-up."
 )
 
 
@@ -68,18 +68,23 @@ def with_every_scheme(results: pd.DataFrame) -> pd.DataFrame:
 
 def _slowdown(results: pd.DataFrame, labels: pd.Series[str]) -> tuple[Plot, Table]:
     names = list(dict.fromkeys(labels))
-    columns = {
-        str(workload): rows["overhead_pct"].set_axis(labels[rows.index]).reindex(names)
-        for workload, rows in results.groupby("workload", sort=False)
-    }
+    overheads, margins = (
+        {
+            str(workload): rows.set_axis(labels[rows.index]).reindex(names)
+            for workload, rows in figures.groupby(results["workload"], sort=False)
+        }
+        for figures in (results["overhead_pct"], own_margins(results))
+    )
     caption = "Overhead in percent, against the same platform with no guard."
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        labelling.legend(axes, charts.plain_bars(axes, columns))
+        series = {k: list(map(Estimate, overheads[k], margins[k])) for k in overheads}
+        labelling.legend(axes, charts.bars(axes, series))
         labelling.categories(axes, names)
         scaling.scale(axes, list(results["overhead_pct"]), "Overhead (%)")
 
+    columns = overheads | {f"{k} ±": each for k, each in margins.items() if each.notna().any()}
     frame = pd.DataFrame(columns).rename_axis("scheme").reset_index()
     return Plot("slowdown", caption, draw), Table("slowdown", caption, frame)
 
@@ -128,18 +133,24 @@ def _overview(results: pd.DataFrame, labels: pd.Series[str], attacks: pd.DataFra
         }
     )
     frame = figures.astype(float).groupby(labels, sort=False).mean()
+    if (margins := own_margins(results)).notna().any():
+        frame.insert(1, "±", margins.groupby(labels, sort=False).agg(margin_of_mean))
     schemes = results["scheme"].groupby(labels, sort=False).first()
     frame["caught every"] = schemes.map(caught).fillna("")
     return frame.rename_axis("scheme").reset_index()
 
 
 def write_report(
-    directory: Path, results: pd.DataFrame, attacks: pd.DataFrame, own_workloads: bool
+    directory: Path,
+    results: pd.DataFrame,
+    compared: pd.DataFrame,
+    attacks: pd.DataFrame,
+    own_workloads: bool,
 ) -> pd.DataFrame:
-    """Returns the table that comes first."""
+    """Returns the table that comes first. Of the results, `compared` stand beside the papers."""
     common = with_every_scheme(results)
     labels = _labels(common)
-    doubts = cautions(results)
+    doubts = list(dict.fromkeys([*cautions(common), *cautions(compared)]))
     for each in doubts:
         warn(each)
     doubts += [declared.SCHEMES.get(s, {}).get("warning", "") for s in common["scheme"].unique()]
@@ -154,7 +165,7 @@ def write_report(
         Section(
             "Every scheme",
             [
-                timing.statement(results),
+                timing.statement(common),
                 _variant(results),
                 *(f"Warning: {d}." for d in doubts if d),
                 overview,
@@ -166,10 +177,11 @@ def write_report(
             "Beside the papers",
             [
                 *([_CHOICE] if own_workloads else []),
-                _DIFFERENCES,
-                *comparisons.against_the_papers(results),
-                comparisons.accesses(results),
-                comparisons.orders(results),
+                _DIFFERENCES.format((compared["instructions"] / compared["cores"]).mean()),
+                timing.statement(compared),
+                *comparisons.against_the_papers(compared),
+                comparisons.accesses(compared),
+                comparisons.orders(compared),
                 formats.worst_patterns(),
             ],
         ),

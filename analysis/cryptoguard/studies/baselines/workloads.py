@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cryptoguard.settings.definitions import AUTO
+
 #: Of each copy. Four make 128 MiB, and the paper's workloads have from 85 MB to 12.5 GB.
 FOOTPRINT = "32MiB"
 #: Instructions of each core. gem5 times them about a hundred times more slowly.
 _MEASURE = {"builtin": 1_000_000, "gem5": 100_000}
 #: Fills the queues, and in gem5 trains the branch predictor.
 _WARMUP = 20_000
+#: Instructions of each core in a sampled run, over which the counters age.
+AGED = 1_000_000_000
 
 
 class Kernel(NamedTuple):
@@ -24,6 +28,14 @@ class Kernel(NamedTuple):
     @property
     def workload(self) -> str:
         return f"{self.name}:{FOOTPRINT}"
+
+    @property
+    def long_workload(self) -> str:
+        """It has more steps than are ever counted."""
+        return f"{self.workload}:1G"
+
+    def long_window(self) -> dict[str, int | str]:
+        return {"skip": self.start_up, "measure": AGED, "sample": AUTO}
 
     def window(self, backend: str, is_batched: bool) -> dict[str, int]:
         """`fast_forward` would take a simple platform off the batched host, which is exact."""
