@@ -94,10 +94,10 @@ def rows_of(
         final, results = measure_pairs(
             planner, pairs, lambda runs: measure_all(planner, runs, Threads(options.jobs))
         )
-    rows = [
-        make_row(planner.backend, ready, point, *(results[run.key] for run in final[pair[1].key]))
-        for point, pair in zip(points, pairs, strict=True)
-    ]
+    rows = []
+    for point, pair in zip(points, pairs, strict=True):
+        base, guarded = (results[run.key] for run in final[pair[1].key])
+        rows.append(make_row(planner.backend, ready, point, base, guarded))
     for row in rows:
         if row["status"] != "ok":
             raise SystemExit(f"{command}: {row['message']}")

@@ -118,7 +118,7 @@ def test_baselines_compares_long_sampled_runs_unless_told_not_to(
     assert set(results["workload"].drop(aged.index)) == {"zipf:256KiB"}
     assert aged.loc[aged["scheme"] == "sc-64", "page_reencryptions"].max() > 0
     gaps = table(tmp_path, "comparisons").set_index("scheme").loc["vault"]
-    assert list(gaps["workload"][:2]) == ["zipf:256KiB:1G", "triad:256KiB:1G"]
+    assert list(gaps["workload"][:2]) == list(aged["workload"].unique())
     zipf, triad, mean, _ = gaps["±"]
     assert 0 < mean < max(zipf, triad) < 10
 

@@ -186,7 +186,7 @@ def normalized(results: pd.DataFrame, baseline: str) -> Normalized:
                 )
 
     runs = list(zip(points, tuples(["workload", "program_sha256", LAYOUT]), strict=True))
-    places = {run: place for place, run in enumerate(runs)}
+    places: dict[Any, int] = {run: place for place, run in enumerate(runs)}
     # Where a row has no baseline, it finds the gap that ends each array.
     bases = np.array([places.get((partners.get(point), run), -1) for point, run in runs])
     figures, shares = (np.append(each, np.nan) for each in (performance, own / performance))
