@@ -72,6 +72,17 @@ def test_it_stands_for_the_whole_run(row, workload, words):
     assert sampled["data_traffic_bytes"] == pytest.approx(whole["data_traffic_bytes"], rel=0.12)
 
 
+def test_the_start_up_of_one_core_is_not_in_the_region_of_another(row):
+    mix, settings = (
+        f"{ZIPF}+spmv:8MiB:1G",
+        SMALL | {"measure": "1500k", "guard.scheme": "morphable"},
+    )
+    sampled, whole = (row(mix, settings | {"sample": n}) for n in (30_000, "none"))
+    for column in ("shared_instructions", "scheme.metadata_misses"):
+        assert sampled[column] == pytest.approx(whole[column], rel=0.1)
+    holds(sampled, whole)
+
+
 def test_a_trace_is_sampled(row, tmp_path):
     cryptoguard.trace(ZIPF, SMALL, out=tmp_path / "zipf.trace")
     settings = {"platform": "modern", "l2.size": "32KiB"}

@@ -52,10 +52,11 @@ class Sampler
     std::vector<Measurement> run(Poller &poll)
     {
         execution.prepare(poll);
-        execution.onMark = [this](unsigned core, const Instruction &mark) {
-            pass(core, mark);
-        };
         comeToRegions(poll);
+        execution.onMark = [this](unsigned core, const Instruction &mark) {
+            note(core, Mark(mark.address));
+            announce(core, mark);
+        };
         for (Core &core : cores)
             core.periodStart = core.feed.position();
         for (uint64_t position = 0; unfinished;)
@@ -112,18 +113,23 @@ class Sampler
             counted[core].add(cores[core].feed.takeRegion());
     }
 
-    /** One that lies between windows. */
-    void pass(unsigned core, const Instruction &mark)
+    /** To each machine, one that lies between windows. */
+    void announce(unsigned core, const Instruction &mark)
     {
         execution.flush();
-        note(core, Mark(mark.address));
         execution.forEachMachine([&](TimedMachine &, size_t i) {
             estimates[i]->on(core, Mark(mark.address), 0, mark.pc);
         });
     }
 
+    /** No region opens until then, or it would count another's start-up. */
     void comeToRegions(Poller &poll)
     {
+        std::vector<std::pair<unsigned, Instruction>> held;
+        execution.onMark = [&](unsigned core, const Instruction &mark) {
+            note(core, Mark(mark.address));
+            held.emplace_back(core, mark);
+        };
         const auto is_ready = std::mem_fn(&Core::isReady);
         while (waitsAtRegions
                    ? !std::all_of(cores.begin(), cores.end(), is_ready)
@@ -138,6 +144,8 @@ class Sampler
             poll();
             execution.flushIfFull();
         }
+        for (const auto &[core, mark] : held)
+            announce(core, mark);
     }
 
     /** It has one window, at a random place. Returns its length. */
