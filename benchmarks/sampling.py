@@ -4,7 +4,7 @@
 tests/data/whole_runs.csv. `errors` samples the same runs. `cost` times six schemes and their
 baseline both ways.
 
-GAP, XSBench and MiBench's qsort are yours to compile, as static RV64 programs. --programs names
+GAP, XSBench and MiBench's qsort and fft are yours to compile, as static RV64 programs. --programs names
 their folder, which also holds qsort's large input as qsort.dat, and GAP's Kronecker graph of
 scale 20 as g20.sg. Without it, only the bundled kernels run.
 """
@@ -62,15 +62,19 @@ CASES = {
     "bfs": Case(True, "./bfs -g 14 -n 16", _MODERN),
     "4 triad": Case(True, _kernels("triad"), f"{_FOUR} measure=15M"),
     "mix 1": Case(True, _kernels("gups", "triad", "btree", "radix"), f"{_FOUR} measure=4M"),
+    "mix 2": Case(True, _kernels("zipf", "stencil", "join", "spmv"), f"{_FOUR} measure=5M"),
+    "qsort": Case(True, "./qsort qsort.dat", _MODERN),
     "stencil": Case(False, _kernels("stencil"), f"{_ONE} measure=100M"),
     "join": Case(False, _kernels("join"), f"{_MODERN} measure=40M"),
     "xsbench": Case(False, "./xsbench -s small -g 1250 -p 5000", f"{_MODERN} measure=280M"),
     "cc": Case(False, "./cc -f g20.sg -n 2", _ONE),
     "bc": Case(False, "./bc -f g20.sg -n 1", f"{_ONE} measure=200M"),
     "sssp": Case(False, "./sssp -g 14 -n 4", _MODERN),
-    "qsort": Case(False, "./qsort qsort.dat", _MODERN),
     "4 spmv": Case(False, _kernels("spmv"), f"{_FOUR} measure=20M"),
-    "mix 2": Case(False, _kernels("zipf", "stencil", "join", "spmv"), f"{_FOUR} measure=5M"),
+    "kv": Case(False, _kernels("kv"), f"{_MODERN} measure=40M"),
+    "tc": Case(False, "./tc -g 15 -n 1", f"{_MODERN} measure=300M"),
+    "fft": Case(False, "./fft 8 32768", _MODERN),
+    "mix 3": Case(False, _kernels("kv", "radix", "stencil", "btree"), f"{_MODERN} measure=6M"),
 }
 
 

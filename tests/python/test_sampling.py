@@ -83,6 +83,14 @@ def test_the_start_up_of_one_core_is_not_in_the_region_of_another(row):
     holds(sampled, whole)
 
 
+def test_the_prefetcher_goes_on_between_windows(row, guest):
+    """A window alone meets too few misses of so slow a stream to learn it."""
+    settings, program = SMALL | {"l2.prefetcher": "stride", "measure": "4M"}, guest("slow_stream")
+    sampled, whole = (row(program, settings | {"sample": n}) for n in (60_000, "none"))
+    assert sampled["baseline_cycles"] == pytest.approx(whole["baseline_cycles"], rel=0.03)
+    holds(sampled, whole)
+
+
 def test_a_trace_is_sampled(row, tmp_path):
     cryptoguard.trace(ZIPF, SMALL, out=tmp_path / "zipf.trace")
     settings = {"platform": "modern", "l2.size": "32KiB"}

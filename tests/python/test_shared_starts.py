@@ -1,5 +1,6 @@
 """Whole runs share what comes before their timing, and the host's memory bounds them."""
 
+import gc
 import threading
 import time
 
@@ -97,3 +98,15 @@ def test_batches_that_do_not_fit_together_take_turns(monkeypatch):
     monkeypatch.setattr(threads, "free_share", lambda: 1 - sum(held.copy().values()))
     threads.Threads(3).run([Hog(held, 0.6) for _ in range(3)], peaks.__setitem__)
     assert peaks == {index: [0.6] for index in range(3)}
+
+
+@pytest.mark.parametrize("sample", ["none", 20_000])
+def test_a_run_gives_its_memory_back_with_no_collection(row, sample):
+    """Python cannot see how much a simulation holds, so it would collect too late."""
+    gc.collect()
+    gc.disable()
+    try:
+        row("zipf:1MiB:1G", {"platform": "modern", "measure": "700k", "sample": sample})
+        assert not [each for each in gc.get_objects() if type(each) is events._Execution]
+    finally:
+        gc.enable()

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "builtin/common/machine.hh"
@@ -17,12 +18,17 @@ struct Tag
     static constexpr uint64_t Dirty = 1, Empty = 2;
     /** The cache below has kept it dirty, and must be asked before a store. */
     static constexpr uint64_t Shared = 4;
+    /** A prefetch has brought it, and nothing has used it yet. */
+    static constexpr uint64_t Prefetched = 8;
 
     uint64_t bits = Empty;
 
     bool empty() const { return bits & Empty; }
     bool dirty() const { return bits & Dirty; }
-    Address line() const { return Address(bits & ~(Dirty | Shared)); }
+    Address line() const
+    {
+        return Address(bits & ~(Dirty | Shared | Prefetched));
+    }
 };
 
 /** A direct-mapped cache's tags, for a front end to look at as it runs. */
@@ -109,8 +115,12 @@ class Cache
         return {};
     }
 
-    /** Clean the line that was accessed last. */
-    void clean(Address line) { tags[firstWayOf(line)].bits &= ~Tag::Dirty; }
+    /** Of the line that was accessed last. Returns whether it had that bit. */
+    bool unset(Address line, uint64_t bit)
+    {
+        uint64_t &bits = tags[firstWayOf(line)].bits;
+        return std::exchange(bits, bits & ~bit) & bit;
+    }
 
     /** Clean a line wherever it is, or drop it. Returns it as it was. */
     Tag flush(Address line, bool drops)

@@ -55,7 +55,7 @@ class OuterCache
         // duty.
         if (!found.dirty() || (need == Need::Code && feedsL1s))
             return 0;
-        tags.clean(line);
+        tags.unset(line, Tag::Dirty);
         return Tag::Dirty;
     }
 
@@ -85,6 +85,15 @@ class OuterCache
             return {install(tag.line(), true), 2 * latency};
         // Even the news of a clean eviction makes its line the most recent.
         return {tags.use(tag.line(), false).empty() ? tag : Tag(), latency};
+    }
+
+    /** It was installed last, and nothing waits for it. */
+    void markPrefetched(Address line) { tags.place(line, Tag::Prefetched); }
+    /** Whether a prefetcher hears of the access that was served last. */
+    bool isNews(Address line, Need need, bool hit)
+    {
+        return need != Need::Code &&
+               (!hit || tags.unset(line, Tag::Prefetched));
     }
 
     bool holds(Address line) const { return tags.holds(line); }

@@ -21,7 +21,7 @@ WarmCaches::addCore(const MachineSpec &spec, bool has_caches)
 }
 
 void
-WarmCaches::access(unsigned core, Address line, Cpu::Need need)
+WarmCaches::access(unsigned core, uint64_t pc, Address line, Cpu::Need need)
 {
     const bool code = need == Cpu::Need::Code,
                write = need == Cpu::Need::Write;
@@ -30,10 +30,27 @@ WarmCaches::access(unsigned core, Address line, Cpu::Need need)
         return;
     if (!outer.empty())
         outer.front().expect(own.nextVictimOf(line).line());
+    const bool hit = prefetcher && outer.front().holds(line);
     const uint64_t state = read(0, line, need) | (write ? Tag::Dirty : 0);
+    if (prefetcher && outer.front().isNews(line, need, hit)) {
+        prefetcher->observe(core, pc, line);
+        prefetch();
+    }
     const Cache::Outcome outcome = own.place(line, code ? 0 : state);
     if (!outcome.hit)
         evict(0, outcome.old);
+}
+
+void
+WarmCaches::prefetch()
+{
+    for (const Address line : prefetcher->wanted) {
+        if (outer.front().holds(line))
+            continue;
+        read(0, line, Cpu::Need::Read);
+        outer.front().markPrefetched(line);
+    }
+    prefetcher->wanted.clear();
 }
 
 void
@@ -46,7 +63,7 @@ WarmCaches::take(unsigned core, const Instruction &in)
         return;
     const Address line = Address(in.address).alignedDown(lineSize);
     if (cores[core])
-        access(core, line, Cpu::needOf(in.kind));
+        access(core, in.pc, line, Cpu::needOf(in.kind));
     else if (!(in.flags & I::Hits))
         read(outer.size(), line, Cpu::needOf(in.kind));
     if (in.flags & I::Evicts)

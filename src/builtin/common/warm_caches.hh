@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "builtin/common/outer_cache.hh"
+#include "builtin/common/stride_prefetcher.hh"
 
 namespace cryptoguard::builtin
 {
@@ -32,13 +33,15 @@ class WarmCaches
     /** One that plays a trace of misses has no caches. */
     void addCore(const MachineSpec &spec, bool has_caches);
 
-    void access(unsigned core, Address line, Cpu::Need need);
+    void access(unsigned core, uint64_t pc, Address line, Cpu::Need need);
     /** Whatever an instruction asks of memory. */
     void take(unsigned core, const Instruction &in);
 
     std::vector<std::optional<L1s>> cores;
     /** The L2 first. */
     std::vector<OuterCache> outer;
+    /** If the owner gives it one, each line that it wants comes at once. */
+    std::optional<StridePrefetcher> prefetcher;
     /** It grows until the owner clears it. */
     std::vector<Traffic> traffic;
 
@@ -46,6 +49,7 @@ class WarmCaches
     /** Returns the state in which the line comes. */
     uint64_t read(size_t depth, Address line, Cpu::Need need);
     void evict(size_t depth, Tag tag);
+    void prefetch();
 
     const Bytes lineSize;
 };

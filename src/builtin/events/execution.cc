@@ -17,6 +17,10 @@ SharedExecution::SharedExecution(const std::vector<const Work *> &work,
         if (!frames && each->kind() == Work::Kind::Code)
             frames = std::make_shared<FramePool>(memory.size.count / PageSize);
     }
+    // A fast-forward does not prefetch in gem5. A window is too short to train
+    // a prefetcher on a slow stream.
+    if (sampled && specs[0].prefetches && !caches.outer.empty())
+        caches.prefetcher.emplace(work.size());
     for (size_t i = 0; i < specs.size(); i++) {
         try {
             machines[i] = std::make_unique<TimedMachine>(work, specs[i],

@@ -105,8 +105,8 @@ SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
         else
             level.mshrs[same - level.lines.begin()].targets.push_back(miss);
     }
-    if (prefetcher && !depth && miss.need != Need::Code &&
-        (!hit || prefetched.erase(miss.line.value))) {
+    if (prefetcher && !depth &&
+        level.isNews(miss.line, miss.need, bool(hit))) {
         prefetcher->observe(miss.core, miss.pc, miss.line);
         prefetch(cycle + 1);
     }
@@ -145,14 +145,14 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
     Level &level = levels[depth];
     std::vector<Miss> &targets = level.mshrs[number].targets;
     const Address line = std::exchange(level.lines[number], NoLine);
-    displace(depth, level.install(line), cycle + level.latency);
+    evict(depth + 1, level.install(line), cycle + level.latency);
     state = level.passUp(line, state, targets.front().need);
     for (const Miss &miss : targets) {
         if (depth || !miss.isPrefetch)
             schedule(Event::Arrival, depth, miss, state,
                      cycle + Response + Crossing + (depth ? 0 : Response));
         else if (targets.size() == 1)
-            prefetched.insert(line.value);
+            level.markPrefetched(line);
     }
     targets.clear();
     level.free.push_back(number);
@@ -167,21 +167,11 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
 }
 
 void
-SharedCaches::displace(size_t depth, Tag tag, uint64_t cycle)
-{
-    if (tag.empty())
-        return;
-    if (prefetcher && !depth)
-        prefetched.erase(tag.line().value);
-    evict(depth + 1, tag, cycle);
-}
-
-void
 SharedCaches::evict(size_t depth, Tag tag, uint64_t cycle)
 {
-    if (depth < levels.size()) {
+    if (depth < levels.size() && !tag.empty()) {
         const auto [onward, delay] = levels[depth].take(tag);
-        displace(depth, onward, cycle + delay);
+        evict(depth + 1, onward, cycle + delay);
     } else if (tag.dirty()) {
         writeDirect({tag.line(), lineSize}, nullptr, cycle);
     }
@@ -205,7 +195,8 @@ SharedCaches::copyTagsOf(const WarmCaches &warm)
 {
     for (size_t depth = 0; depth < levels.size(); depth++)
         levels[depth].copyTagsOf(warm.outer[depth]);
-    prefetched.clear();
+    if (warm.prefetcher)
+        prefetcher = warm.prefetcher;
 }
 
 void

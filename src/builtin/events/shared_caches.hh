@@ -2,11 +2,10 @@
 #define __BUILTIN_EVENTS_SHARED_CACHES_HH__
 
 #include <deque>
-#include <unordered_set>
 
 #include "builtin/common/outer_cache.hh"
+#include "builtin/common/stride_prefetcher.hh"
 #include "builtin/events/memory_system.hh"
-#include "builtin/events/stride_prefetcher.hh"
 
 namespace cryptoguard::builtin
 {
@@ -107,8 +106,6 @@ class SharedCaches
     void allocate(size_t depth, const Miss &miss, uint64_t cycle);
     void fill(size_t depth, uint16_t number, uint64_t state, uint64_t cycle);
     void evict(size_t depth, Tag tag, uint64_t cycle);
-    /** Send on a line that has left a level, if it is not empty. */
-    void displace(size_t depth, Tag tag, uint64_t cycle);
     void prefetch(uint64_t cycle);
 
     void toMemory(const Event &event);
@@ -121,8 +118,6 @@ class SharedCaches
     Cores &cores;
     std::vector<Level> levels;
     std::optional<StridePrefetcher> prefetcher;
-    /** The lines of the L2 that it has brought, and that none has used yet. */
-    std::unordered_set<uint64_t> prefetched;
 
     /** The next is last. The first is never due. */
     std::vector<Event> events;

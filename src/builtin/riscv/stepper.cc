@@ -80,28 +80,30 @@ struct Stepper::Warming : Watcher
 {
     using Need = Cpu::Need;
 
-    [[gnu::always_inline]] void touch(Address address, Need need)
+    [[gnu::always_inline]] void touch(const Operation &op, Address address,
+                                      Need need)
     {
         const Cache &own = need == Need::Code ? l1s.code : l1s.data;
         if (!own.absorbs(address, need == Need::Write))
-            caches.access(core, address.alignedDown(s.shape.line), need);
+            caches.access(core, op.pc, address.alignedDown(s.shape.line),
+                          need);
     }
 
     [[gnu::always_inline]] bool fetch(const Operation &op)
     {
         const Address line = Address(op.physical).alignedDown(s.shape.line);
         s.accesses.fetches += std::exchange(s.fetchedLine, line) != line;
-        touch(line, Need::Code);
+        touch(op, line, Need::Code);
         return true;
     }
 
-    [[gnu::always_inline]] bool access(const Operation &, const Transfer &t)
+    [[gnu::always_inline]] bool access(const Operation &op, const Transfer &t)
     {
         const Need need = t.write ? Need::Write : Need::Read;
         (t.write ? s.accesses.stores : s.accesses.loads)++;
         if (!t.plain)
-            touch(t.last, need);
-        touch(t.first, need);
+            touch(op, t.last, need);
+        touch(op, t.first, need);
         return true;
     }
 

@@ -61,6 +61,7 @@ def execution_of(workload: Workload, machine: Machine, limits: Limits) -> Hashab
     platform, has_trace = machine.platform, any(part.trace for part in workload.parts)
     keys = [*EXECUTION_KEYS, *_OF_THE_TAGS, "cores", "cpu", "region_start", "sample"]
     if _is_sampled(machine):
+        keys.append("l2.prefetcher")
         # A mix keeps its baseline's pace, and a trace is cut into instructions to suit its core.
         if workload.mix or has_trace:
             keys = list(platform) if workload.mix else [*keys, *_OF_A_CORE]
@@ -131,31 +132,35 @@ class _Execution:
         machines = self._batch.machines
         designs = {each.design: each for each in machines}
         simulation = native.Simulation(self._feeds, list(map(spec_of, designs.values())))
-        roots = [stage.directory.parent for stage in self._stages.values()]
+        places = sorted(range(len(machines)), key=lambda each: _counts(machines[each]))
+        return self._onward(simulation, list(designs), places, 0)
 
-        def onward(places: Sequence[int], stage: int) -> dict[int, Measurement]:
-            """They agree in their counts up to that stage, and are in the order of the rest."""
-            machine = machines[places[0]]
-            counts = _counts(machine)
-            if len(machines) > 1:
-                simulation.approach(*counts, sum(counts[: min(stage, 2)]), self._poll)
-            if stage == len(counts):
-                raw = simulation.time(list(designs).index(machine.design), self._poll)
-                return {places[0]: self._finished([machine], [raw])[0]}
-            last = stage == len(counts) - 1
-            alike = groupby(places, None if last else lambda each: _counts(machines[each])[stage])
-            groups = [list(group) for _, group in alike]
-            found: dict[int, Measurement] = {}
-            for group in groups[:-1]:
-                counts = _counts(machines[group[0]])
-                simulation.approach(*counts, sum(counts[: min(stage + 1, 2)]), self._poll)
-                outcome, is_as_before = in_a_copy(partial(onward, group, stage + 1), roots)
-                found |= outcome or {}
-                if not is_as_before:
-                    return found
-            return found | onward(groups[-1], stage + 1)
-
-        return onward(sorted(range(len(machines)), key=lambda each: _counts(machines[each])), 0)
+    def _onward(
+        self, simulation: Any, designs: list[Any], places: Sequence[int], stage: int
+    ) -> dict[int, Measurement]:
+        """They agree in their counts up to that stage, and are in the order of the rest."""
+        machines = self._batch.machines
+        machine = machines[places[0]]
+        counts = _counts(machine)
+        if len(machines) > 1:
+            simulation.approach(*counts, sum(counts[: min(stage, 2)]), self._poll)
+        if stage == len(counts):
+            raw = simulation.time(designs.index(machine.design), self._poll)
+            return {places[0]: self._finished([machine], [raw])[0]}
+        last = stage == len(counts) - 1
+        alike = groupby(places, None if last else lambda each: _counts(machines[each])[stage])
+        groups = [list(group) for _, group in alike]
+        onward = partial(self._onward, simulation, designs)
+        roots = [each.directory.parent for each in self._stages.values()]
+        found: dict[int, Measurement] = {}
+        for group in groups[:-1]:
+            counts = _counts(machines[group[0]])
+            simulation.approach(*counts, sum(counts[: min(stage + 1, 2)]), self._poll)
+            outcome, is_as_before = in_a_copy(partial(onward, group, stage + 1), roots)
+            found |= outcome or {}
+            if not is_as_before:
+                return found
+        return found | onward(groups[-1], stage + 1)
 
 
 def measure(batch: Batch, should_stop: Stop, unmarked: Collection[int] = ()) -> list[Measurement]:

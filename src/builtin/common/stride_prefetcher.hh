@@ -1,5 +1,5 @@
-#ifndef __BUILTIN_EVENTS_STRIDE_PREFETCHER_HH__
-#define __BUILTIN_EVENTS_STRIDE_PREFETCHER_HH__
+#ifndef __BUILTIN_COMMON_STRIDE_PREFETCHER_HH__
+#define __BUILTIN_COMMON_STRIDE_PREFETCHER_HH__
 
 #include <algorithm>
 #include <array>
@@ -74,4 +74,4 @@ class StridePrefetcher
 
 } // namespace cryptoguard::builtin
 
-#endif // __BUILTIN_EVENTS_STRIDE_PREFETCHER_HH__
+#endif // __BUILTIN_COMMON_STRIDE_PREFETCHER_HH__
