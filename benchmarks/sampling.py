@@ -74,7 +74,9 @@ CASES = {
     "kv": Case(False, _kernels("kv"), f"{_MODERN} measure=40M"),
     "tc": Case(False, "./tc -g 15 -n 1", f"{_MODERN} measure=300M"),
     "fft": Case(False, "./fft 8 32768", _MODERN),
-    "mix 3": Case(False, _kernels("kv", "radix", "stencil", "btree"), f"{_MODERN} measure=6M"),
+    "mix 3": Case(
+        False, _kernels("kv", "radix", "stencil", "btree"), f"{_MODERN} memory.size=1GiB measure=6M"
+    ),
 }
 
 
