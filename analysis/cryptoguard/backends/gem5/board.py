@@ -113,7 +113,7 @@ class Board(Gem5):
             | {"guard.ranges": whole if ranges == "all" else ranges, "memory.size": spans[-1][1]}
         )
         shown = {
-            key: value if key.startswith("guard.") or key in (*known, "region") else None
+            key: value if key.startswith("guard.") or key in (*known, "region", "sample") else None
             for key, value in point.settings.items()
         }
         shown |= {key: self.facts[key] for key in ("cores", "memory.channels")}
