@@ -64,6 +64,7 @@ CASES = {
     "mix 1": Case(True, _kernels("gups", "triad", "btree", "radix"), f"{_FOUR} measure=4M"),
     "mix 2": Case(True, _kernels("zipf", "stencil", "join", "spmv"), f"{_FOUR} measure=5M"),
     "qsort": Case(True, "./qsort qsort.dat", _MODERN),
+    "kv": Case(True, _kernels("kv"), f"{_MODERN} measure=40M"),
     "stencil": Case(False, _kernels("stencil"), f"{_ONE} measure=100M"),
     "join": Case(False, _kernels("join"), f"{_MODERN} measure=40M"),
     "xsbench": Case(False, "./xsbench -s small -g 1250 -p 5000", f"{_MODERN} measure=280M"),
@@ -71,11 +72,14 @@ CASES = {
     "bc": Case(False, "./bc -f g20.sg -n 1", f"{_ONE} measure=200M"),
     "sssp": Case(False, "./sssp -g 14 -n 4", _MODERN),
     "4 spmv": Case(False, _kernels("spmv"), f"{_FOUR} measure=20M"),
-    "kv": Case(False, _kernels("kv"), f"{_MODERN} measure=40M"),
+    "graph": Case(False, _kernels("graph"), f"{_MODERN} measure=40M"),
+    "4 bfs": Case(False, _kernels("bfs"), f"{_FOUR} measure=12M"),
     "tc": Case(False, "./tc -g 15 -n 1", f"{_MODERN} measure=300M"),
     "fft": Case(False, "./fft 8 32768", _MODERN),
     "mix 3": Case(
-        False, _kernels("kv", "radix", "stencil", "btree"), f"{_MODERN} memory.size=1GiB measure=6M"
+        False,
+        _kernels("kv", "radix", "stencil", "btree"),
+        f"{_MODERN} memory.size=1GiB measure=15M",
     ),
 }
 

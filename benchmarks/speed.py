@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -138,20 +139,23 @@ def skip(options: argparse.Namespace) -> None:
 
 def qemu(options: argparse.Namespace) -> None:
     """Skipping beside qemu-riscv64. benchmarks/sampling.py says what --programs holds."""
-    ratios = []
+    ratios, settings = [], {"region": "all", "memory.size": "1GiB", "guard.scheme": "none"}
     for command in _BESIDE_QEMU:
         name, *args = command.split()
         with contextlib.chdir(options.programs):
             workload = find_workload(name, args)
-            settings = {"platform": "modern", "region": "all"}
-            counted = cryptoguard.run(name, {**settings, "sample": "1G"}, args=args)
+            counted = cryptoguard.run(name, settings, args=args)
             # A program that prints its own times runs a few instructions more or fewer.
             count = int(0.999 * counted.iloc[0]["instructions"])
         inside = ["env", "-C", options.programs]
-        words = [*inside, *CRYPTOGUARD, "run", name, "--set=region=all", "--set=measure=1000"]
+        words = [*inside, *CRYPTOGUARD, "run", name, "--set=measure=1000"]
+        words += [f"--set={key}={value}" for key, value in settings.items()]
         start, run = (cost([*words, f"--set=skip={n}", "--", *args]) for n in (1, count))
         ours = run.cpu_seconds - start.cpu_seconds
-        theirs = cost([*inside, "qemu-riscv64", workload.program, *workload.args]).cpu_seconds
+        with tempfile.TemporaryDirectory() as scratch:
+            program = Path(shutil.copy(workload.program, scratch))
+            program.chmod(0o755)
+            theirs = cost([*inside, "qemu-riscv64", program, *workload.args]).cpu_seconds
         ratios.append(theirs / ours)
         rates = (count / each / 1e6 for each in (ours, theirs))
         print(
@@ -163,12 +167,12 @@ def qemu(options: argparse.Namespace) -> None:
 def memory(options: argparse.Namespace) -> None:
     """The host's memory for each byte that a guest writes, beyond that of the smallest run."""
     kinds = {
-        "sampled": "platform=server cores=1 sample=auto",
+        "sampled": "platform=server cores=1 sample=100k",
         "whole, event-driven": "platform=server cores=1",
         "whole, batched": "memory.size=16GiB",
     }
     for kind, settings in kinds.items():
-        words = [f"--set={each}" for each in (*settings.split(), "measure=2M")]
+        words = [f"--set={each}" for each in (*settings.split(), "measure=20M")]
         least, large = (
             cost([*CRYPTOGUARD, "run", f"triad:{mib}MiB:1G", *words]).peak_mib
             for mib in (1, options.mib)
@@ -179,7 +183,7 @@ def memory(options: argparse.Namespace) -> None:
 def ways(options: argparse.Namespace) -> None:
     """Each way in, on a small input and on a large one."""
     schemes = "--set=guard.scheme=xts,gcm,tdx,vault,sc-64,morphable"
-    sizes = {"small": ("kv:64KiB:2k", "1,2"), "large": ("kv:16MiB:500k", ",".join("123456789"))}
+    sizes = {"small": ("kv:64KiB:2k", "1,2"), "large": ("kv:64MiB:10M", ",".join("123456789"))}
     for size, (workload, latencies) in sizes.items():
         with tempfile.TemporaryDirectory() as out:
             for words in (

@@ -93,6 +93,7 @@ class Sampler
     {
         estimates[number] =
             std::make_unique<Estimate>(execution, machine, window);
+        machine.caches.mayLeave = &leaving;
         for (size_t core = 0; core < cores.size(); core++)
             machine.tiles[core].start(cores[core].tape);
         machine.onMark = [this, number](unsigned core, Mark mark,
@@ -177,9 +178,17 @@ class Sampler
             window.weights.push_back(double(core.periodStart - from) /
                                      std::max(taken, measured));
         }
+        execution.forEachMachine([this](TimedMachine &machine, size_t) {
+            machine.copyTagsOf(execution.caches);
+        });
+        passWindow();
         execution.forEachMachine(
             [&](TimedMachine &machine, size_t) { play(machine, poll); });
-        passWindow();
+        for (unsigned core = 0; core < cores.size(); core++) {
+            cores[core].tape.eject();
+            for (const Instruction &mark : cores[core].tape.marks)
+                note(core, Mark(mark.address));
+        }
         if (spec.mixed && estimates.front())
             setPaces();
         return period;
@@ -207,7 +216,6 @@ class Sampler
 
     void play(TimedMachine &machine, Poller &poll)
     {
-        machine.copyTagsOf(execution.caches);
         // A refresh then falls in the same windows for every machine, as far
         // as their speeds allow, and in its true share of them.
         machine.now = machine.caches.memory.atPhase(
@@ -222,7 +230,7 @@ class Sampler
             std::mem_fn(&CheckedGuard::endWindow));
     }
 
-    /** The shared tags catch up. Each guard has had the traffic already. */
+    /** The shared tags go through it. Each guard has its own traffic there. */
     void passWindow()
     {
         constexpr size_t Turns = 16;
@@ -234,12 +242,12 @@ class Sampler
                     execution.caches.take(core, all[at]);
             }
         }
-        execution.caches.traffic.clear();
-        for (unsigned core = 0; core < cores.size(); core++) {
-            cores[core].tape.eject();
-            for (const Instruction &mark : cores[core].tape.marks)
-                note(core, Mark(mark.address));
+        leaving.clear();
+        for (const WarmCaches::Traffic &each : execution.caches.traffic) {
+            if (each.write)
+                leaving.insert(each.extent.address.value);
         }
+        execution.caches.traffic.clear();
     }
 
     void setPaces()
@@ -267,6 +275,11 @@ class Sampler
     std::vector<Tally> counted;
     size_t unfinished;
     Estimate::Window window;
+    /**
+     * The lines that the shared tags write back in it. A wrong path pushes out
+     * more, but those are still dirty there, and would be written twice.
+     */
+    std::unordered_set<uint64_t> leaving;
     std::vector<std::unique_ptr<Estimate>> estimates;
 };
 

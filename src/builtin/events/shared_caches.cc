@@ -172,7 +172,8 @@ SharedCaches::evict(size_t depth, Tag tag, uint64_t cycle)
     if (depth < levels.size() && !tag.empty()) {
         const auto [onward, delay] = levels[depth].take(tag);
         evict(depth + 1, onward, cycle + delay);
-    } else if (tag.dirty()) {
+    } else if (tag.dirty() &&
+               (!mayLeave || mayLeave->count(tag.line().value))) {
         writeDirect({tag.line(), lineSize}, nullptr, cycle);
     }
 }

@@ -2,6 +2,7 @@
 #define __BUILTIN_EVENTS_SHARED_CACHES_HH__
 
 #include <deque>
+#include <unordered_set>
 
 #include "builtin/common/outer_cache.hh"
 #include "builtin/common/stride_prefetcher.hh"
@@ -63,6 +64,8 @@ class SharedCaches
     }
 
     MemorySystem memory;
+    /** If this is set, no other line is written back to memory. */
+    const std::unordered_set<uint64_t> *mayLeave = nullptr;
 
   private:
     struct Mshr
