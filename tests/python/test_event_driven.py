@@ -194,3 +194,9 @@ def test_a_recording_is_of_one_core_whatever_the_platform(tmp_path):
         return (tmp_path / name).read_text().splitlines()[3:]
 
     assert records("a", {**O3, "cores": 4, "fast_forward": 900}) == records("b", {"warmup": 900})
+
+
+def test_a_wrong_path_leaves_the_hit_rate_a_share(row):
+    """Here it misses more often than the program reads."""
+    found = row("kv:64MiB:1G", {"platform": "modern", "measure": "4M"})
+    assert 0 < found["dcache_read_hit_pct"] < 100

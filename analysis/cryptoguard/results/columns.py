@@ -217,7 +217,7 @@ MEANINGS = {
         "both L1s if there is no L2, or the reads of a trace of misses. It is empty for a mix of "
         "such a trace with other kinds.",
         "icache_hit_pct": "The I-cache's hit rate. This and the rest are of the protected run.",
-        "dcache_read_hit_pct": "The D-cache's hit rate for reads.",
+        "dcache_read_hit_pct": "The D-cache's hit rate for reads. Only gem5 counts a wrong path's.",
         "dcache_write_hit_pct": "Its hit rate for writes. An atomic counts as a write.",
         "l2_hit_pct": "The share of the L1s' misses that hit in the L2.",
         "l3_hit_pct": "The share of the L2's misses that hit in the L3.",

@@ -119,9 +119,11 @@ Cpu::lookUp(const Access &access, uint64_t cycle)
         resumeAt = now;
         return completed(access, cycle + 1);
     }
-    (!is_data             ? misses.fetches
-     : need == Need::Read ? misses.loads
-                          : misses.stores)++;
+    // A wrong path's loads are not among the reads, so neither are its misses.
+    if (need == Need::Read)
+        misses.loads += !access.wrongPath;
+    else
+        (is_data ? misses.stores : misses.fetches)++;
     for (Mshr &mshr : mshrs) {
         if (mshr.line == line && !mshr.targets.empty() &&
             mshr.isData == is_data && shape.hasCaches) {
