@@ -60,7 +60,7 @@ def test_the_interval_holds_the_recorded_whole_run(row, name):
         (ZIPF, "cores=2 guard.scheme=sc-64"),
         (f"{ZIPF}+triad:1MiB:1G", "guard.scheme=gcm measure=1500k"),
         ("triad:256KiB:9000", "loop=true"),
-        ("kv:1MiB:1G", "region=all skip=1M fast_forward=100k warmup=10k"),
+        ("kv:1MiB:1G", "l2.size=256KiB region=all skip=1M fast_forward=100k warmup=10k"),
     ],
 )
 def test_it_stands_for_the_whole_run(row, workload, words):
@@ -85,9 +85,10 @@ def test_the_start_up_of_one_core_is_not_in_the_region_of_another(row):
 
 def test_the_prefetcher_goes_on_between_windows(row, guest):
     """A window alone meets too few misses of so slow a stream to learn it."""
-    settings, program = SMALL | {"l2.prefetcher": "stride", "measure": "4M"}, guest("slow_stream")
+    settings = SMALL | {"l2.prefetcher": "stride", "fast_forward": "100k", "measure": "4M"}
+    program = guest("slow_stream")
     sampled, whole = (row(program, settings | {"sample": n}) for n in (60_000, "none"))
-    assert sampled["baseline_cycles"] == pytest.approx(whole["baseline_cycles"], rel=0.03)
+    assert sampled["baseline_cycles"] == pytest.approx(whole["baseline_cycles"], rel=0.01)
     holds(sampled, whole)
 
 
