@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from statistics import geometric_mean, median
 from typing import NamedTuple
 
 import cryptoguard
-from cryptoguard.programs.catalog import find_workload, mibench_workloads
+from cryptoguard.programs.catalog import mibench_workloads
 from cryptoguard.support.paths import CONFIGS
 from out_of_order import PROGRAMS
 
@@ -25,11 +24,11 @@ PAIRS = 7
 _L1 = ("size=32KiB", "assoc=8")
 _MEMORY_BOUND = ("triad:4MiB", "zipf:32MiB", "btree:8MiB", "walk:2MiB")
 _SIZED = [name for name in PROGRAMS if ":" in name]
-#: Of integers and then of floating point, five each. Those with a path are in --programs.
+#: Five of integers, and four of floating point.
 _BESIDE_QEMU = (
-    *("./bfs -g 16 -n 8", "./cc -g 16", "./sssp -g 16 -n 4", "./qsort qsort.dat", "btree:16MiB:2M"),
-    *("./pr -g 16", "./bc -g 16", "./xsbench -s small -g 1250 -p 5000"),
-    *("stencil:16MiB:10M", "spmv:16MiB:5M"),
+    *("./bfs -g 16 -n 8", "./cc -g 16", "./sssp -g 16 -n 4", "./tc -g 15 -n 1"),
+    "./qsort qsort.dat",
+    *("./pr -g 16", "./bc -g 16", "./basicmath", "./fft 8 32768"),
 )
 CRYPTOGUARD = (sys.executable, "-m", "cryptoguard")
 
@@ -138,12 +137,11 @@ def skip(options: argparse.Namespace) -> None:
 
 
 def qemu(options: argparse.Namespace) -> None:
-    """Skipping beside qemu-riscv64. benchmarks/sampling.py says what --programs holds."""
+    """Skipping beside qemu-riscv64. --programs is as for sampling.py, with basicmath too."""
     ratios, settings = [], {"region": "all", "memory.size": "1GiB", "guard.scheme": "none"}
     for command in _BESIDE_QEMU:
         name, *args = command.split()
         with contextlib.chdir(options.programs):
-            workload = find_workload(name, args)
             counted = cryptoguard.run(name, settings, args=args)
             # A program that prints its own times runs a few instructions more or fewer.
             count = int(0.999 * counted.iloc[0]["instructions"])
@@ -152,10 +150,7 @@ def qemu(options: argparse.Namespace) -> None:
         words += [f"--set={key}={value}" for key, value in settings.items()]
         start, run = (cost([*words, f"--set=skip={n}", "--", *args]) for n in (1, count))
         ours = run.cpu_seconds - start.cpu_seconds
-        with tempfile.TemporaryDirectory() as scratch:
-            program = Path(shutil.copy(workload.program, scratch))
-            program.chmod(0o755)
-            theirs = cost([*inside, "qemu-riscv64", program, *workload.args]).cpu_seconds
+        theirs = cost([*inside, "qemu-riscv64", name, *args]).cpu_seconds
         ratios.append(theirs / ours)
         rates = (count / each / 1e6 for each in (ours, theirs))
         print(

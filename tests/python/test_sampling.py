@@ -60,7 +60,7 @@ def test_the_interval_holds_the_recorded_whole_run(row, name):
         (ZIPF, "cores=2 guard.scheme=sc-64"),
         (f"{ZIPF}+triad:1MiB:1G", "guard.scheme=gcm measure=1500k"),
         ("triad:256KiB:9000", "loop=true"),
-        ("kv:1MiB:1G", "l2.size=256KiB region=all skip=1M fast_forward=100k warmup=10k"),
+        (ZIPF, "region=all skip=1M fast_forward=100k warmup=10k"),
     ],
 )
 def test_it_stands_for_the_whole_run(row, workload, words):
