@@ -4,8 +4,8 @@
 tests/data/whole_runs.csv. `errors` samples the same runs. `cost` times six schemes and their
 baseline both ways.
 
-GAP, XSBench and MiBench's qsort and fft are yours to compile, as static RV64 programs. --programs names
-their folder, which also holds qsort's large input as qsort.dat, and GAP's Kronecker graph of
+GAP, XSBench and MiBench's qsort and fft are yours to compile, as static RV64 programs. --programs
+names their folder, which also holds qsort's large input as qsort.dat, and GAP's Kronecker graph of
 scale 20 as g20.sg. Without it, only the bundled kernels run.
 """
 
