@@ -100,6 +100,19 @@ def test_batches_that_do_not_fit_together_take_turns(monkeypatch):
     assert peaks == {index: [0.6] for index in range(3)}
 
 
+def test_an_interrupt_stops_a_batch_that_is_just_starting(monkeypatch):
+    started, submit = [], threads.ThreadPoolExecutor.submit
+
+    def interrupted(*arguments):
+        started.append(submit(*arguments))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threads.ThreadPoolExecutor, "submit", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        threads.Threads(1).run([Hog({}, 0)], print)
+    assert [each.result() for each in started] == [["stopped"]]
+
+
 @pytest.mark.parametrize("sample", ["none", 20_000])
 def test_a_run_gives_its_memory_back_with_no_collection(row, sample):
     """Python cannot see how much a simulation holds, so it would collect too late."""

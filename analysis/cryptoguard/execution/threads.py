@@ -66,8 +66,14 @@ class _Pool:
             log.info("the host's memory is short, so only %d run(s) go on at once", self._allowed)
         room = self._allowed if free > 2 * _RESERVE else 1
         while self.waiting and len(self.running) < room:
-            job = self.waiting.popleft()
+            # Ctrl-C can come once its thread has started, and `cancel` must then find it.
+            job = self.waiting[0]
             self.running[self._threads.submit(copy_context().run, job.batch.run, job.cancel)] = job
+            self.waiting.popleft()
+
+    def cancel(self) -> None:
+        for job in (*self.running.values(), *self.waiting):
+            job.cancel.set()
 
     def collect(self, done: Done) -> None:
         for future in wait(self.running, _LOOK_SECONDS, FIRST_COMPLETED).done:
@@ -103,5 +109,4 @@ class Threads:
                     pool.balance()
                     pool.collect(done)
             finally:
-                for job in pool.running.values():
-                    job.cancel.set()
+                pool.cancel()
