@@ -90,7 +90,7 @@ def add_cores(
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     if platform["frames"] == "random":
         system.frames = objects.RandomFrames(seed=platform["layout"])
-    bus = add_outer_caches(system, platform)
+    buses = add_outer_caches(system, platform, len(processes))
 
     turns = {}
     # A process is named after its first CPU, in statistics and in checkpoints.
@@ -103,7 +103,7 @@ def add_cores(
 
     # An x86 locked instruction holds an MSHR until its store, which a full cache would refuse.
     data_mshrs = max(platform["mshrs"], 2 * (_isa(processes[0]) == "X86"))
-    for core, owner in zip(first, system.cpu):  # noqa: B905
+    for core, owner, bus in zip(first, system.cpu, buses):  # noqa: B905
         core.createInterruptController()
         for name, mshrs in (("icache", platform["mshrs"]), ("dcache", data_mshrs)):
             setattr(core, f"{name}_port", _l1_port(owner, name, platform, mshrs, bus))
@@ -129,6 +129,6 @@ def add_firmware_core(system: Any, platform: Values, program: Values) -> None:
     core.createInterruptController()
     core.mmu.pma_checker = objects.PMAChecker(misaligned=[AddrRange(2**63)])
     core.icache_port, core.dcache_port = firmware.fetch_port, firmware.data_port
-    bus = add_outer_caches(system, platform)
+    (bus,) = add_outer_caches(system, platform)
     for name in ("icache", "dcache"):
         setattr(firmware, f"{name}_port", _l1_port(core, name, platform, platform["mshrs"], bus))

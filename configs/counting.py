@@ -13,6 +13,8 @@ from m5.objects import Root
 from core_region import REACHED, CoreRegion, Event
 from endings import Endings
 from shared_statistics import SharedStatistics
+from system_builder import guards_of
+from timeline import Timeline
 
 FULL = "counted as many instructions as measure asks for"
 #: Others have waited for a program that ended before its first marker. The code is its core.
@@ -63,6 +65,12 @@ class Counting:
         #: When the timing began, and when the cores that wait are to go on.
         self._timed_from = self._settled_at = 0
         self._reset_statistics = m5.stats.reset
+        pattern = job.get("timeline")
+        self._timeline = Timeline(pattern, self._cycle, turns[-1]) if pattern else None
+        #: Those of the timeline, once it is finished.
+        self.slices: list[dict[str, float]] = []
+        # The built-in back end does not time such a start-up, so no scheme may see its load.
+        self._hold_clocks(settles and marked and not platform["warmup"])
         self._shared = shared = SharedStatistics(m5.stats.dump, self._reset)
         self.cores = [
             CoreRegion(
@@ -82,7 +90,15 @@ class Counting:
     def _reset(self) -> None:
         for core in self.cores:
             core.before_reset()
+        if self._timeline:
+            self._timeline.end_slice(self._shared.stretch)
         self._reset_statistics()
+        if self._timeline:
+            self._timeline.restart()
+
+    def _hold_clocks(self, held: bool) -> None:
+        for guard in guards_of(Root.getInstance().system):
+            guard.holdClock(held)
 
     def _ask(self, what: str) -> None:
         if m5.curTick() == self._start:
@@ -109,6 +125,7 @@ class Counting:
             for core in self.cores:
                 if core.waits:
                     core.release()
+            self._hold_clocks(False)
         self._shared.follow()
 
     def _all_wait(self) -> bool:
@@ -152,6 +169,10 @@ class Counting:
                 ticks = 1  # Nothing can be drained before the first tick.
             elif self._settled_at > m5.curTick():
                 ticks = self._settled_at - m5.curTick()
+            elif self._timeline and any(core.region.counting for core in self.cores):
+                if self._timeline.due <= m5.curTick():
+                    self._timeline.end_slice(self._shared.stretch)
+                ticks = min(ticks, self._timeline.due - m5.curTick())
             event = m5.simulate(
                 min(ticks, _POLL_CYCLES * self._cycle) if self._must_poll() else ticks
             )
@@ -210,6 +231,7 @@ class Counting:
     def finish(self) -> None:
         for core in self.cores:
             core.end(m5.curTick())
-        self._shared.finish()
+        stretches = self._shared.finish()
+        self.slices = self._timeline.of(stretches) if self._timeline else []
         m5.stats.dump = m5.stats.reset = lambda: None
         self._marked = False

@@ -20,14 +20,13 @@ BEGIN, END, OVER = "trace begin", "trace end", "trace over"
 def build(job: Mapping[str, Any], waits: bool) -> Any:
     """A `cached` player stands for a core with its L1s, and any other for all its caches."""
     system = system_builder.base_system(job["platform"], job["guard"])
-    buses = {False: system.membus}
+    buses = [system.membus] * len(job["players"])
     if any(job["cached"]):
-        buses[True] = system_builder.add_outer_caches(system, job["platform"])
+        above = system_builder.add_outer_caches(system, job["platform"], len(buses))
+        buses = [above[core] if job["cached"][core] else bus for core, bus in enumerate(buses)]
     system.player = [
-        TracePlayer(
-            **parameters, above_cache=cached, waits=waits, port=buses[cached].cpu_side_ports
-        )
-        for parameters, cached in zip(job["players"], job["cached"])  # noqa: B905
+        TracePlayer(**parameters, above_cache=cached, waits=waits, port=bus.cpu_side_ports)
+        for parameters, cached, bus in zip(job["players"], job["cached"], buses)  # noqa: B905
     ]
     return system
 

@@ -103,14 +103,14 @@ def _reach_last_turn(
 ) -> Ending | None:
     sets = list(turns.values())
     for name, cpus, following in zip(turns, sets, sets[1:]):  # noqa: B905
-        if job["guard"]:
-            system.guard.setTimed(name != "skipper")
+        for guard in system_builder.guards_of(system):
+            guard.setTimed(name != "skipper")
         if name in _UNTIMED:
             ending = counting.pass_over(cpus, job["platform"][_UNTIMED[name]])
         else:
             ending = counting.run_for(cpus[0], job["fast_forward"])
-        if job["guard"]:
-            system.guard.setTimed(True)
+        for guard in system_builder.guards_of(system):
+            guard.setTimed(True)
         if ending:
             return ending
         _switch(system, cpus, following)
@@ -152,6 +152,7 @@ def finish(
     cores = counting.cores
     return {
         **ending._asdict(),
+        "timeline": counting.slices,
         "warmed_up": all(core.region.warm for core in cores),
         "regions": min(core.regions for core in cores),
         "cores": [[core.cycles, core.instructions] for core in cores if _m5.core.TRACING_ON],

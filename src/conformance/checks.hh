@@ -40,7 +40,7 @@ void keepsFunctionalAccessesFree(const Config &config, uint64_t seed);
  * order is lost. */
 void keepsOrderUnderLoad(const Config &config, uint64_t seed);
 /** indifference to load: it sets `ignoresTiming`, yet its bytes or its work
- * depend on what is in flight. */
+ * depend on its conditions or on what is in flight. */
 void ignoresLoad(const Config &config, uint64_t seed);
 
 // attacks.cc
@@ -62,6 +62,9 @@ void catchesAttacksAnywhere(const Config &config, uint64_t seed);
 /** attacks under load: such an attack passes on a group that is written or
  * read with other accesses in flight. */
 void catchesAttacksUnderLoad(const Config &config, uint64_t seed);
+/** modes: the checks under load never meet one of the `modes` that it lists.
+ */
+void meetsEachMode(const Config &config, uint64_t seed);
 /** secrecy under load: with other accesses in flight, a write anywhere leaves
  * plaintext, encrypts like another address, or (unless `readOnly`) repeats a
  * pad. */

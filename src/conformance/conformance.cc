@@ -47,8 +47,10 @@ check(Config config, uint64_t seed)
     }
     run("functional accesses", keepsFunctionalAccessesFree);
     run("order under load", keepsOrderUnderLoad);
-    if (type.ignoresTiming.value_or(true))
+    if (!type.watchesTiming())
         run("indifference to load", ignoresLoad);
+    if (!type.modes.empty())
+        run("modes", meetsEachMode, &whole);
     if (type.catches.spoof)
         run("spoofing", catchesSpoofs);
     if (type.catches.relocate)

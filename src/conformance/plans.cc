@@ -145,6 +145,7 @@ chargesItsTrafficUnderLoad(const Config &given, uint64_t seed)
     Config config = given;
     config.accounting = "full";
     Subject subject(config, seed);
+    subject.checksEpochs = true;
     for (const Surge &surge :
          surgesOver(subject.guard.protection().layout, subject.random)) {
         for (const Move &move : surge) {
@@ -215,8 +216,8 @@ ignoresLoad(const Config &config, uint64_t seed)
             counts[size_t(step.op)] += !isFree(step.op);
         return counts;
     };
-    const char *const otherwise =
-        "it acts on what is in flight, so do not set ignoresTiming";
+    const char *const otherwise = "it acts on its conditions or on what is in "
+                                  "flight, so do not set ignoresTiming";
     Subject busy(config, seed), idle(config, seed);
     Random random(seed);
     for (const Surge &surge :

@@ -182,6 +182,13 @@ Subject::perform(const Request &request, Access *into)
 void
 Subject::perform(const Move &move)
 {
+    comeTo(move, guard, [&] {
+        memory.reads.clear();
+        memory.writes.clear();
+        guard.endEpoch(*access.behind(move.depth));
+        if (checksEpochs)
+            expectCharged(access.plan);
+    });
     perform(line(move.group.address.value, move.isWrite),
             access.behind(move.depth));
 }

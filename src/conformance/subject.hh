@@ -128,6 +128,8 @@ struct Subject
     Data shadow;
     Random random;
     Arrivals access;
+    /** Whether the plan at the end of an epoch must pay for its traffic. */
+    bool checksEpochs = false;
 
   private:
     bool covers(Op op, Extent extent, const Plan &plan) const;

@@ -14,6 +14,21 @@ constexpr uint64_t Flood = 1100;
 constexpr uint64_t Deepest = 1 << 16;
 /** A prime, so that its multiples reach every group before any comes again. */
 constexpr uint64_t Stride = 2654435761;
+/** So many in flight keep a memory busy, and pass in an epoch. */
+constexpr uint64_t Saturating = 64;
+constexpr unsigned Cores = 64;
+
+/** Its time and its utilisation follow from how many are in flight. */
+Weather
+weatherAt(uint64_t depth, bool is_write, uint64_t number)
+{
+    Weather weather{Nanosecond * (1 + 100 / (depth + 1)),
+                    std::min(1.0, double(depth) / Saturating)};
+    weather.epochs = number % Saturating == 0;
+    if (!is_write)
+        weather.core = number % Cores;
+    return weather;
+}
 
 } // anonymous namespace
 
@@ -30,7 +45,9 @@ surgesOver(const Layout &layout, Random &random)
     std::vector<Surge> surges;
     std::vector<Group> written;
     auto add = [&](Group group, bool is_write, uint64_t depth) {
-        surges.back().push_back({group, is_write, depth});
+        surges.back().push_back(
+            {group, is_write, depth,
+             weatherAt(depth, is_write, surges.back().size())});
         if (is_write)
             written.push_back(group);
     };
@@ -67,6 +84,34 @@ surgesOver(const Layout &layout, Random &random)
             add(lowGroup(layout, random), true, depth);
         else
             scattered(false, depth);
+    }
+
+    // The load rises and falls in steps, slowly enough for any hysteresis. The
+    // same few groups are written at each, beside some that are left alone.
+    constexpr int Steps = 10, Stay = 16, Shared = 4;
+    surges.emplace_back();
+    for (int step = -Steps; step <= Steps; step++) {
+        for (int i = 0; i < Stay; i++) {
+            if (i % 4 == 0)
+                add(written[i / Shared], true, 1);
+            else
+                scattered(i % 2, 1);
+            Weather &weather = surges.back().back().weather;
+            weather.utilisation = 1 - double(std::abs(step)) / Steps;
+            weather.epochs = 1;
+        }
+    }
+
+    // It jumps, with rests from a nanosecond to a quarter of an hour.
+    surges.emplace_back();
+    for (int i = 0; i < 200; i++) {
+        scattered(random() % 2, random() % 4);
+        Weather &weather = surges.back().back().weather;
+        weather.gap = Nanosecond * (uint64_t(1) << random() % 41);
+        weather.utilisation = random() % 3 / 2.0;
+        weather.epochs = random() % 32 ? random() % 2 : 100;
+        if (random() % 4 == 0)
+            weather.core.reset();
     }
     return surges;
 }

@@ -5,8 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "mem/crypto_guard/core/access.hh"
-#include "mem/crypto_guard/core/layout.hh"
+#include "mem/crypto_guard/core/guard.hh"
 
 namespace cryptoguard::conformance
 {
@@ -29,19 +28,53 @@ struct Arrivals : Access
     uint64_t oldest = 1;
 };
 
+/** What comes before an access. */
+struct Weather
+{
+    Ticks gap{};
+    double utilisation = 0;
+    std::optional<unsigned> core{};
+    /** How many end in the gap, if the scheme has any. */
+    unsigned epochs = 0;
+};
+
 /** A timed access to a group, behind `depth` others. */
 struct Move
 {
     Group group;
     bool isWrite;
     uint64_t depth;
+    Weather weather{};
 };
+
+/**
+ * Give a guard the conditions of a move.
+ *
+ * @param end_epoch Calls Guard::endEpoch().
+ */
+template <typename EndEpoch>
+void
+comeTo(const Move &move, Guard &guard, EndEpoch end_epoch)
+{
+    Scheme &scheme = guard.protection();
+    const Weather &weather = move.weather;
+    const Ticks epoch = scheme.epochLength();
+    scheme.conditions.utilisation = weather.utilisation;
+    scheme.conditions.core.reset();
+    for (unsigned left = epoch.count ? weather.epochs : 0; left; left--) {
+        scheme.conditions.time += epoch;
+        end_epoch();
+    }
+    scheme.conditions.time += weather.gap;
+    scheme.conditions.core = weather.core;
+}
 
 using Surge = std::vector<Move>;
 
 /**
  * Traffic that gives a scheme each sign of load that it can see: how many
- * plans are in flight, of what kind, for how long, and how near one another.
+ * plans are in flight, of what kind, for how long, and how near one another;
+ * and the time, the utilisation, the core and the ends of epochs.
  * Each read is of a group that an earlier move wrote.
  */
 std::vector<Surge> surgesOver(const Layout &layout, Random &random);

@@ -64,14 +64,22 @@ struct Target
     }
     Data anyData() { return randomData(random, guard.config.group_bytes); }
 
+    void prepare(const Move &move)
+    {
+        comeTo(move, guard,
+               [&] { guard.endEpoch(*access.behind(move.depth)); });
+    }
+
     void write(const Move &move, const Data &data)
     {
+        prepare(move);
         guard.write(extentOf(move.group), data.data(),
                     access.behind(move.depth));
     }
 
     void read(const Move &move)
     {
+        prepare(move);
         uint8_t byte;
         guard.read({move.group.address, Bytes(1)}, &byte,
                    access.behind(move.depth));
@@ -126,6 +134,7 @@ class Assault
                 target.write(move, target.anyData());
                 old[move.group.index] = copies[move.group.index];
             } else {
+                target.prepare(move);
                 attack(move, true);
             }
         }
@@ -157,7 +166,9 @@ class Assault
     {
         Patches forged = exposed(group);
         if (kind == Spoof) {
-            Data &data = forged[0].second;
+            const bool of_tag =
+                !forged[1].second.empty() && target.random() % 4 == 0;
+            Data &data = forged[of_tag].second;
             const uint64_t bit = target.random() % (8 * data.size());
             data[bit / 8] ^= 1 << bit % 8;
         } else if (kind == Relocation) {
@@ -232,6 +243,19 @@ catchesAttacksUnderLoad(const Config &config, uint64_t seed)
     Target &target = assault.target;
     for (const Surge &surge : surgesOver(target.scheme.layout, target.random))
         assault.run(surge);
+}
+
+void
+meetsEachMode(const Config &config, uint64_t seed)
+{
+    Target target(config, seed);
+    for (const Surge &surge : surgesOver(target.scheme.layout, target.random))
+        target.run(surge, target.anyData());
+    for (const Counter &mode : schemeType(config.scheme).modes) {
+        if (!target.guard.counters[mode])
+            throw Fault("no load made it count " + mode.name +
+                        ", so nothing is known of that mode");
+    }
 }
 
 void

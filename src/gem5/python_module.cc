@@ -70,6 +70,7 @@ bindSharedRegions(py::module_ &module)
         .def("discard", &Shared::discard)
         .def("may_count", may_count);
     module.def("waits_at_region", cryptoguard::waitsAtRegion);
+    module.def("slice_cycles", cryptoguard::sliceCycles);
 }
 
 void

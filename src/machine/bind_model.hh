@@ -47,7 +47,7 @@ bindDeclarations(pybind11::module_ &module)
                                        "relocate"_a = type.catches.relocate,
                                        "replay"_a = type.catches.replay),
                 "parameters"_a = type.parameters, "own"_a = type.own,
-                "counters"_a = type.counters);
+                "counters"_a = type.counters, "modes"_a = type.modes);
         }
         return schemes;
     });

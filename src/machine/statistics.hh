@@ -32,6 +32,10 @@
     X(traceReads, Count, "A trace's reads")                                   \
     X(traceWrites, Count, "A trace's writes")                                 \
     X(readCycles, Cycle, "Time that reads took in a bare serial memory")      \
+    X(misses, Count, "Reads that the last cache sent to memory")              \
+    X(missCycles, Cycle, "Time until their lines were back")                  \
+    X(dramBursts, Count, "Bursts that the DRAMs read or wrote")               \
+    X(dramRowHits, Count, "Those that found their row open")                  \
     X(sharedCycles, Cycle, "Time in which any of several cores counted")      \
     X(sharedInstructions, Count, "Instructions of all cores in that time")    \
     X(workCycles, Cycle, "Counted time at work, if firmware depends on time") \
@@ -96,7 +100,21 @@ writesOf(const std::string &memory)
     return "writes." + memory;
 }
 
-/** The cycles in which its bus was in use. */
+/** The bytes that a DRAM's bursts moved. */
+inline std::string
+bytesOf(const std::string &memory, bool written)
+{
+    return (written ? "bytesWritten." : "bytesRead.") + memory;
+}
+
+/** It is zero for a part whose currents are not known. */
+inline std::string
+picojoulesOf(const std::string &memory)
+{
+    return "picojoules." + memory;
+}
+
+/** The cycles in which its bus was in use, as a mean over its channels. */
 inline std::string
 busyOf(const std::string &memory)
 {

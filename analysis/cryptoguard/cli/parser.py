@@ -89,6 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("workload", help=f"{_OR_A_MIX}. Its own arguments follow --")
     run.add_argument("--stdout", metavar="FILE", help="save the protected guest's output")
     run.add_argument("--dump-memory", metavar="FILE", help="save off-chip memory as JSON Lines")
+    run.add_argument("--timeline", metavar="FILE", help="save the figures over time as CSV")
 
     purpose = "run workloads over settings, as in --set dcache.size=2KiB,4KiB"
     sampled = ("--simpoints", "--weights", "--interval")
@@ -99,6 +100,8 @@ def _parser() -> argparse.ArgumentParser:
         "--config", metavar="BOARD.py", help="a gem5 script of your own; its arguments follow --"
     )
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, or 'slurm'")
+    meaning = "write each run's figures over time, and plot them"
+    sweep.add_argument("--timeline", action="store_true", help=meaning)
 
     purpose = "the added cycles by function and by data object"
     limits = ("--max-instructions", "--timeout")
@@ -126,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     study.add_argument("--param", **_PAIRS, dest="parameters", help=meaning)
 
     report = command("report", "write a sweep's tables, figures and page again")
-    report.add_argument("directory", help="the --out directory of a sweep")
+    report.add_argument("directory", help="the --out directory of a sweep, or a run's timeline")
     meaning = "normalise performance to this scheme; none is the unprotected run"
     report.add_argument("--baseline", metavar="SCHEME", help=meaning)
     meaning = "keep only the rows with this workload or setting; commas part several values"

@@ -12,6 +12,7 @@ from cryptoguard.backends.base import Machine
 from cryptoguard.execution.checks import checked, limits_from, on_its_chip
 from cryptoguard.execution.local import measure_all
 from cryptoguard.execution.planning import Planner
+from cryptoguard.execution.refining import measure_pairs
 from cryptoguard.execution.threads import Threads
 from cryptoguard.programs import firmware
 from cryptoguard.programs.catalog import find_workload
@@ -23,10 +24,17 @@ from cryptoguard.programs.workload import Workload
 from cryptoguard.results.chip_figures import is_timed
 from cryptoguard.results.failures import failure_of
 from cryptoguard.results.measurement import Measurement, stat
-from cryptoguard.results.profile import ChipPlaces, Places, as_setting, chip_frame, profile_frame
+from cryptoguard.results.profile import (
+    ChipPlaces,
+    Places,
+    as_setting,
+    chip_frame,
+    difference,
+    profile_frame,
+)
 from cryptoguard.results.rows import at_work
 from cryptoguard.settings import resolve
-from cryptoguard.settings.hosts import check_batched
+from cryptoguard.settings.hosts import EVENTS
 from cryptoguard.support.errors import InputError, RunError, unknown, warn
 from cryptoguard.support.files import PathLike
 
@@ -44,8 +52,11 @@ def _measured(
     planner: Planner, workload: Workload, machines: Sequence[Machine]
 ) -> list[Measurement]:
     """Firmware that misses its deadline under a guard is just what a profile is wanted for."""
-    runs = [planner.run(workload, each) for each in machines]
-    results = measure_all(planner, runs, Threads())
+    pair = planner.run(workload, machines[0]), planner.run(workload, machines[1])
+    final, results = measure_pairs(
+        planner, [pair], lambda runs: measure_all(planner, runs, Threads())
+    )
+    (runs,) = final.values()
     for run in runs:
         if failure := failure_of(workload, results[run.key]):
             if not (run.machine.guard and is_timed(results[run.key].figures)):
@@ -70,8 +81,9 @@ def profile(
     Firmware also has a row for each memory, and two more columns: `sram_saves_cycles`, which the
     protected run would not wait if that lay on chip, and its size in `bytes`.
 
-    The frame's `attrs` hold `baseline_cycles` and `protected_cycles`. With objects to `protect`,
-    they also hold the `guard.ranges` that covers them, and the `overhead_pct` that it gives.
+    The frame's `attrs` hold `baseline_cycles` and `protected_cycles`. These and the rows are of the
+    first core. With objects to `protect`, they also hold
+    the `guard.ranges` that covers them, and the `overhead_pct` that it gives.
 
     Args:
         workload: A bundled name, a manifest, a static program or a trace.
@@ -90,7 +102,8 @@ def profile(
             raise InputError(f"{found.name} is a mix, and a profile is of one program")
         given = on_its_chip(planner.backend, found, settings)
         point = resolve(given)
-        check_batched(point.settings, "a profile")
+        if protect and point["cores"] > 1:
+            raise InputError("each copy's objects lie elsewhere, so --protect needs cores=1")
         try:
             planner.backend.check(point, found)
         except InputError as error:
@@ -101,20 +114,25 @@ def profile(
         symbols = Symbols(ready.program)
         if not symbols.named:
             warn(f"{ready.program} has no symbols, so only its sections are named")
-        is_chip = "chip" in point.platform
+        is_estimate = point.platform["host"] == EVENTS
         machines = (
-            Machine(point.platform, None, profiled=is_chip),
+            Machine(point.platform, None, profiled=is_estimate or "chip" in point.platform),
             Machine(point.platform, point.guard, profiled=True),
         )
         base, guarded = _measured(planner, ready, machines)
         before, after, factor = at_work(base, guarded)
-        cycles = round(before[stat.cycles])
-        added = round(after[stat.cycles]) - cycles
+        cycles, protected = (
+            round(each.get(stat.cyclesOf(0), each[stat.cycles])) for each in (before, after)
+        )
+        added = protected - cycles
         assert guarded.profile
+        if is_estimate:
+            assert base.profile
+            guarded.profile = difference(base.profile, cycles, guarded.profile, protected)
 
         places: Places
         group = max(each["guard.group"] for each in (point, *point.others))
-        if base.profile and (image := firmware_of(ready)):
+        if base.profile and not is_estimate and (image := firmware_of(ready)):
             places = ChipPlaces(symbols, firmware.windows_of(image, point.platform))
             frame = chip_frame(base.profile, guarded.profile, factor, added, symbols, places, group)
         else:
@@ -125,7 +143,8 @@ def profile(
         if names := [name for name in ([protect] if isinstance(protect, str) else protect) if name]:
             ranges = _ranges(places, names, group)
             narrowed = resolve({**given, "guard.ranges": ranges})
-            (result,) = _measured(planner, ready, [Machine(narrowed.platform, narrowed.guard)])
-            overhead = 100 * (at_work(base, result)[1][stat.cycles] / cycles - 1)
+            machines = Machine(narrowed.platform, None), Machine(narrowed.platform, narrowed.guard)
+            before, after, _ = at_work(*_measured(planner, ready, machines))
+            overhead = 100 * (after[stat.cycles] / before[stat.cycles] - 1)
             frame.attrs |= {"guard.ranges": ranges, "overhead_pct": overhead}
     return frame

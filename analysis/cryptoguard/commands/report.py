@@ -13,6 +13,7 @@ from cryptoguard.reports.drawing.notebook import Figures
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.page import write_page
 from cryptoguard.reports.sweep_page import TITLE, Request, compose
+from cryptoguard.reports.timeline import read_timeline, timeline_section
 from cryptoguard.results.designs import budget_from
 from cryptoguard.results.files import RESULTS, load_results
 from cryptoguard.results.folder import PAGE, Folder
@@ -34,6 +35,21 @@ def _sweeps_directory(given: object) -> Path:
     return path
 
 
+def _of_a_timeline(file: Path, request: Request, out: PathLike | None) -> pd.DataFrame:
+    if not request.is_plain:
+        raise InputError(f"{file} is one run's timeline, whose report takes no option but --out")
+    section = timeline_section(file)
+    home = Path(out).expanduser() if out else file.with_name(f"{file.stem}-report")
+    if (home / RESULTS).exists():
+        raise InputError(f"{home} holds a sweep's report; name another folder with --out")
+    with locked(home):
+        write_page(home, TITLE, [section])
+    table = read_timeline(file)[0]
+    plots = (part for part in section.parts if isinstance(part, Plot))
+    table.attrs = {"page": home / PAGE, "figures": Figures(plots)}
+    return table
+
+
 def report(
     directory: PathLike | pd.DataFrame,
     *,
@@ -52,7 +68,7 @@ def report(
 
     Args:
         directory: A sweep's folder, or a frame with any of the rows that `sweep`, `run` or
-            `load_results` returned.
+            `load_results` returned. Or the timeline of one `run`, whose rows are then returned.
         x: A setting or `"workload"`, to go across the figure `chosen`. With a baseline, a setting
             also goes across the figure `sensitivity`.
         series: Another, with a series in `chosen` for each of its values.
@@ -80,6 +96,10 @@ def report(
     if worst_region and not limit:
         raise InputError("the worst region is held to a budget, so give one")
     request = Request(x, series, y, limit, baseline, where, labels, bool(log))
+    if isinstance(directory, str | os.PathLike):
+        path = Path(directory).expanduser()
+        if path.is_file() and path.name != RESULTS:
+            return _of_a_timeline(path, request, out)
     source = None if isinstance(directory, pd.DataFrame) else _sweeps_directory(directory)
     home = source if out is None else Path(out).expanduser()
     in_place = bool(source and home and source.resolve() == home.resolve())

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from cryptoguard.backends import choose_backend
 from cryptoguard.backends.base import Machine
 from cryptoguard.execution.checks import (
+    FOR_A_TIMELINE,
+    check_timeline,
     checked,
     limits_from,
     recognised,
@@ -26,9 +28,10 @@ from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.row_cautions import row_cautions
 from cryptoguard.results.rows import make_frame, make_record, make_row
+from cryptoguard.results.timeline import timeline_rows
 from cryptoguard.settings import parse_settings, resolve
 from cryptoguard.support.errors import InputError, warn
-from cryptoguard.support.files import PathLike, replacing
+from cryptoguard.support.files import PathLike, replacing, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +49,15 @@ def destination(given: PathLike | None, workload: Workload) -> Path | None:
     return path
 
 
+def _write_timeline(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    # Here, since importing them takes longer than a short run.
+    import pandas as pd
+
+    from cryptoguard.results.files import csv_text
+
+    write_atomically(path, csv_text(pd.DataFrame(rows)))
+
+
 def run(
     workload: PathLike,
     settings: Mapping[str, Any] | None = None,
@@ -57,6 +69,7 @@ def run(
     gem5: PathLike | None = None,
     stdout: PathLike | None = None,
     dump_memory: PathLike | None = None,
+    timeline: PathLike | None = None,
     max_instructions: int | str | None = None,
     timeout: float | str | None = None,
     unequal_work: float | str | None = None,
@@ -77,6 +90,7 @@ def run(
         gem5: The gem5 binary; by default, `$CRYPTOGUARD_GEM5`.
         stdout: A file that receives the protected guest's output.
         dump_memory: A file that receives off-chip memory, as JSON Lines.
+        timeline: A file that receives the run's figures over time, as CSV. `report` plots it.
         max_instructions: A run that goes on for longer fails.
         timeout: A run that takes more seconds of the host's time fails.
         unequal_work: The percentage by which the two runs' instructions may differ.
@@ -93,15 +107,21 @@ def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
     tolerance = tolerance_from(arguments["unequal_work"])
     named = find_workload(arguments["workload"], arguments["args"], mibench=arguments["mibench"])
     with with_stdin(named, arguments["stdin"]) as found:
-        printed, dump = (destination(arguments[name], found) for name in ("stdout", "dump_memory"))
+        files = [destination(arguments[n], found) for n in ("stdout", "dump_memory", "timeline")]
+        if len(set(filter(None, files))) < sum(map(bool, files)):
+            raise InputError("two outputs have one file, so one of them would be lost")
+        printed, dump, timeline = files
         host = choose_backend(arguments["backend"], arguments["gem5"])
         (found,) = recognised(host, [found], arguments)
-        point = resolve(recorded_settings([found], given) | given)
+        usual = recorded_settings([found], given) | (FOR_A_TIMELINE if timeline else {})
+        point = resolve(usual | given)
+        if timeline:
+            check_timeline(host, [found], [point])
         (ready,) = checked(host, [found], [point])
         if dump:
             point.check_one_guard("a dump")
 
-        planner = Planner(host, limits)
+        planner = Planner(host, limits, bool(timeline))
         with ExitStack() as stack:
             partial = dump and stack.enter_context(replacing(dump))
             guarded_machine = Machine(point.platform, point.guard, printed, partial)
@@ -114,6 +134,8 @@ def run_one(arguments: Mapping[str, Any]) -> dict[str, Any]:
                 partial.unlink()
     base, guarded = (results[each.key] for each in runs)
     row = make_record(make_row(host, ready, point, base, guarded, tolerance))
+    if timeline and row["status"] == "ok":
+        _write_timeline(timeline, timeline_rows(ready.name, point, (), base, guarded))
     for caution in row_cautions([row] if row["status"] == "ok" else [], 1):
         warn(caution)
     return row

@@ -18,6 +18,8 @@ from cryptoguard.backends.gem5.board import Board
 from cryptoguard.execution import weighting
 from cryptoguard.execution.campaigns import attacks_on_schemes
 from cryptoguard.execution.checks import (
+    FOR_A_TIMELINE,
+    check_timeline,
     checked,
     limits_from,
     recognised,
@@ -33,7 +35,7 @@ from cryptoguard.programs.simpoints import simpoints_among
 from cryptoguard.programs.standard_input import sharing_stdin
 from cryptoguard.programs.workload import Workload
 from cryptoguard.reports.sweep_page import write_report
-from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS
+from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS, TIMELINE
 from cryptoguard.results.folder import PAGE, Folder
 from cryptoguard.settings import Point, resolve
 from cryptoguard.support.errors import InputError
@@ -44,13 +46,15 @@ from cryptoguard.support.other_schemes import call_with_schemes
 _Work = tuple[Backend, list[Workload], list[Point]]
 
 
-def _on_ours(plan: Experiment, gem5: PathLike | None) -> _Work:
+def _on_ours(plan: Experiment, gem5: PathLike | None, timeline: bool) -> _Work:
     found = plan.find_workloads()
     host = choose_backend(plan.options.get("backend"), gem5)
     found = recognised(host, found, plan.options)
-    recorded = recorded_settings(found, plan.axes)
+    recorded = recorded_settings(found, plan.axes) | (FOR_A_TIMELINE if timeline else {})
     points = plan.points(len(found), lambda given: resolve({**recorded, **given}))
     weighting.check(found, points)
+    if timeline:
+        check_timeline(host, found, points)
     return host, checked(host, found, points, weights=True), points
 
 
@@ -95,6 +99,7 @@ def sweep(
     simpoints: PathLike | None = None,
     weights: PathLike | None = None,
     interval: int | str | None = None,
+    timeline: bool = False,
     **trace_options: Any,
 ) -> pd.DataFrame:
     """Run workloads over settings, write results.csv and a report, and return the results.
@@ -120,6 +125,7 @@ def sweep(
         simpoints: The file of intervals that SimPoint chose.
         weights: The file of SimPoint's weights for them.
         interval: The instructions in each interval.
+        timeline: Whether to write timeline.csv, with each run's figures over time, and plot it.
         **trace_options: How to read a trace, as for `run`.
     """
     arguments = dict(locals())
@@ -135,13 +141,16 @@ def sweep(
         raise InputError(
             "arguments after -- are for the script of --config; a manifest has its own"
         )
+    if plan.config and timeline:
+        raise InputError("a timeline needs one of our platforms, and not the script of --config")
     limits = limits_from(plan.options.get("max_instructions"), plan.options.get("timeout"))
     tolerance = tolerance_from(plan.options.get("unequal_work"))
     executor = choose_executor(jobs, scheduler, plan.slurm)
 
     directory = Path(out).expanduser()
     with ExitStack() as stack:
-        host, found, points = _on_a_board(plan, gem5) if plan.config else _on_ours(plan, gem5)
+        work = _on_a_board(plan, gem5) if plan.config else _on_ours(plan, gem5, timeline)
+        host, found, points = work
         if plan.attacks:
             victims = checked(choose_backend("builtin"), [plan.attacks["workload"]], [])
             plan.attacks["workload"] = victims[0]
@@ -150,10 +159,17 @@ def sweep(
         folder = Folder(directory)
         folder.require_free([RESULTS, PAGE, *([ATTACKS] if plan.attacks else [])])
         folder.require_free([SIMPOINTS] * any(each.simpoints for each in found))
-        results, intervals = measure_points(
-            Planner(host, limits), executor, found, points, directory, unequal_work=tolerance
+        folder.require_free([TIMELINE] * timeline)
+        results, intervals, over_time = measure_points(
+            Planner(host, limits, timeline),
+            executor,
+            found,
+            points,
+            directory,
+            unequal_work=tolerance,
         )
         folder.write_rows(SIMPOINTS, intervals)
+        folder.write_rows(TIMELINE, over_time)
         folder.write_rows(RESULTS, results)
         attacks = None
         if plan.attacks:

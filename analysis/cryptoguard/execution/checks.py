@@ -13,12 +13,15 @@ from cryptoguard.programs.flash_image import firmware_of
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.recognition import recognise
 from cryptoguard.programs.workload import Workload
-from cryptoguard.settings import Point, parse_settings
+from cryptoguard.settings import KEYS, Point, parse_settings
+from cryptoguard.settings.hosts import EVENTS
 from cryptoguard.support import values
 from cryptoguard.support.errors import InputError, about, warn
 
 #: A layout scatters pages over so many bytes at most; see Placement.
 _SCATTERED = 8 << 20
+#: The batched host keeps no clock that a run could be sliced by.
+FOR_A_TIMELINE = {"host": EVENTS}
 
 
 def limits_from(max_instructions: object, timeout: object) -> Limits:
@@ -94,9 +97,23 @@ def on_its_chip(
     return firmware.platform_for(recognised(backend, [workload], {}), given) | given
 
 
+def check_timeline(
+    backend: Backend, workloads: Sequence[Workload], points: Sequence[Point]
+) -> None:
+    if any("chip" in point.platform for point in points):
+        raise InputError("firmware has no timeline; `profile` says where its cycles go")
+    if any(point.platform["host"] != EVENTS for point in points):
+        raise InputError("a timeline needs host=events")
+    for each in workloads:
+        if each.simpoints:
+            raise InputError(f"{each.name} has SimPoints, which make no timeline; use sample=auto")
+        if backend.name == "gem5" and each.parts[0].trace:
+            raise InputError(f"{each.name} is a trace, whose timeline needs the built-in back end")
+
+
 def _check_layouts(points: Sequence[Point]) -> None:
     """Ranges are physical, and a layout moves a program's frames from under them."""
-    for point in points:
+    for point in (each for each in points if each["guard.ranges"] != "all"):
         (start, end), *_ = point.guard["protected_ranges"]
         is_random = point["frames"] == "random"
         reach = point["memory.size"] if is_random else min(_SCATTERED, point["memory.size"])
@@ -135,6 +152,10 @@ def checked(
             backend.check(fitted(point, workload), workload)
     for warning in dict.fromkeys(each for point in points for each in point.warnings):
         warn(warning)
+    if points and not any(point["far.share"] for point in points):
+        for key in (key for key in KEYS if key.startswith("far.") and key != "far.share"):
+            if any(point[key] not in (KEYS[key].default, None) for point in points):
+                raise InputError(f"{key} is of far memory, so give that some pages with far.share")
     for key in points[0].ignored if points else ():
         # Of an axis, the results say whether it changed anything.
         if all(key in each.ignored and each[key] == points[0][key] for each in points):

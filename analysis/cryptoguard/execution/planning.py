@@ -26,8 +26,8 @@ class Run:
 
 
 class Planner:
-    def __init__(self, backend: Backend, limits: Limits) -> None:
-        self.backend, self.limits = backend, limits
+    def __init__(self, backend: Backend, limits: Limits, timeline: bool = False) -> None:
+        self.backend, self.limits, self.timeline = backend, limits, timeline
         self.simulator = backend.identity()
         self._own = {name: sha256(library) for name, library in own_schemes().items()}
 
@@ -35,6 +35,8 @@ class Planner:
         if workload.mix:
             platform = with_cores(machine.platform, len(workload.mix))
             machine = replace(machine, platform=platform)
+        if self.timeline:
+            machine = replace(machine, platform={**machine.platform, "timeline": True})
         facts = [
             self.simulator,
             [self._own.get(guard["scheme"]) for guard in each_guard(machine.guard)],

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -25,12 +25,22 @@ from cryptoguard.execution.weighting import (
 )
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.failures import failure_of
+from cryptoguard.results.intervals import LAYOUT
 from cryptoguard.results.measurement import Measurement
 from cryptoguard.results.rows import make_frame, make_row
+from cryptoguard.results.summary import axes_of
+from cryptoguard.results.timeline import timeline_rows
 from cryptoguard.settings import Point
 from cryptoguard.support.errors import InputError
 
 log = logging.getLogger("cryptoguard")
+
+
+class Measures(NamedTuple):
+    #: A row for each workload at each point.
+    results: pd.DataFrame
+    simpoints: pd.DataFrame | None
+    timeline: pd.DataFrame | None
 
 
 def _row(
@@ -62,11 +72,8 @@ def measure_points(
     directory: Path,
     label: str = "sweep",
     unequal_work: float | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """A row for each workload at each point; and one for each SimPoint, if there are any.
-
-    The caller holds the directory's lock.
-    """
+) -> Measures:
+    """The caller holds the directory's lock."""
     store = Store(directory)
 
     def runs_of(workload: Workload, point: Point) -> list[tuple[Stretch, tuple[Run, Run]]]:
@@ -88,12 +95,14 @@ def measure_points(
     pairs = (pair for *_, parts in cells for _, pair in parts)
     final, results = measure_pairs(planner, pairs, measure)
 
-    rows, intervals = [], []
+    rows, intervals, good = [], [], []
     for workload, point, planned in cells:
         parts = [(stretch, final[pair[1].key]) for stretch, pair in planned]
         own = [_row(planner, store, s.point, pair, results, unequal_work) for s, pair in parts]
         if not workload.simpoints:
             rows += own
+            if own[0]["status"] == "ok":
+                good.append((workload.name, point, [results[run.key] for run in parts[0][1]]))
             continue
         measured = [
             Measured(stretch, row, results[base.key], results[guarded.key])
@@ -102,7 +111,18 @@ def measure_points(
         measured = by_what_ran(measured, workload.simpoints.interval)
         rows.append(weighted_row(planner.backend, workload, point, measured))
         intervals += measured
-    return make_frame(rows), interval_frame(intervals) if intervals else None
+    frame, over_time = make_frame(rows), []
+    if planner.timeline:
+        axes = [key for key in points[0].settings if len({each[key] for each in points}) > 1]
+        axes = [key for key in (*axes_of(frame), LAYOUT) if key in axes]
+        over_time = [
+            row for name, point, pair in good for row in timeline_rows(name, point, axes, *pair)
+        ]
+    return Measures(
+        frame,
+        interval_frame(intervals) if intervals else None,
+        pd.DataFrame(over_time) if over_time else None,
+    )
 
 
 def choose_executor(jobs: int | None, scheduler: str | None, slurm: Mapping[str, Any]) -> Executor:

@@ -58,6 +58,7 @@ class Store:
             result = Measurement("ok", "", saved["exit_status"], saved["output"], saved["figures"])
             result.notices = list(saved.get("notices", []))
             result.ending = saved.get("ending", "")
+            result.timeline = saved.get("timeline", [])
         except (OSError, ValueError, KeyError, TypeError):
             return None
         return None if failure_of(run.workload, result) else result
@@ -84,6 +85,7 @@ class Store:
             "figures": result.figures,
             "notices": result.notices,
             "ending": result.ending,
+            "timeline": result.timeline,
         }
         write_atomically(folder / _MEASUREMENT, json.dumps(record, indent=1))
         (folder / _ERROR).unlink(missing_ok=True)

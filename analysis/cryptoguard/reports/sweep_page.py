@@ -15,17 +15,19 @@ from cryptoguard.reports.chosen import chosen_section
 from cryptoguard.reports.core_table import core_sections
 from cryptoguard.reports.costs import cost_sections
 from cryptoguard.reports.drawing.plot import Plot
+from cryptoguard.reports.explanations import explanation_sections
 from cryptoguard.reports.firmware import firmware_sections
 from cryptoguard.reports.overhead import overhead_plot, overhead_table, series_left_out
 from cryptoguard.reports.page import Section, write_page
 from cryptoguard.reports.performance import Comparison, ipc_sections
 from cryptoguard.reports.provenance import provenance
 from cryptoguard.reports.tables import Table
+from cryptoguard.reports.timeline import timeline_section
 from cryptoguard.reports.traffic import traffic_by_workload
 from cryptoguard.results import selection, summary, timing
 from cryptoguard.results.cautions import cautions
 from cryptoguard.results.designs import Budget, designs, within_budget
-from cryptoguard.results.files import ATTACKS
+from cryptoguard.results.files import ATTACKS, TIMELINE
 from cryptoguard.results.folder import Folder
 from cryptoguard.results.grid import Grid
 from cryptoguard.results.intervals import LAYOUT, has_layouts
@@ -149,9 +151,13 @@ def compose(
         *ipc_sections(grid),
         *core_sections(results),
         *_failures(results),
+        *explanation_sections(grid),
         *cost_sections(results, traffic_by_workload(grid)),
     ]
     sections = [_finished(each, condition, request.log) for each in sections]
+    if directory and Folder(directory).holds(TIMELINE):
+        section = timeline_section(directory / TIMELINE, every[kept], results)
+        sections.append(_finished(section, condition, log=False))
     if directory and Folder(directory).holds(ATTACKS):
         whole = ["Filters and labels do not apply to the attacks."] * bool(condition or names)
         sections.append(Section("Attacks", [*whole, attack_table(directory / ATTACKS)]))

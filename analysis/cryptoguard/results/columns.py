@@ -30,6 +30,8 @@ CAUSE_NAMES = dict(
         strict=True,
     )
 )
+#: The same causes, for a mean miss.
+MISS_CAUSES = [f"miss_{column}" for column in CAUSES]
 TRAFFIC = {
     f"{kind}_traffic_bytes": f"{kind}Bytes"
     for kind in ("data", "tag", "counter", "node", "reencryption")
@@ -113,6 +115,12 @@ COLUMNS = {
     },
     **dict.fromkeys(("baseline_energy_nj", "protected_energy_nj"), "float64"),
     **dict.fromkeys(("baseline_dma_underruns", "dma_underruns"), "Int64"),
+    **dict.fromkeys(("baseline_miss_cycles", "protected_miss_cycles", *MISS_CAUSES), "float64"),
+    **dict.fromkeys(("baseline_bandwidth_pct", "protected_bandwidth_pct"), "float64"),
+    **dict.fromkeys(("baseline_row_hit_pct", "row_hit_pct"), "float64"),
+    **dict.fromkeys(("baseline_dram_energy_nj", "protected_dram_energy_nj"), "float64"),
+    **dict.fromkeys(("baseline_near_bytes", "protected_near_bytes"), "Int64"),
+    **dict.fromkeys(("baseline_far_bytes", "protected_far_bytes"), "Int64"),
     "scheme_sha256": "object",
     "format_version": "Int64",
 }
@@ -211,6 +219,31 @@ MEANINGS = {
         "added_rekey_cycles": "Their wait for the re-encryption after an overflow.",
         "added_waiting_cycles": "Any other wait for the engine or for memory, less the baseline's. "
         "For firmware that looks at the time, it also has any further instructions.",
+    },
+    "Misses and memory": {
+        "baseline_miss_cycles": "The mean [time of a miss](../servers.md#the-time-of-a-miss) in "
+        "the last cache, with no guard. This group is empty for firmware and for your own board.",
+        "protected_miss_cycles": "The same with the guard.",
+        "miss_added_engine_cycles": "The part of the difference that is engine work which no "
+        "transfer hid.",
+        "miss_added_transfer_cycles": "The part that is spent on any transfer but the line's own.",
+        "miss_added_rmw_cycles": "The part that waits for a write-back's own check or update.",
+        "miss_added_rekey_cycles": "The part that waits for the re-encryption after an overflow.",
+        "miss_added_waiting_cycles": "The rest, which is spent in queues. It is below zero if "
+        "slower cores leave memory's queues shorter.",
+        "baseline_bandwidth_pct": "The share of the peak that is in use, with no guard. With far "
+        "memory, it is of the busiest DRAM or direction of the link.",
+        "protected_bandwidth_pct": "The same with the guard, and with all its metadata.",
+        "baseline_row_hit_pct": "The share of a DRAM's bursts that found their row open, with no "
+        "guard.",
+        "row_hit_pct": "The same with the guard.",
+        "baseline_dram_energy_nj": "The [DRAM's energy](../dram.md#energy) with no guard. With "
+        "several cores, this and the baseline's bytes are scaled to `shared_instructions`.",
+        "protected_dram_energy_nj": "The same with the guard, but without its engines'.",
+        "baseline_near_bytes": "With far memory, what the near DRAM moved with no guard.",
+        "protected_near_bytes": "The same with the guard.",
+        "baseline_far_bytes": "What the far DRAM moved with no guard.",
+        "protected_far_bytes": "The same with the guard.",
     },
     "Caches": {
         "llc_mpki": "The baseline's misses in its last cache, per 1,000 instructions: those of "

@@ -26,6 +26,7 @@ from cryptoguard.support.files import PathLike, read_text
 RESULTS = "results.csv"
 ATTACKS = "attacks.csv"
 SIMPOINTS = "simpoints.csv"
+TIMELINE = "timeline.csv"
 _MEASURED = ("baseline_cycles", "protected_cycles")
 #: A user's script may have any number of these.
 _OF_A_BOARD = ("cores", "memory.channels")

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS, csv_text, read_csv
+from cryptoguard.results import timeline
+from cryptoguard.results.files import ATTACKS, RESULTS, SIMPOINTS, TIMELINE, csv_text, read_csv
 from cryptoguard.support.errors import InputError
 from cryptoguard.support.files import sha256, write_atomically
 
@@ -26,6 +27,7 @@ _MARKS = {
     RESULTS: "format_version",
     ATTACKS: "mean_cycles_to_detection",
     SIMPOINTS: "simpoint_weight",
+    TIMELINE: timeline.MARK,
 }
 
 

@@ -46,7 +46,7 @@ def combined(
 
 @dataclass(frozen=True)
 class Profile:
-    #: Added cycles by the virtual address of the instruction, and of its data; 0 is a fetch.
+    #: Cycles by the virtual address of the instruction, and of its data; 0 is for none.
     code: Mapping[int, int]
     data: Mapping[int, int]
     #: Each page, with each frame that it ever had.
@@ -72,6 +72,8 @@ class Measurement:
     notices: list[str] = field(default_factory=list)
     #: How firmware came to its end.
     ending: str = ""
+    #: If it was asked for: the figures that the cores share, in equal parts of their work.
+    timeline: list[dict[str, float]] = field(default_factory=list)
 
     @property
     def stopped_early(self) -> bool:

@@ -93,6 +93,22 @@ class ChipPlaces(Places):
         return f"(the rest of {self.memory_at(address)})" if name == UNKNOWN else name
 
 
+def difference(base: Profile, before: int, run: Profile, after: int) -> Profile:
+    """From all the cycles of two runs. Those of a sampled run are scaled to its whole."""
+
+    def added(early: Mapping[int, int], late: Mapping[int, int]) -> dict[int, int]:
+        first, second = before / sum(early.values()), after / sum(late.values())
+        found, so_far = {}, 0.0
+        for address in sorted({*early, *late}):
+            # So that roundings do not add up.
+            rounded = round(so_far)
+            so_far += second * late.get(address, 0) - first * early.get(address, 0)
+            found[address] = round(so_far) - rounded
+        return found
+
+    return Profile(added(base.code, run.code), added(base.data, run.data), run.frames)
+
+
 def _totals(cycles: Mapping[int, int], name_at: Callable[[int], str]) -> Counter[str]:
     totals: Counter[str] = Counter()
     for address, count in cycles.items():

@@ -28,7 +28,7 @@ _READ = (
     *("shared_cycles", "protected_cycles", "clock", "measure", "icache.size", "memory.channels"),
     *("guard.protect", "guard.engines", "guard.clock", "guard.scheme", "guard.ranges"),
     *("overloaded", "baseline_load_pct", "interrupts", "protected_instructions", "dma_underruns"),
-    "samples",
+    *("samples", "far.share"),
 )
 
 
@@ -57,6 +57,8 @@ def repeats_key_stream(row: Row) -> str:
 def engine_count(row: Row) -> int:
     if row["guard.engines"] != "per-channel":
         return int(row["guard.engines"])
+    if row["far.share"]:
+        return int(row["memory.channels"]) * (row["far.share"] < 100) + 1
     buses = sum(not each["on_chip"] for each in chip.parts(row, "memories"))
     return buses or int(row["memory.channels"])
 

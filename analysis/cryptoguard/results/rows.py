@@ -19,6 +19,7 @@ from cryptoguard.results.columns import (
     settings_among,
 )
 from cryptoguard.results.cores import performance
+from cryptoguard.results.explanations import explanations
 from cryptoguard.results.failures import (
     PRINTING_SLACK,
     WORK_TOLERANCE,
@@ -108,6 +109,7 @@ def _figures(
         **{column: round(run[name]) for column, name in COUNTS.items() if name in run},
         **{total: round(sum(run[n] for n in parts.values())) for total, parts in METADATA.items()},
         **_causes(point, base, run),
+        **explanations(point, base, run),
     }
 
 

@@ -38,7 +38,7 @@ OWN = "own"
 MAX_CORES = 64
 PART_NAME = r"(?!all$)[a-z][a-z0-9_-]{0,31}"
 #: The memories that gem5 models.
-DRAMS = ("ddr3", "ddr4", "ddr5", "lpddr5", "hbm2")
+DRAMS = ("ddr3", "ddr4", "ddr5", "ddr5-4800", "lpddr5", "hbm2")
 #: Assumed: the cycles before a transfer's first bytes, and the bytes in each cycle after.
 SERIAL_MEMORIES = {
     "ssram": {"memory.latency": 2, "memory.bus_bytes": 4},
@@ -91,6 +91,18 @@ def _sample(value: object) -> int | str:
             "window to the next"
         )
     return count(value)
+
+
+def _share(value: object) -> float:
+    if not 0 <= (share := values.percent(value)) <= 100:
+        raise InputError(f"'{value}' is not a percentage from 0 to 100")
+    return int(share) if share.is_integer() else share
+
+
+def _link_rate(value: object) -> str:
+    if not 1e8 <= (rate := values.bytes_per_second(value)) <= 256e9:
+        raise InputError(f"'{value}' is not from 100MB/s to 256GB/s")
+    return f"{rate / 1e9:.9g}GB/s"
 
 
 def _functions(help: str) -> Key:
@@ -208,8 +220,9 @@ KEYS = {
         0,
         256 * MIB,
         0,
-        "An L2 that the cores share; 0 means none. With an L1 of size 0 it needs gem5.",
+        "An L2; 0 means none. With an L1 of size 0 it needs gem5.",
     ),
+    "l2.private": flag(False, "Each core has an L2 of that size. Otherwise they share one."),
     "l2.assoc": _ways("L2", 8),
     "l2.latency": counted(1, 1000, 10, "The cycles of a look-up in the L2."),
     "l2.prefetcher": one_of(
@@ -218,9 +231,16 @@ KEYS = {
         "`stride` is gem5's `StridePrefetcher` at its defaults, with a table for each core. It "
         "needs an L2.",
     ),
-    "l3.size": sized(0, GIB, 0, "An L3 below the L2; 0 means none."),
+    "l3.size": sized(0, GIB, 0, "An L3 below the L2, which the cores share; 0 means none."),
     "l3.assoc": _ways("L3", 16),
     "l3.latency": counted(1, 1000, 30, "The cycles of a look-up in the L3."),
+    "network.latency": Key(
+        values.latency,
+        0,
+        help="The round trip on chip from the last cache to a memory's controller, where its guard "
+        "is. It is rounded up to cycles, and is at most 900 ns.",
+        takes=DELAY,
+    ),
     "memory": one_of(
         (*SERIAL_MEMORIES, *DRAMS),
         "ssram",
@@ -255,6 +275,36 @@ KEYS = {
         "`stock` is gem5's DRAM and controller as they stand. `corrected` keeps channels from "
         "draining their writes in step, and holds `ddr5` to its data sheet.",
         formerly="stock",
+    ),
+    "far.share": Key(
+        _share,
+        0,
+        help="The percentage of pages that lie in [far memory](../servers.md#far-memory), behind a "
+        "CXL link. It makes `frames` random.",
+        takes="0 to 100",
+    ),
+    "far.latency": Key(
+        values.latency,
+        "70ns",
+        help="The link's round trip, beside the time for its data. It is at most 900 ns.",
+        takes=DELAY,
+    ),
+    "far.bandwidth": Key(
+        _link_rate,
+        "32GB/s",
+        help="What the link carries in each direction. A gigabyte is 10⁹ bytes.",
+        takes="100MB/s to 256GB/s",
+    ),
+    "far.memory": one_of(DRAMS, None, "The DRAM behind the link.", if_unset="as `memory`"),
+    "far.channels": counted(
+        1, 32, None, "Its channels.", power_of_two=True, if_unset="as `memory.channels`"
+    ),
+    "far.scheme": one_of(
+        (*declared.SCHEMES, *presets()["scheme"]),
+        None,
+        "The scheme of far memory, which has a guard of its own.",
+        if_unset="as `guard.scheme`",
+        takes="as `guard.scheme`",
     ),
     "warmup": _instructions(
         "Instructions after `fast_forward` that are simulated in full, but not counted."

@@ -24,7 +24,7 @@ PARAMETERS = {
 }
 #: The SimObject's parameters that are not the core's.
 _OF_THE_HOST = ("queue_entries", "engine_clock", "engine_ratio", "protected_ranges")
-#: On a chip with several guards: the memories of each other one, and all those as a list.
+#: With several guards: the memories of one, and all the others as a list.
 MEMORIES, OTHERS = "memories", "others"
 
 
@@ -106,12 +106,18 @@ def core_config(platform: Platform, guard: Mapping[str, Any]) -> Any:
     """What the SimObject would hand the core, for use outside gem5."""
     given = {name: each.default for name, each in declared.PARAMETERS.items()} | dict(guard)
     foreign = (*_OF_THE_HOST, MEMORIES, OTHERS)
+    channels = sum(
+        1 if "link" in each else each["channels"]
+        for each in off_chip(platform)
+        # The guards of a chip share its buses.
+        if "chip" in platform or MEMORIES not in guard or each["name"] in guard[MEMORIES]
+    )
     return core.Config(
         {name: str(value) for name, value in given.items() if name not in foreign},
         line_bytes=platform["line"],
         cycle_ticks=platform["cycle_ticks"],
         engine_ratio=guard["engine_ratio"],
-        channels=sum(each["channels"] for each in off_chip(platform)),
+        channels=channels,
         metadata_base=end_of_memory(platform),
         protected_ranges=guard["protected_ranges"],
     )

@@ -14,7 +14,7 @@ BATCHED, EVENTS = "batched", "events"
 #: With any other value of one of these, the order of accesses may depend on time.
 _BATCHED_AT_DEFAULT = (
     *("cpu", "cores", "mshrs", "guard.queue"),
-    *("loop", "fast_forward", "sample", "l2.prefetcher"),
+    *("loop", "fast_forward", "sample", "l2.prefetcher", "network.latency"),
 )
 
 

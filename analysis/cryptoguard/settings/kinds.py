@@ -40,7 +40,7 @@ def listed(words: Iterable[str]) -> str:
 
 def one_of(words: Iterable[str], default: str | None, help: str, **more: Any) -> Key:
     choices = tuple(words)
-    return Key(choice(*choices), default, help=help, takes=listed(choices), **more)
+    return Key(choice(*choices), default, help=help, **{"takes": listed(choices), **more})
 
 
 def flag(default: bool | None, help: str, if_unset: str = "") -> Key:

@@ -1,7 +1,8 @@
 """The description of a machine, which both built-in hosts and gem5 are built from.
 
 It is plain values: every setting but the guard's, and what follows from them. `memories` lists
-what chip.py describes, in the order of addresses. A platform that is no chip has just one.
+what chip.py describes, in the order of addresses. A platform that is no chip has just one, or
+the tiers of tiers.py.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cryptoguard.settings import chip, hosts
+from cryptoguard.settings import chip, hosts, tiers
 from cryptoguard.settings.definitions import DRAMS, OUTER_CACHES, SERIAL_MEMORIES
 from cryptoguard.settings.keys import part_of
 from cryptoguard.support import values
@@ -83,7 +84,7 @@ def describe(s: Mapping[str, Any]) -> dict[str, Any]:
     """From whole settings. Raises InputError."""
     _check(s)
     own = (key for key in s if not key.startswith(("guard.", "power.")) and not part_of(key))
-    platform = {key: s[key] for key in own if key != "platform"}
+    platform = {key: s[key] for key in own if key not in ("platform", "far.scheme")}
     if described := chip.chip_of(s):
         hosts.check_batched(s, "a chip with its own memories")
         if s["layout"] or s["frames"] == "random":
@@ -94,7 +95,10 @@ def describe(s: Mapping[str, Any]) -> dict[str, Any]:
         platform["measure"] = 0 if described["measure_cycles"] else s["measure"]
     platform["dma"] = chip.streams(s)
     platform["memories"] = described.pop("memories") if described else [_one_memory(s)]
+    if s["far.share"]:
+        platform["memories"] = tiers.split(s, platform["memories"][0])
     platform["cycle_ticks"] = values.period_ps(s["clock"])
+    platform["network_cycles"] = tiers.ticks_of(s, "network.latency") // platform["cycle_ticks"]
     # In the proportions of gem5's O3, whose window is 192.
     platform["issue_queue"] = s["cpu.window"] // 3
     platform["load_queue"] = platform["store_queue"] = s["cpu.window"] // 6

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
-from cryptoguard.settings import chip, declared, guard, hosts, machine, ranges
+from cryptoguard.settings import chip, declared, guard, hosts, machine, ranges, tiers
 from cryptoguard.settings.definitions import KEYS, SERIAL_MEMORIES, presets
 from cryptoguard.settings.engines import Engine
 from cryptoguard.settings.keys import parse_settings
@@ -34,7 +34,7 @@ class Point:
     cores_are_given: bool = field(default=False, compare=False)
     #: The settings that were given, and that the scheme has no use for.
     ignored: tuple[str, ...] = field(default=(), compare=False)
-    #: The same machine under each further guard, where a chip's memories have their own.
+    #: The same machine under each further guard, where memories have their own.
     others: tuple[Point, ...] = ()
 
     def __getitem__(self, key: str) -> Any:
@@ -46,9 +46,11 @@ class Point:
 
     def check_one_guard(self, what: str) -> None:
         if self.others:
+            advice = "set far.share to 0 or 100"
+            if "chip" in self.platform:
+                advice = "choose the memories of one with guard.ranges"
             raise InputError(
-                f"{what} is of one guard, and this chip's memories have {1 + len(self.others)}; "
-                "choose the memories of one with guard.ranges"
+                f"{what} is of one guard, and these memories have {1 + len(self.others)}; {advice}"
             )
 
     @property
@@ -72,6 +74,8 @@ def _with_presets(given: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     given = over(platform_settings(platform), dict(given))
     # Results hold every setting, so a file's name is enough to tell it by.
     given["platform"] = PureWindowsPath(platform).name
+    if given.get("far.share"):
+        given.setdefault("frames", "random")
     name = given.get("guard.scheme", s["guard.scheme"])
     preset = parse_settings(presets()["scheme"].get(name, {}))
     return {**s, **preset, **given, "guard.scheme": name}, preset.get("guard.scheme", name)
@@ -87,7 +91,7 @@ def _under_one_guard(
     s = _with_memories(s)
 
     platform = machine.describe(s)
-    spans = ranges.protected_spans(s) or [(0, s["memory.size"])]
+    spans = ranges.protected_spans(s) or list(map(chip.span_of, platform["memories"]))
     spans = ranges.spans_in(spans, list(memories)) if memories else spans
     parameters = guard.parameters(s, scheme, engine, platform, spans)
     try:
@@ -124,12 +128,17 @@ def _under_several(given: Mapping[str, Any], s: Mapping[str, Any]) -> Point:
             replace(point, guard={**point.guard, guard.MEMORIES: [m["name"] for m in memories]})
         )
         names |= {f"memories.{m['name']}.engine": point.engine.name for m in memories if engine}
-    *others, main = points
+    main = _together(points)
     parameters = {key: value for key, value in main.guard.items() if key != guard.MEMORIES}
+    return replace(main, settings={**main.settings, **names}, guard=parameters)
+
+
+def _together(points: Sequence[Point]) -> Point:
+    """The last, with the guards of the others."""
+    *others, main = points
     return replace(
         main,
-        settings={**main.settings, **names},
-        guard=parameters | ({guard.OTHERS: [each.guard for each in others]} if others else {}),
+        guard={**main.guard, **({guard.OTHERS: [each.guard for each in others]} if others else {})},
         storage={
             name: (max if name == "tree_levels" else sum)(each.storage[name] for each in points)
             for name in main.storage
@@ -137,6 +146,20 @@ def _under_several(given: Mapping[str, Any], s: Mapping[str, Any]) -> Point:
         ignored=tuple(key for key in main.ignored if all(key in each.ignored for each in others)),
         others=tuple(others),
     )
+
+
+def _in_tiers(given: Mapping[str, Any], near: Point) -> Point:
+    """Each tier has a guard of its own, and a row has the settings of the near one."""
+    points = []
+    for memory in reversed(near.platform["memories"]):
+        is_far = memory["name"] == tiers.FAR
+        own = {**given, "guard.scheme": (is_far and near["far.scheme"]) or near["guard.scheme"]}
+        point = _under_one_guard(own, *_with_presets(own), [memory])
+        parameters = {**point.guard, guard.MEMORIES: [memory["name"]]}
+        parameters |= tiers.behind_a_link(parameters, memory) if is_far else {}
+        points.append(replace(point, guard=parameters))
+    whole = _together(points)
+    return replace(whole, settings={**whole.settings, "guard.scheme": near["guard.scheme"]})
 
 
 def resolve(settings: Mapping[str, Any] | None = None) -> Point:
@@ -151,4 +174,5 @@ def resolve(settings: Mapping[str, Any] | None = None) -> Point:
     chip.refuse_unused(s)
     if any("scheme" in each or "engine" in each for each in chip.parts(s, "memories")):
         return _under_several(given, _with_memories(s))
-    return _under_one_guard(given, s, scheme)
+    point = _under_one_guard(given, s, scheme)
+    return _in_tiers(given, point) if s["far.share"] else point

@@ -61,7 +61,7 @@ class Bench:
 
     def measure(self, workloads: Sequence[Workload], points: Sequence[Point]) -> pd.DataFrame:
         """A row for each workload at each point. One that fails ends the study."""
-        results, _ = measure_points(
+        results, *_ = measure_points(
             self.planner, self.executor, workloads, points, self.directory, self.name
         )
         for row in results[results["status"] != "ok"].itertuples():

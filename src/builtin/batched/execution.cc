@@ -1,8 +1,8 @@
 #include "builtin/batched/execution.hh"
 
 #include "builtin/batched/hierarchy.hh"
-#include "builtin/batched/profile.hh"
 #include "builtin/common/metronome.hh"
+#include "builtin/common/profiler.hh"
 #include "builtin/riscv/execute.hh"
 #include "builtin/trace/dataflow.hh"
 
@@ -30,9 +30,12 @@ class Execution final : private Counted, private Timekeeper
         cpu.space.onGrowth = [this](uint64_t pages) { caches.shed(pages); };
         if (shared.recorder)
             dataflow.emplace(*shared.recorder);
-        if (guest.profiled)
-            cpu.space.mappings =
-                &profiler.emplace(guest.imageEnd()).kept.frames;
+        if (!guest.profiled)
+            return;
+        profiler.emplace(guest.imageEnd());
+        cpu.space.onMapping = [this](uint64_t page, uint64_t frame) {
+            profiler->kept.frames.emplace(page, frame);
+        };
     }
 
     std::vector<Measurement> run()

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "builtin/common/guard_hosting.hh"
-#include "mem/crypto_guard/core/registry.hh"
 
 namespace cryptoguard::builtin
 {
@@ -19,7 +18,6 @@ GuardRun::GuardRun(const std::vector<Machine> &machines,
     guard = std::make_unique<Guard>(config, *offChip);
     guard->leaveAccountingToHost();
     watchesClock = !config.attack.empty();
-    watchesLoad = !schemeType(config.scheme).ignoresTiming.value_or(true);
 }
 
 template <typename Action>
@@ -58,13 +56,7 @@ GuardRun::open(uint64_t cycle)
         arrival = timer.period * (timer.now() + cycle - lastCycle);
     }
     // What is still in flight differs between timers, so no wait is left out.
-    uint64_t oldest = 1;
-    const uint64_t serial = access.plan.serial() + 1;
-    if (watchesLoad && !timers.empty())
-        oldest = timers.front()
-                     .oldestAt(stream, cycle - lastCycle)
-                     .value_or(serial);
-    access.reset(arrival, serial, oldest);
+    access.reset(arrival, access.plan.serial() + 1, 1);
 }
 
 /** A shape has no addresses, so all its transfers must be on one channel. */
@@ -85,7 +77,7 @@ GuardRun::hand(uint64_t cycle)
 {
     const int64_t gap = cycle - std::exchange(lastCycle, cycle);
     const unsigned channel = spec.memoryOf(access.extent.address);
-    if (!watchesLoad && !(spec.memories.size() > 1 && leaves(channel)) &&
+    if (!(spec.memories.size() > 1 && leaves(channel)) &&
         stream.add(access, gap, channel))
         return;
     flush();

@@ -71,8 +71,6 @@ class GuardRun
     std::unique_ptr<Guard> guard;
     /** Whether the guard must know when each access arrives. */
     bool watchesClock;
-    /** Whether the scheme may act on what is in flight. It has one timer. */
-    bool watchesLoad;
 
     Access access;
     PlanStream stream;

@@ -13,7 +13,18 @@ LiveRun::Port::Port(LiveRun &run, const GuardSpec &given)
                             1 + run.machine.number)),
       guard(given.config, *offChip),
       scheduler(guard.config, guard.counters, *this)
-{}
+{
+    guard.watchOver(*this);
+    if (guard.watch)
+        guard.watch->start({});
+}
+
+void
+LiveRun::Port::step(Ticks now)
+{
+    if (!scheduler.step(now) && guard.endEpoch(scheduler.open(now)))
+        scheduler.submit();
+}
 
 void
 LiveRun::Port::respond(Transaction &t, Ticks now)
@@ -111,8 +122,8 @@ LiveRun::step(Ticks limit)
     Port *port = nullptr;
     Stream *stream = nullptr;
     for (const auto &each : ports) {
-        if (each->scheduler.next() < first)
-            first = (port = each.get())->scheduler.next();
+        if (each->next() < first)
+            first = (port = each.get())->next();
     }
     for (Stream &each : streams) {
         if (nextOf(each) < first)
@@ -123,7 +134,7 @@ LiveRun::step(Ticks limit)
     if (stream)
         move(*stream, first);
     else
-        port->scheduler.step(first);
+        port->step(first);
     return true;
 }
 
@@ -148,8 +159,9 @@ LiveRun::request(uint64_t cycle, Extent extent, bool instruction, bool compare)
             return;
         }
         alignas(64) uint8_t plain[MaxGroup.count];
-        port->guard.read(extent, plain, &port->scheduler.open(now),
-                         instruction);
+        Access &access = port->scheduler.open(now);
+        access.core = 0;
+        port->guard.read(extent, plain, &access, instruction);
         unanswered++;
         port->scheduler.submit();
         if (compare && !guest.holds(extent, plain))

@@ -13,8 +13,8 @@ namespace cryptoguard::builtin
 {
 
 /**
- * One machine whose accesses meet in an order that depends on time: it has DMA
- * streams, or several guards. Its calls are those of a GuardRun.
+ * One machine whose plans depend on time: it has DMA streams, several guards,
+ * or a scheme that watches its conditions. Its calls are those of a GuardRun.
  */
 class LiveRun
 {
@@ -53,6 +53,11 @@ class LiveRun
     {
         Port(LiveRun &run, const GuardSpec &given);
         void respond(Transaction &t, Ticks now) override;
+        Ticks next() const
+        {
+            return std::min(scheduler.next(), guard.nextEpoch());
+        }
+        void step(Ticks now);
 
         LiveRun &run;
         const std::unique_ptr<HostMemory> offChip;

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "mem/crypto_guard/core/registry.hh"
+
 namespace cryptoguard::builtin
 {
 
@@ -14,17 +16,19 @@ Memories::Memories(const std::vector<Machine> &machines, const Shared &shared)
                                                   shared.mostEpisodes));
     };
     for (const Machine &machine : machines) {
-        if (machine.spec.guards.size() > 1 || !machine.spec.dma.empty()) {
+        const std::vector<GuardSpec> &guards = machine.spec.guards;
+        if (guards.size() > 1 || !machine.spec.dma.empty() ||
+            (!guards.empty() &&
+             schemeType(guards[0].config.scheme).watchesTiming())) {
             liveRuns.push_back(
                 std::make_unique<LiveRun>(machine, shared.guest));
             continue;
         }
-        if (machine.spec.guards.empty()) {
+        if (guards.empty()) {
             baselines.emplace_back(machine);
             continue;
         }
-        const std::string bytes =
-            bytesIdentity(checked(machine.spec.guards.back().config));
+        const std::string bytes = bytesIdentity(checked(guards[0].config));
         if (bytes.empty())
             start({machine});
         else
@@ -54,7 +58,9 @@ Memories::functionalWrite(Extent extent)
 int64_t
 Memories::lag()
 {
-    return runs.back()->stalled() - baselines.front().stalled();
+    return (runs.empty() ? liveRuns.back()->stalled()
+                         : runs.back()->stalled()) -
+           baselines.front().stalled();
 }
 
 void

@@ -196,14 +196,6 @@ Timer::take(const PlanStream &stream, const Access &access, int64_t gap)
     submit(copy);
 }
 
-std::optional<uint64_t>
-Timer::oldestAt(const PlanStream &stream, int64_t gap)
-{
-    goLive(stream, stream.size());
-    stepTo(period * (clock + gap));
-    return scheduler.size() ? std::optional(scheduler.oldest()) : std::nullopt;
-}
-
 void
 Timer::await()
 {

@@ -26,9 +26,6 @@ class Timer final : private SerialHost
     void run(const PlanStream &stream);
     /** An access that the stream left out. The stream has no new events. */
     void take(const PlanStream &stream, const Access &access, int64_t gap);
-    /** The oldest plan in flight a gap after the stream's last event, if any.
-     */
-    std::optional<uint64_t> oldestAt(const PlanStream &stream, int64_t gap);
     /** After take(), wait for every answer that is due. */
     void await();
 

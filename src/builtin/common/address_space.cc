@@ -49,8 +49,8 @@ AddressSpace::allocate(uint64_t page, uint64_t count)
         const Address frame(
             (seed ? frames->takeAtRandom(*seed, page) : first + i) * PageSize);
         used.insert(pages[page] = frame);
-        if (mappings)
-            mappings->emplace(page, frame.value);
+        if (onMapping)
+            onMapping(page, frame.value);
     }
 }
 

@@ -120,8 +120,8 @@ class AddressSpace
     HostMemory &memory;
     /** Told how many pages there now are. */
     std::function<void(uint64_t)> onGrowth = [](uint64_t) {};
-    /** If set, it gains each page with its frame. */
-    std::set<std::pair<uint64_t, uint64_t>> *mappings = nullptr;
+    /** If set, it is told of each page with its frame. */
+    std::function<void(uint64_t page, uint64_t frame)> onMapping;
 
   private:
     struct Region

@@ -37,6 +37,8 @@ struct FeedContext
     std::function<void(Extent)> written;
     /** Takes an instruction through them, or a mark past them. */
     std::function<void(const Instruction &)> warm;
+    /** As AddressSpace has it. */
+    std::function<void(uint64_t page, uint64_t frame)> onMapping{};
 };
 
 /** A marker that was awaited on that core opened no region. */
@@ -220,7 +222,11 @@ struct Work
     virtual Kind kind() const = 0;
     /** This outlives the feed. */
     virtual std::unique_ptr<Feed> makeFeed(FeedContext around) const = 0;
+    /** No symbol of its file lies above this address. */
+    virtual uint64_t imageEnd() const { return memory_bytes; }
 
+    /** Whether its measurements come with a profile. */
+    bool profiled = false;
     uint64_t memory_bytes = 0;
     RegionSpec region;
     /** Zero means no limit. */

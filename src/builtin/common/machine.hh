@@ -29,10 +29,13 @@ struct OuterShape
     CacheShape shape;
     /** Cycles to look a line up. */
     uint64_t latency;
+    /** Whether each core has one of its own. */
+    bool isPrivate = false;
 
     bool operator==(const OuterShape &o) const
     {
-        return shape == o.shape && latency == o.latency;
+        return shape == o.shape && latency == o.latency &&
+               isPrivate == o.isPrivate;
     }
 };
 
@@ -43,6 +46,13 @@ struct CpuSpec
     unsigned width = 8, window = 192;
     bool filters_aliases = true;
     unsigned mshrs = 1;
+};
+
+struct LinkSpec
+{
+    Ticks roundTrip;
+    /** Bytes a second, each way. */
+    uint64_t rate;
 };
 
 /** A memory behind the caches. */
@@ -58,6 +68,8 @@ struct MemorySpec
     bool stock = false;
     /** Which of the machine's guards it lies behind, if any. */
     std::optional<size_t> guard = {};
+    /** Only a DRAM with a guard of its own, or none, can lie behind one. */
+    std::optional<LinkSpec> link = {};
 };
 
 struct GuardSpec
@@ -104,6 +116,9 @@ struct MachineSpec
     bool settles = true;
     /** If the guest touches more pages, it is left to another execution. */
     uint64_t page_limit = ~uint64_t(0);
+    /** The round trip from the last cache to a memory's guard. */
+    uint64_t network_cycles = 0;
+    bool keeps_timeline = false;
 
     /** Put a guard before some memories, or before each that has none yet. */
     void protect(GuardSpec guard, const std::vector<std::string> &names = {})

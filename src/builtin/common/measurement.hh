@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <vector>
 
 #include "machine/statistics.hh"
 
@@ -12,7 +13,7 @@ namespace cryptoguard::builtin
 
 using Figures = std::map<std::string, double>;
 
-/** The cycles that a guard added, by virtual address. */
+/** Cycles by virtual address: those that a guard added, or all of a run. */
 struct Profile
 {
     /** Of the instruction that waited, and of what it waited for. */
@@ -31,6 +32,8 @@ struct Measurement
     int exit_status = 0;
     Figures figures;
     Profile profile = {};
+    /** If it was asked for: the shared figures of one slice after another. */
+    std::vector<Figures> timeline = {};
 };
 
 } // namespace cryptoguard::builtin

@@ -109,6 +109,37 @@ class OuterCache
     const bool feedsL1s;
 };
 
+/** The L2 and the L3, each once, or an L2 for each core. */
+template <typename Level>
+class OuterLevels
+{
+  public:
+    /** Calls make(shape, depth) for each cache that one more core brings. */
+    template <typename Make>
+    void addCore(const std::vector<OuterShape> &shapes, Make make)
+    {
+        levels = shapes.size();
+        for (size_t depth = 0; depth < levels; depth++) {
+            const bool is_new = shapes[depth].isPrivate || ofCore.empty();
+            path[depth] = is_new ? all.size() : path[depth];
+            if (is_new)
+                all.push_back(make(shapes[depth], depth));
+        }
+        ofCore.push_back(path);
+    }
+
+    size_t depth() const { return levels; }
+    Level &at(size_t depth, unsigned core) { return all[ofCore[core][depth]]; }
+
+    std::vector<Level> all;
+
+  private:
+    size_t levels = 0;
+    /** Places in `all`: those of the last core, and of each. */
+    std::array<size_t, 2> path{};
+    std::vector<std::array<size_t, 2>> ofCore;
+};
+
 } // namespace cryptoguard::builtin
 
 #endif // __BUILTIN_COMMON_OUTER_CACHE_HH__

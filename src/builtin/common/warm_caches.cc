@@ -3,15 +3,14 @@
 namespace cryptoguard::builtin
 {
 
-WarmCaches::WarmCaches(const MachineSpec &spec) : lineSize(spec.line_bytes)
-{
-    for (const OuterShape &each : spec.outer)
-        outer.emplace_back(each, lineSize, outer.size());
-}
+WarmCaches::WarmCaches(const MachineSpec &spec) : lineSize(spec.line_bytes) {}
 
 void
 WarmCaches::addCore(const MachineSpec &spec, bool has_caches)
 {
+    outer.addCore(spec.outer, [this](const OuterShape &shape, size_t depth) {
+        return OuterCache(shape, lineSize, depth);
+    });
     std::optional<L1s> &own = cores.emplace_back();
     if (!has_caches)
         return;
@@ -28,27 +27,30 @@ WarmCaches::access(unsigned core, uint64_t pc, Address line, Cpu::Need need)
     Cache &own = code ? cores[core]->code : cores[core]->data;
     if (!own.use(line, write).empty())
         return;
-    if (!outer.empty())
-        outer.front().expect(own.nextVictimOf(line).line());
-    const bool hit = prefetcher && outer.front().holds(line);
-    const uint64_t state = read(0, line, need) | (write ? Tag::Dirty : 0);
-    if (prefetcher && outer.front().isNews(line, need, hit)) {
+    OuterCache *const l2 = outer.depth() ? &outer.at(0, core) : nullptr;
+    if (l2)
+        l2->expect(own.nextVictimOf(line).line());
+    const bool trains = l2 && prefetcher, hit = trains && l2->holds(line);
+    const uint64_t state =
+        read(0, core, line, need) | (write ? Tag::Dirty : 0);
+    if (trains && l2->isNews(line, need, hit)) {
         prefetcher->observe(core, pc, line);
-        prefetch();
+        prefetch(core);
     }
     const Cache::Outcome outcome = own.place(line, code ? 0 : state);
     if (!outcome.hit)
-        evict(0, outcome.old);
+        evict(0, core, outcome.old);
 }
 
 void
-WarmCaches::prefetch()
+WarmCaches::prefetch(unsigned core)
 {
+    OuterCache &l2 = outer.at(0, core);
     for (const Address line : prefetcher->wanted) {
-        if (outer.front().holds(line))
+        if (l2.holds(line))
             continue;
-        read(0, line, Cpu::Need::Read);
-        outer.front().markPrefetched(line);
+        read(0, core, line, Cpu::Need::Read, true);
+        l2.markPrefetched(line);
     }
     prefetcher->wanted.clear();
 }
@@ -65,32 +67,35 @@ WarmCaches::take(unsigned core, const Instruction &in)
     if (cores[core])
         access(core, in.pc, line, Cpu::needOf(in.kind));
     else if (!(in.flags & I::Hits))
-        read(outer.size(), line, Cpu::needOf(in.kind));
+        read(outer.depth(), core, line, Cpu::needOf(in.kind));
     if (in.flags & I::Evicts)
-        evict(outer.size(),
+        evict(outer.depth(), core,
               {Address(in.pc).alignedDown(lineSize).value | Tag::Dirty});
 }
 
 uint64_t
-WarmCaches::read(size_t depth, Address line, Cpu::Need need)
+WarmCaches::read(size_t depth, unsigned core, Address line, Cpu::Need need,
+                 bool prefetches)
 {
-    if (depth == outer.size()) {
+    if (depth == outer.depth()) {
         traffic.push_back({{line, lineSize}, false, need == Cpu::Need::Code});
+        if (!prefetches)
+            traffic.back().core = core;
         return 0;
     }
-    OuterCache &cache = outer[depth];
+    OuterCache &cache = outer.at(depth, core);
     if (const std::optional<uint64_t> hit = cache.serve(line, need))
         return *hit;
-    const uint64_t state = read(depth + 1, line, need);
-    evict(depth + 1, cache.install(line));
+    const uint64_t state = read(depth + 1, core, line, need, prefetches);
+    evict(depth + 1, core, cache.install(line));
     return cache.passUp(line, state, need);
 }
 
 void
-WarmCaches::evict(size_t depth, Tag tag)
+WarmCaches::evict(size_t depth, unsigned core, Tag tag)
 {
-    for (; depth < outer.size() && !tag.empty(); depth++)
-        tag = outer[depth].take(tag).tag;
+    for (; depth < outer.depth() && !tag.empty(); depth++)
+        tag = outer.at(depth, core).take(tag).tag;
     if (tag.dirty())
         traffic.push_back({{tag.line(), lineSize}, true, false});
 }

@@ -22,6 +22,8 @@ class WarmCaches
     {
         Extent extent;
         bool write, instruction;
+        /** The core that waits for it, if one does. */
+        std::optional<uint8_t> core{};
     };
 
     struct L1s
@@ -38,8 +40,7 @@ class WarmCaches
     void take(unsigned core, const Instruction &in);
 
     std::vector<std::optional<L1s>> cores;
-    /** The L2 first. */
-    std::vector<OuterCache> outer;
+    OuterLevels<OuterCache> outer;
     /** If the owner gives it one, each line that it wants comes at once. */
     std::optional<StridePrefetcher> prefetcher;
     /** It grows until the owner clears it. */
@@ -47,9 +48,10 @@ class WarmCaches
 
   private:
     /** Returns the state in which the line comes. */
-    uint64_t read(size_t depth, Address line, Cpu::Need need);
-    void evict(size_t depth, Tag tag);
-    void prefetch();
+    uint64_t read(size_t depth, unsigned core, Address line, Cpu::Need need,
+                  bool prefetches = false);
+    void evict(size_t depth, unsigned core, Tag tag);
+    void prefetch(unsigned core);
 
     const Bytes lineSize;
 };

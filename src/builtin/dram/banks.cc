@@ -1,5 +1,7 @@
 #include "builtin/dram/banks.hh"
 
+#include <utility>
+
 namespace cryptoguard::builtin
 {
 
@@ -19,6 +21,28 @@ Banks::Banks(const DramPart &part)
       bus_free(lead), refresh_due(part.tREFI - part.tRP)
 {}
 
+inline void
+Banks::countActive(Rank &rank, Ticks until)
+{
+    delay(until, rank.counted);
+    use.active += until - std::exchange(rank.counted, until);
+}
+
+void
+Banks::takeUse(DramUse &sum, Ticks now)
+{
+    // A refresh closes every row, even if none has caught up with it yet.
+    for (unsigned rank = 0; rank < part.ranks; rank++) {
+        if (open_banks & banksOf(rank))
+            countActive(ranks[rank], std::min(now, refresh_due));
+    }
+    const DramUse own = std::exchange(use, {});
+    sum.bursts[0] += own.bursts[0];
+    sum.bursts[1] += own.bursts[1];
+    sum.activations += own.activations;
+    sum.active += own.active;
+}
+
 void
 Banks::close(unsigned index, Ticks now)
 {
@@ -27,6 +51,10 @@ Banks::close(unsigned index, Ticks now)
     open_banks &= ~(1u << index);
     bank.precharge = prechargeAt(index, now);
     delay(bank.activate, bank.precharge + part.tRP);
+    Rank &rank = ranks[rankOf(index)];
+    delay(rank.closed, bank.precharge);
+    if (!(open_banks & banksOf(rankOf(index))))
+        countActive(rank, rank.closed);
 }
 
 void
@@ -40,6 +68,9 @@ Banks::open(unsigned index, uint64_t row, Ticks now)
         rank.precharge = bank.precharge + part.tPPD;
     }
     const Ticks at = activateAt(index, now);
+    if (!(open_banks & banksOf(rankOf(index))))
+        delay(rank.counted, at);
+    use.activations++;
     bank.row = row;
     open_banks |= 1u << index;
     bank.accesses = 0;
@@ -61,6 +92,7 @@ Banks::access(unsigned index, uint64_t row, bool write, Ticks now)
     if (bank.row != row)
         open(index, row, now);
     bank.accesses++;
+    use.bursts[write]++;
 
     // A burst either fills the hole in the one before exactly, or follows it.
     Ticks at = std::max({now, bus_free, columnAt(index, write)});
@@ -119,7 +151,7 @@ Banks::refreshing(Ticks now)
     uint32_t mask = 0;
     for (unsigned rank = 0; rank < part.ranks; rank++) {
         if (now < ranks[rank].refreshed)
-            mask |= ((uint64_t(1) << part.banks) - 1) << rank * part.banks;
+            mask |= banksOf(rank);
     }
     return mask;
 }

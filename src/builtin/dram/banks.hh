@@ -53,6 +53,9 @@ class Banks
     /** When the first of the ranks that are refreshing is done. */
     Ticks refreshEnd(Ticks now) const;
 
+    /** Add what it has done since this was last called. */
+    void takeUse(DramUse &sum, Ticks now);
+
   private:
     static constexpr uint64_t Closed = ~uint64_t(0);
 
@@ -70,6 +73,10 @@ class Banks
     struct Rank : Limits
     {
         Ticks precharge, last_burst, refreshed;
+        /** Its active time is counted up to here. */
+        Ticks counted;
+        /** The latest precharge so far. */
+        Ticks closed;
         /** A ring of the last four activations, each plus tFAW. */
         Ticks window[4];
         unsigned oldest = 0;
@@ -89,6 +96,11 @@ class Banks
         return std::max(
             {now, banks[bank].precharge, ranks[rankOf(bank)].precharge});
     }
+    uint32_t banksOf(unsigned rank) const
+    {
+        return ((uint64_t(1) << part.banks) - 1) << rank * part.banks;
+    }
+    void countActive(Rank &rank, Ticks until);
     void open(unsigned bank, uint64_t row, Ticks now);
     void refresh(unsigned rank, Ticks due);
 
@@ -97,6 +109,7 @@ class Banks
     Ticks bus_free, refresh_due;
     unsigned last_rank = 0;
     uint32_t open_banks = 0;
+    DramUse use;
     Rank ranks[DramPart::MaxRanks];
     Bank banks[DramPart::MaxBanks];
 };

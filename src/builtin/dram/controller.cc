@@ -3,8 +3,13 @@
 namespace cryptoguard::builtin
 {
 
-DramController::DramController(const DramPart &part, unsigned bus_bits)
-    : part(part), row_shift(log2Of(part.row.count) + bus_bits), banks(part)
+DramController::DramController(const DramPart &part, Bytes stripe,
+                               unsigned bus_bits)
+    : part(part),
+      bank_shift(log2Of((part.spreads_stripes ? stripe : part.row).count) +
+                 bus_bits),
+      row_shift(log2Of(part.row.count * part.ranks * part.banks) + bus_bits),
+      banks(part)
 {}
 
 bool

@@ -23,8 +23,11 @@ class DramController
         Ticks end = Never;
     };
 
-    /** @param bus_bits How many bits of an address chose this bus. */
-    DramController(const DramPart &part, unsigned bus_bits);
+    /**
+     * @param stripe The bytes that it has in a row, between those of others.
+     * @param bus_bits How many bits of an address chose this bus.
+     */
+    DramController(const DramPart &part, Bytes stripe, unsigned bus_bits);
 
     bool hasRoom(unsigned bursts, bool write, Ticks now);
     /** When a read next leaves its queue, if that is known. */
@@ -41,6 +44,7 @@ class DramController
     Ticks next() const { return due; }
     /** Starts at most one burst, at next(). */
     Read serve();
+    void takeUse(DramUse &sum, Ticks now) { banks.takeUse(sum, now); }
     /** As Dram::settle(). */
     Ticks settle(Ticks now)
     {
@@ -68,11 +72,11 @@ class DramController
         unsigned size = 0;
     };
 
-    /** A row's number is unique on its bus, and ends in its bank's. */
+    /** Within its bank. */
     uint64_t rowOf(Address a) const { return a.value >> row_shift; }
     unsigned bankOf(Address a) const
     {
-        return rowOf(a) & (part.ranks * part.banks - 1);
+        return a.value >> bank_shift & (part.ranks * part.banks - 1);
     }
     bool hasWork() const
     {
@@ -86,7 +90,7 @@ class DramController
     void turn();
 
     const DramPart part;
-    const unsigned row_shift;
+    const unsigned bank_shift, row_shift;
     Banks banks;
     Queue reads, writes;
     uint64_t arrivals = 0;

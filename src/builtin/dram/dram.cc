@@ -1,5 +1,7 @@
 #include "builtin/dram/dram.hh"
 
+#include <utility>
+
 #include "builtin/dram/controller.hh"
 #include "mem/crypto_guard/core/errors.hh"
 
@@ -23,9 +25,8 @@ struct Dram::Channel
 
 Dram::Dram(const std::string &name, unsigned count, Bytes line,
            Listener &listener, bool stock)
-    : listener(listener)
+    : listener(listener), part(dramPart(name, stock))
 {
-    const DramPart part = dramPart(name, stock);
     require(isPowerOfTwo(count),
             "the number of channels must be a power of two, and not " +
                 std::to_string(count));
@@ -36,9 +37,8 @@ Dram::Dram(const std::string &name, unsigned count, Bytes line,
             " bytes is not a power of two that fits a row and a queue of " +
             name);
     burst = part.burst;
-    betweenRefreshes = part.tREFI - part.tRP;
     // Pseudo-channels take turns every 64 bytes, whatever the line.
-    stripe = part.buses > 1 ? Bytes(64) : std::max(line, Bytes(64));
+    stripe = part.buses > 1 ? Bytes(64) : std::max(line, part.stripe);
     pseudo_bits = log2Of(part.buses);
     channels.resize(count);
     channel_due.assign(count, Never);
@@ -52,7 +52,8 @@ Dram::Dram(const std::string &name, unsigned count, Bytes line,
         DramPart own = part;
         own.turn_bursts += (buses.size() >> pseudo_bits) % lengths;
         own.turn_bursts -= (lengths - 1) / 2;
-        buses.emplace_back(own, log2Of(count * part.buses));
+        buses.emplace_back(own, count > 1 ? stripe : burst,
+                           log2Of(count * part.buses));
     }
 }
 
@@ -180,6 +181,32 @@ Dram::settle(Ticks now)
     for (DramController &bus : buses)
         settled = bus.settle(now);
     return settled;
+}
+
+double
+Dram::peakTimeOf(Extent extent) const
+{
+    return double(burstsIn(extent)) * part.peakTicks() / double(buses.size());
+}
+
+void
+Dram::takeFigures(Figures &figures, const std::string &name, Ticks now,
+                  Ticks cycle)
+{
+    DramUse use;
+    for (DramController &bus : buses)
+        bus.takeUse(use, now);
+    const Ticks elapsed = now - std::exchange(countedUntil, now);
+    const auto bursts = double(use.bursts[0] + use.bursts[1]);
+    for (const bool write : {false, true})
+        figures[stats::bytesOf(name, write)] =
+            double((burst * use.bursts[write]).count);
+    figures[stats::busyOf(name)] =
+        bursts * part.peakTicks() / double(buses.size() * cycle.count);
+    figures[stats::dramBursts] += bursts;
+    figures[stats::dramRowHits] += bursts - double(use.activations);
+    figures[stats::picojoulesOf(name)] =
+        part.picojoules(use, elapsed * buses.size());
 }
 
 void

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "mem/crypto_guard/core/units.hh"
+#include "builtin/common/measurement.hh"
+#include "builtin/dram/part.hh"
 
 namespace cryptoguard::builtin
 {
@@ -48,6 +49,7 @@ class Dram
     void submit(Extent extent, bool write, uint64_t token, Ticks now);
     /** Whether a transfer is waiting outside a controller. */
     bool isBlocked() const { return waiting; }
+    size_t waitingOutside() const { return waiting; }
 
     /** When step() next has something to do, or Never. */
     Ticks next() const { return due; }
@@ -62,7 +64,13 @@ class Dram
     Ticks settle(Ticks now);
 
     unsigned channelOf(Address address) const;
-    Ticks refreshPeriod() const { return betweenRefreshes; }
+    Ticks refreshPeriod() const { return part.tREFI - part.tRP; }
+    /** As Host::peakTimeOf(). */
+    double peakTimeOf(Extent extent) const;
+
+    /** Add those of the time since this was last called, under that name. */
+    void takeFigures(Figures &figures, const std::string &name, Ticks now,
+                     Ticks cycle);
 
   private:
     struct Piece;
@@ -83,8 +91,9 @@ class Dram
     void stepChannel(unsigned channel, Ticks now);
 
     Listener &listener;
+    const DramPart part;
     Bytes burst, stripe;
-    Ticks betweenRefreshes;
+    Ticks countedUntil;
     /** A channel has one bus, or one for each pseudo-channel. */
     unsigned pseudo_bits;
     std::vector<DramController> buses;

@@ -6,7 +6,7 @@ namespace cryptoguard::builtin
 {
 
 // Every figure is that of the class named, in src/mem/DRAMInterface.py of gem5
-// v25.1, so that both hosts simulate the same memory. Only ddr5() departs.
+// v25.1, so that both hosts simulate the same memory. Only DDR5 departs.
 namespace
 {
 
@@ -31,6 +31,7 @@ ddr3()
     set(5, p.tBURST, p.tBURST_MIN, p.tBURST_MAX, p.tCCD_L);
     set(2.5, p.tRTW, p.tCS), set(7.5, p.tWTR, p.tWTR_L);
     set(260, p.tRFC), set(7800, p.tREFI);
+    p.devices = 8, p.supplies = {{1.5, 55, 32, 38, 157, 125, 235}};
     return p;
 }
 
@@ -48,6 +49,8 @@ ddr4()
     set(3.332, p.tBURST, p.tBURST_MIN, p.tBURST_MAX), set(5, p.tCCD_L);
     set(1.666, p.tRTW, p.tCS), set(5, p.tWTR, p.tWTR_L);
     set(350, p.tRFC), set(7800, p.tREFI);
+    p.devices = 8;
+    p.supplies = {{1.2, 48, 34, 43, 135, 123, 250}, {2.5, 3, 0, 3, 0, 0, 0}};
     return p;
 }
 
@@ -66,6 +69,7 @@ stockDdr5()
     set(1.716, p.tRTW), set(1, p.tCS);
     set(16.251, p.tWTR), set(23.751, p.tWTR_L);
     set(295, p.tRFC), set(3900, p.tREFI);
+    p.devices = 4, p.supplies = {{1.1, 122, 92, 142, 530, 479, 277}};
     return p;
 }
 
@@ -80,6 +84,22 @@ ddr5()
     DramPart p = stockDdr5();
     p.row = Bytes(4096);
     set(2.5, p.tWTR), set(10, p.tWTR_L);
+    return p;
+}
+
+/**
+ * The same at 4,800 MT/s and 40-39-39, under a server's controller. That is
+ * ours, and docs/servers.md says what it was fitted to.
+ */
+DramPart
+serverDdr5()
+{
+    DramPart p = ddr5();
+    set(16.64, p.tCL), set(15.808, p.tCWL), set(16, p.tRCD, p.tRCD_WR, p.tRP);
+    set(3.328, p.tRRD, p.tBURST_MAX), set(13.312, p.tFAW);
+    p.closes_rows = false;
+    p.stripe = Bytes(256), p.spreads_stripes = true;
+    set(3.87, p.tBURST, p.tBURST_MIN);
     return p;
 }
 
@@ -121,6 +141,32 @@ hbm2()
 
 } // namespace
 
+/**
+ * By Micron's TN-41-01, as DRAMPower does in gem5: each command draws more
+ * than the standby current for its length. A rank is active while it is
+ * refreshed.
+ */
+double
+DramPart::picojoules(const DramUse &use, Ticks elapsed) const
+{
+    const auto ns = [](Ticks time) { return double(time.count) / 1000; };
+    const double all = ns(elapsed) * ranks, refreshes = all / ns(tREFI - tRP);
+    const double active = ns(use.active) + refreshes * ns(tRFC - tRP);
+    const double burst_ns = peakTicks() / 1000;
+    double sum = 0;
+    for (const Supply &s : supplies) {
+        const double row =
+            ns(tRAS) * (s.idd0 - s.idd3n) + ns(tRP) * (s.idd0 - s.idd2n);
+        sum +=
+            s.volts * (all * s.idd2n + active * (s.idd3n - s.idd2n) +
+                       refreshes * ns(tRFC) * (s.idd5 - s.idd3n) +
+                       double(use.activations) * row +
+                       burst_ns * double(use.bursts[0]) * (s.idd4r - s.idd3n) +
+                       burst_ns * double(use.bursts[1]) * (s.idd4w - s.idd3n));
+    }
+    return sum * devices;
+}
+
 DramPart
 dramPart(const std::string &name, bool stock)
 {
@@ -128,6 +174,7 @@ dramPart(const std::string &name, bool stock)
         {"ddr3", ddr3},
         {"ddr4", ddr4},
         {"ddr5", stock ? stockDdr5 : ddr5},
+        {"ddr5-4800", serverDdr5},
         {"lpddr5", lpddr5},
         {"hbm2", hbm2}};
     std::string known;

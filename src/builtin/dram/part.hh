@@ -1,12 +1,31 @@
 #ifndef __BUILTIN_DRAM_PART_HH__
 #define __BUILTIN_DRAM_PART_HH__
 
+#include <algorithm>
+#include <array>
 #include <string>
+#include <vector>
 
 #include "mem/crypto_guard/core/units.hh"
 
 namespace cryptoguard::builtin
 {
+
+/** What the banks on some buses have done. */
+struct DramUse
+{
+    /** Those that read, and those that write. */
+    std::array<uint64_t, 2> bursts{};
+    uint64_t activations = 0;
+    /** The time for which each rank had a row open, summed. */
+    Ticks active;
+};
+
+/** One supply of a device. Its currents are in mA, under JEDEC's names. */
+struct Supply
+{
+    double volts, idd0, idd2n, idd3n, idd4r, idd4w, idd5;
+};
 
 /** A kind of DRAM with its controller's queues, for one data bus. */
 struct DramPart
@@ -26,6 +45,11 @@ struct DramPart
     unsigned turn_bursts = 16;
     /** Whether a row closes even when no other row of its bank is wanted. */
     bool closes_rows = false;
+    /** Channels take turns after so many bytes, or after a longer line. */
+    Bytes stripe{64};
+    /** Whether a channel's next stripe lies in its next bank, or in the same
+     * row. */
+    bool spreads_stripes = false;
 
     /** From a column command to its data, and from an activation to that. */
     Ticks tCL, tCWL, tRCD, tRCD_WR;
@@ -41,6 +65,18 @@ struct DramPart
     /** Turning the bus round, and changing rank. */
     Ticks tRTW, tWTR, tWTR_L, tCS;
     Ticks tRFC, tREFI;
+
+    /** Those of one rank. A part with no supplies has no known energy. */
+    unsigned devices = 1;
+    std::vector<Supply> supplies;
+
+    /** A burst at the bus's own rate. Those that interleave come in pairs. */
+    double peakTicks() const
+    {
+        return double(std::min(tBURST + tBURST_MIN, tBURST_MAX * 2).count) / 2;
+    }
+    /** @param elapsed The time of that use, summed over the buses. */
+    double picojoules(const DramUse &use, Ticks elapsed) const;
 };
 
 /** @throws ConfigError */

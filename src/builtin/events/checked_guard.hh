@@ -27,6 +27,9 @@ class CheckedGuard
                      ? guard.protection().ageing()
                      : Ageing::WithBytes)
     {
+        // The load that it sees is made of all accesses.
+        if (schemeType(guard.config.scheme).watchesTiming())
+            ageing = std::max(ageing, Ageing::LoadsAndStores);
         if (ageing != Ageing::WithBytes)
             offChip.keepDataBriefly();
     }
@@ -44,6 +47,7 @@ class CheckedGuard
         if (ageing != Ageing::WithBytes &&
             (!asked.write || asked.extent.size != unit()))
             sealAround(asked.extent.address);
+        access.core = asked.core;
         move(asked, &access);
     }
 
@@ -55,6 +59,8 @@ class CheckedGuard
     /** One that is not. With no access, it passes no cache of the guard's. */
     void warm(const WarmCaches::Traffic &asked, Access *access)
     {
+        if (access)
+            access->core = asked.core;
         if (ageing == Ageing::WithBytes)
             move(asked, access);
         else
@@ -156,7 +162,7 @@ class CheckedGuard
     Guard guard;
 
   private:
-    const Ageing ageing;
+    Ageing ageing;
 };
 
 } // namespace cryptoguard::builtin

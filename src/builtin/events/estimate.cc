@@ -101,6 +101,8 @@ Estimate::on(unsigned core, Mark mark, uint64_t cycle, uint64_t position)
     measuring += own.measures() - was;
     if (of_region || any_was != bool(measuring))
         takeShared(any_was, cycle);
+    if (any_was && !measuring && machine.keepsTimeline)
+        endSlice();
 
     if (mark == Mark::Open) {
         own.opened = own.lastMark;
@@ -111,10 +113,12 @@ Estimate::on(unsigned core, Mark mark, uint64_t cycle, uint64_t position)
         own.open = {};
         sampled.begin(core);
         whole.begin(core);
+        slices.begin(core);
     } else {
         own.kept.add(std::exchange(own.open, {}));
         sampled.keep(core);
         whole.keep(core);
+        slices.keep(core);
     }
 }
 
@@ -131,6 +135,22 @@ Estimate::measure(unsigned core, Figures counts, Moment now)
         counts[stats::samples] =
             std::exchange(own.lastSample, window.number) != window.number;
     own.open.add(counts);
+    if (machine.keepsTimeline)
+        weighted.add(counts);
+}
+
+/** It stands for its window's part of the run, at the cores' mean speed. */
+void
+Estimate::endSlice()
+{
+    Figures shared = std::exchange(slice, {}).measurement().figures,
+            of_cores = std::exchange(weighted, {}).measurement().figures;
+    if (!shared[stats::sharedCycles])
+        return;
+    shared = scaled(shared, of_cores[stats::cycles] / double(cores.size()) /
+                                shared[stats::sharedCycles]);
+    shared[stats::sharedInstructions] = of_cores[stats::instructions];
+    slices.add(shared);
 }
 
 void
@@ -138,7 +158,7 @@ Estimate::takeShared(bool measured, uint64_t cycle)
 {
     MemorySystem &memory = machine.caches.memory;
     const uint64_t executed = execution.executed();
-    Figures stretch = memory.takeCounters();
+    Figures stretch = machine.caches.takeFigures(machine.now);
     stretch[stats::sharedCycles] = cycle - std::exchange(lastCycle, cycle);
     stretch[stats::sharedInstructions] =
         executed - std::exchange(lastExecuted, executed);
@@ -146,6 +166,8 @@ Estimate::takeShared(bool measured, uint64_t cycle)
     whole.add(stretch);
     if (!measured)
         return;
+    if (machine.keepsTimeline)
+        slice.add(stretch);
     stretch[overflowStepsOf(window.number % stats::Groups)] = steps;
     const std::vector<double> &weights = window.weights;
     sampled.add(scaled(std::move(stretch),
@@ -202,6 +224,8 @@ Estimate::result(const std::vector<Tally> &counted, bool mixed) const
         shared.add(sharedFigures(figures));
     Measurement result = execution.measurementOf(std::move(figures), shared);
     result.figures[stats::samples] = samples;
+    result.timeline = slices.kept();
+    machine.addProfile(result);
     return result;
 }
 

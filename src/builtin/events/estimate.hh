@@ -2,7 +2,7 @@
 #define __BUILTIN_EVENTS_ESTIMATE_HH__
 
 #include "builtin/events/execution.hh"
-#include "machine/regions/shared_regions.hh"
+#include "builtin/events/slices.hh"
 
 namespace cryptoguard::builtin
 {
@@ -61,6 +61,7 @@ class Estimate
 
     void measure(unsigned core, Figures counts, Moment now);
     void takeShared(bool measured, uint64_t cycle);
+    void endSlice();
     /** It adds to each core's figures the overflows that they lack. */
     Figures sharedFigures(std::vector<Figures> &figures) const;
     void chargeOverflows(std::vector<Figures> &figures, Figures &shared) const;
@@ -73,6 +74,9 @@ class Estimate
     /** What the cores share: weighted from the windows, and of all the run. */
     SharedRegions<Tally> sampled, whole;
     uint64_t lastCycle = 0, lastExecuted = 0;
+    Slices slices;
+    /** Since any core began to measure: the shared figures, and the cores'. */
+    Tally slice, weighted;
 };
 
 } // namespace cryptoguard::builtin

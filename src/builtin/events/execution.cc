@@ -19,7 +19,7 @@ SharedExecution::SharedExecution(const std::vector<const Work *> &work,
     }
     // A fast-forward does not prefetch in gem5. A window is too short to train
     // a prefetcher on a slow stream.
-    if (sampled && specs[0].prefetches && !caches.outer.empty())
+    if (sampled && specs[0].prefetches && caches.outer.depth())
         caches.prefetcher.emplace(work.size());
     for (size_t i = 0; i < specs.size(); i++) {
         try {
@@ -50,12 +50,20 @@ SharedExecution::addFeed(const Work &work, const MachineSpec &spec,
         else if (onMark)
             onMark(core, in);
     };
+    decltype(FeedContext::onMapping) on_mapping;
+    if (work.profiled && !core) {
+        on_mapping = [this](uint64_t page, uint64_t frame) {
+            forEachMachine([=](TimedMachine &machine, size_t) {
+                machine.tiles[0].profile->mapped(page, frame);
+            });
+        };
+    }
     const bool on_dram = work.kind() == Work::Kind::Code && spec.hasDram();
     feeds.push_back(work.makeFeed(
         {memory, frames, shapeOf(spec, work.kind()), !spec.cpu.out_of_order,
          has_others,
          !sampled && waitsAtRegion(spec.settles, has_others, on_dram), caches,
-         core, written, warm}));
+         core, written, warm, on_mapping}));
 }
 
 void
@@ -102,10 +110,11 @@ SharedExecution::prepare(Poller &poll, uint64_t until)
 void
 SharedExecution::flush()
 {
-    if (caches.traffic.empty())
-        return;
-    forEachMachine([this](TimedMachine &machine, size_t) {
-        machine.caches.memory.warm(caches.traffic, machine.now);
+    const uint64_t passed = takeUntimed();
+    forEachMachine([&](TimedMachine &machine, size_t) {
+        machine.caches.memory.warm(caches.traffic,
+                                   Ticks(machine.ticksPerInstruction * passed),
+                                   machine.now);
     });
     caches.traffic.clear();
 }

@@ -35,6 +35,12 @@ class SharedExecution
     }
     /** The instructions that all cores have got through. */
     uint64_t executed() const;
+    /** Those since this was last called, which flush() does. */
+    uint64_t takeUntimed()
+    {
+        const uint64_t all = executed();
+        return all - std::exchange(flushedAt, all);
+    }
 
     /**
      * Calls act(machine, its number) for each that is left. One that fails in
@@ -79,6 +85,7 @@ class SharedExecution
     void drop(size_t machine, const Failure &why);
 
     std::vector<bool> isServed;
+    uint64_t flushedAt = 0;
     std::shared_ptr<FramePool> frames;
 };
 

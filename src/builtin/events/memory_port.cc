@@ -17,20 +17,22 @@ constexpr uint64_t OverflowsTimed = 16;
 
 MemoryPort::MemoryPort(const MachineSpec &spec, const MemorySpec &first,
                        const HostMemory &guest, bool sampled, Answer answer)
-    : lineSize(spec.line_bytes), sampled(sampled), answer(std::move(answer))
+    : lineSize(spec.line_bytes), period(spec.cycle_ticks), sampled(sampled),
+      answer(std::move(answer))
 {
+    Dram::Listener &self = *this;
+    Dram::Listener &listener =
+        first.link ? link.emplace(*first.link, self) : self;
     for (const MemorySpec &each : spec.memories) {
         if (&each != &first && !(first.guard && each.guard == first.guard))
             continue;
-        targets.push_back({each.extent,
-                           SerialBus(Ticks(spec.cycle_ticks), each.bus),
+        targets.push_back({each.name, each.extent, SerialBus(period, each.bus),
                            nullptr, unsigned(inFlight.size())});
         inFlight.resize(inFlight.size() + each.channels);
         if (each.dram.empty())
             continue;
         drams.push_back(std::make_unique<Dram>(
-            each.dram, each.channels, lineSize,
-            static_cast<Dram::Listener &>(*this), each.stock));
+            each.dram, each.channels, lineSize, listener, each.stock));
         targets.back().dram = drams.back().get();
     }
     if (!first.guard)
@@ -41,6 +43,7 @@ MemoryPort::MemoryPort(const MachineSpec &spec, const MemorySpec &first,
         besideDataFrom = Address(given.config.metadata_base);
     Guard &own = guard.emplace(given, guest, sampled).guard;
     scheduler.emplace(own.config, own.counters, static_cast<Host &>(*this));
+    own.watchOver(*this);
     prompt = own.config.engine_mode == "none";
 }
 
@@ -83,7 +86,7 @@ MemoryPort::hasRoomFor(const Request &request) const
     if (!prompt)
         return inFlight[channelOf(request.line)] < guardQueue;
     const Dram *dram = targets[targetOf(request.line)].dram;
-    return !dram || !dram->isBlocked();
+    return !dram || !(link ? link->isBlocked(*dram) : dram->isBlocked());
 }
 
 unsigned
@@ -91,7 +94,7 @@ MemoryPort::channelOf(Address address) const
 {
     const Target &target = targets[targetOf(address)];
     return target.firstChannel +
-           (target.dram ? target.dram->channelOf(address) : 0);
+           (target.dram && !link ? target.dram->channelOf(address) : 0);
 }
 
 Ticks
@@ -99,6 +102,35 @@ MemoryPort::turn(Extent extent, bool write) const
 {
     const Target &target = targets[targetOf(extent.address)];
     return target.dram ? Ticks() : target.bus.duration(extent.size, write);
+}
+
+double
+MemoryPort::peakTimeOf(Extent extent, bool write) const
+{
+    const Dram *dram = targets[targetOf(extent.address)].dram;
+    return dram ? dram->peakTimeOf(extent) : Host::peakTimeOf(extent, write);
+}
+
+void
+MemoryPort::takeFigures(Figures &figures, Ticks now)
+{
+    for (Target &each : targets) {
+        if (each.dram)
+            each.dram->takeFigures(figures, each.name, now, period);
+        else
+            figures[stats::busyOf(each.name)] =
+                double(std::exchange(each.bus.busy, {}) / period);
+    }
+}
+
+inline void
+MemoryPort::submit(Dram &dram, Extent extent, bool write, uint64_t token,
+                   Ticks now)
+{
+    if (link)
+        link->submit(extent, write, token, now);
+    else
+        dram.submit(extent, write, token, now);
 }
 
 inline bool
@@ -127,6 +159,26 @@ MemoryPort::warm(const WarmCaches::Traffic &asked, Ticks &now)
 }
 
 void
+MemoryPort::pass(Ticks span, Ticks now)
+{
+    if (!guard || !guard->guard.watch)
+        return;
+    Watch &watch = *guard->guard.watch;
+    for (watch.pass(span); watch.hasPassedAnEpoch();)
+        guard->guard.endEpoch(scheduler->open(now));
+}
+
+void
+MemoryPort::endEpoch(Ticks now)
+{
+    Access &access = scheduler->open(now);
+    if (!guard->guard.endEpoch(access))
+        return;
+    inFlight[channelOf(access.extent.address)]++;
+    scheduler->submit();
+}
+
+void
 MemoryPort::timeAlone(const Access &overflow, Ticks &now)
 {
     overflows.timedSize += overflow.plan.steps().size();
@@ -146,16 +198,17 @@ MemoryPort::accept(const Request &request, Ticks now)
         const Extent extent = extentOf(request);
         Target &only = targets.front();
         if (only.dram)
-            return only.dram->submit(extent, request.write, request.token,
-                                     now);
+            return submit(*only.dram, extent, request.write, request.token,
+                          now);
         return ends(request.token,
                     only.bus.reserve(now, extent.size, request.write));
     }
 
     Access &access = scheduler->open(now);
     access.acknowledged = request.write && request.token != Posted;
-    guard->take({extentOf(request), request.write, request.instruction},
-                access);
+    guard->take(
+        {extentOf(request), request.write, request.instruction, request.core},
+        access);
     countOverflow(access);
     if (request.token != Posted)
         tokens.emplace_back(access.plan.serial(), request.token);
@@ -171,7 +224,11 @@ MemoryPort::step()
     const Ticks now = next();
     if (!scheduler || !scheduler->step(now)) {
         auto is_due = [now](const auto &dram) { return dram->next() == now; };
-        (*std::find_if(drams.begin(), drams.end(), is_due))->step();
+        const auto due = std::find_if(drams.begin(), drams.end(), is_due);
+        if (due != drams.end())
+            (*due)->step();
+        else
+            link->step(*drams.front());
     }
     while (scheduler && scheduler->step(now)) {
     }
@@ -204,7 +261,7 @@ MemoryPort::issue(Transaction &t, StepId id, Ticks now)
     freeTransfers.pop_back();
     transfers[issuing] = {&t, id};
     issuedEnd = Never;
-    target.dram->submit(extent, write, issuing, now);
+    submit(*target.dram, extent, write, issuing, now);
     issuing = Posted;
     return issuedEnd;
 }

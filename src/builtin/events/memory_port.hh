@@ -4,7 +4,7 @@
 #include <deque>
 #include <functional>
 
-#include "builtin/dram/dram.hh"
+#include "builtin/dram/link.hh"
 #include "builtin/events/checked_guard.hh"
 #include "mem/crypto_guard/core/timing/scheduler.hh"
 
@@ -44,6 +44,8 @@ class MemoryPort final : private Host, private Dram::Listener
         /** What its answer is given with, or Posted. */
         uint64_t token;
         Part part{};
+        /** The core that waits for it, if one does. */
+        std::optional<uint8_t> core{};
     };
     /** Called as soon as the time of an answer is known. */
     using Answer = std::function<void(uint64_t token, Ticks when)>;
@@ -62,13 +64,17 @@ class MemoryPort final : private Host, private Dram::Listener
      * overflows, to learn their cost, and that moves its clock on.
      */
     void warm(const WarmCaches::Traffic &asked, Ticks &now);
+    /** So much time passes for its scheme, in which nothing is timed. */
+    void pass(Ticks span, Ticks now);
+    /** At the guard's nextEpoch(). */
+    void endEpoch(Ticks now);
 
     Ticks next() const
     {
         Ticks due = scheduler ? scheduler->next() : Never;
         for (const auto &dram : drams)
             due = std::min(due, dram->next());
-        return due;
+        return link ? std::min(due, link->next()) : due;
     }
     /** Do what is due at next(). */
     void step();
@@ -80,6 +86,9 @@ class MemoryPort final : private Host, private Dram::Listener
         return drams.empty() ? Ticks() : drams.front()->refreshPeriod();
     }
 
+    /** Add those of its memories, since this was last called. */
+    void takeFigures(Figures &figures, Ticks now);
+
     std::optional<CheckedGuard> guard;
     Overflows overflows;
 
@@ -87,6 +96,7 @@ class MemoryPort final : private Host, private Dram::Listener
     /** A memory. It has a DRAM, or else it uses its bus. */
     struct Target
     {
+        std::string name;
         Extent extent;
         SerialBus bus;
         Dram *dram;
@@ -116,6 +126,8 @@ class MemoryPort final : private Host, private Dram::Listener
     }
 
     void drain(Ticks now);
+    void submit(Dram &dram, Extent extent, bool write, uint64_t token,
+                Ticks now);
     bool hasRoomFor(const Request &request) const;
     void accept(const Request &request, Ticks now);
     /** Returns whether it is an overflow. */
@@ -131,14 +143,18 @@ class MemoryPort final : private Host, private Dram::Listener
     {
         return turn(extent, true);
     }
+    double peakTimeOf(Extent extent, bool write) const override;
     Ticks turn(Extent extent, bool write) const;
     void ends(uint64_t token, Ticks when) override;
 
     const Bytes lineSize;
+    const Ticks period;
     const bool sampled;
     const Answer answer;
     std::vector<Target> targets;
     std::vector<std::unique_ptr<Dram>> drams;
+    /** To a guard, it is one channel. */
+    std::optional<Link> link;
     unsigned guardQueue = 0;
     /** The count of overflows at which another is timed alone. */
     uint64_t nextTimed = 0;

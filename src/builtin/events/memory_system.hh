@@ -19,15 +19,18 @@ class MemorySystem
     /** The specification outlives this. The rest is as for a port. */
     MemorySystem(const MachineSpec &spec, const HostMemory &guest,
                  bool sampled, const MemoryPort::Answer &answer)
-        : spec(spec), transfers(spec)
+        : spec(spec), guards(spec.guards.size()), transfers(spec)
     {
-        std::vector<MemoryPort *> guarded(spec.guards.size());
         for (const MemorySpec &each : spec.memories) {
             MemoryPort *own = nullptr;
-            MemoryPort *&port = each.guard ? guarded.at(*each.guard) : own;
+            MemoryPort *&port = each.guard ? guards.at(*each.guard) : own;
             if (!port)
                 port = &ports.emplace_back(spec, each, guest, sampled, answer);
             routes.push_back(port);
+        }
+        for (MemoryPort &port : ports) {
+            if (port.guard && port.guard->guard.watch)
+                watches.push_back(&port);
         }
     }
 
@@ -39,13 +42,51 @@ class MemorySystem
         findNext();
     }
 
-    /** Once nothing is due. */
-    void warm(const std::vector<WarmCaches::Traffic> &traffic, Ticks &now)
+    /**
+     * Once nothing is due.
+     *
+     * @param span The time that the traffic is taken to be spread over.
+     */
+    void warm(const std::vector<WarmCaches::Traffic> &traffic, Ticks span,
+              Ticks &now)
     {
         if (!hears())
             return;
-        for (const WarmCaches::Traffic &each : traffic)
+        const Ticks gap(span.count / (traffic.size() + 1));
+        const bool passes = gap.count && !watches.empty();
+        for (const WarmCaches::Traffic &each : traffic) {
+            if (passes)
+                pass(gap, now);
             portOf(each.extent.address).warm(each, now);
+        }
+        if (passes)
+            pass(gap, now);
+    }
+
+    /** The schemes' clocks run only while the machine is timed. */
+    void startClocks(Ticks now)
+    {
+        for (MemoryPort *port : watches)
+            port->guard->guard.watch->start(now);
+        findNextEpoch();
+    }
+    void stopClocks()
+    {
+        for (MemoryPort *port : watches)
+            port->guard->guard.watch->stop();
+        findNextEpoch();
+    }
+
+    /** It is no part of next(), since epochs go on while all is idle. */
+    Ticks nextEpoch() const { return epochDue; }
+    void endEpoch()
+    {
+        for (MemoryPort *port : watches) {
+            if (port->guard->guard.nextEpoch() == epochDue)
+                port->endEpoch(epochDue);
+        }
+        findNextEpoch();
+        findNext();
     }
 
     /** A request for that line will soon be sent. */
@@ -98,16 +139,21 @@ class MemorySystem
     }
 
     /** What it and its guards have counted since this was last called. */
-    Figures takeCounters()
+    Figures takeFigures(Ticks now)
     {
+        Figures figures = transfers.take();
+        for (MemoryPort &port : ports)
+            port.takeFigures(figures, now);
         Tally all;
-        all.add(transfers.take());
-        for (MemoryPort &port : ports) {
-            if (!port.guard)
-                continue;
-            Counters &counters = port.guard->guard.counters;
+        all.add(figures);
+        for (size_t i = 0; i < guards.size(); i++) {
+            Counters &counters = guards[i]->guard->guard.counters;
             Figures own;
             addCounters(own, counters, counters, Ticks(spec.cycle_ticks));
+            if (guards.size() > 1) {
+                for (const char *name : stats::OfEachGuard)
+                    own[stats::ofGuard(i, name)] = own[name];
+            }
             all.add(own);
             counters.reset();
         }
@@ -156,6 +202,19 @@ class MemorySystem
         return *routes[spec.memoryOf(address)];
     }
 
+    void pass(Ticks span, Ticks now)
+    {
+        for (MemoryPort *port : watches)
+            port->pass(span, now);
+    }
+
+    void findNextEpoch()
+    {
+        epochDue = Never;
+        for (const MemoryPort *port : watches)
+            epochDue = std::min(epochDue, port->guard->guard.nextEpoch());
+    }
+
     void findNext()
     {
         due = Never;
@@ -169,10 +228,10 @@ class MemorySystem
 
     const MachineSpec &spec;
     std::list<MemoryPort> ports;
-    /** For each memory. */
-    std::vector<MemoryPort *> routes;
+    /** For each memory, for each guard, and for each that has a watch. */
+    std::vector<MemoryPort *> routes, guards, watches;
     Transfers transfers;
-    Ticks due = Never;
+    Ticks due = Never, epochDue = Never;
     MemoryPort *first = nullptr;
 };
 

@@ -118,8 +118,10 @@ class Sampler
     void announce(unsigned core, const Instruction &mark)
     {
         execution.flush();
-        execution.forEachMachine([&](TimedMachine &, size_t i) {
+        execution.forEachMachine([&](TimedMachine &machine, size_t i) {
             estimates[i]->on(core, Mark(mark.address), 0, mark.pc);
+            if (auto &profile = machine.tiles[core].profile)
+                profile->on(Mark(mark.address));
         });
     }
 
@@ -182,8 +184,11 @@ class Sampler
             machine.copyTagsOf(execution.caches);
         });
         passWindow();
-        execution.forEachMachine(
-            [&](TimedMachine &machine, size_t) { play(machine, poll); });
+        execution.forEachMachine([&](TimedMachine &machine, size_t i) {
+            play(machine, poll);
+            machine.ticksPerInstruction = paceOf(machine, *estimates[i]);
+        });
+        execution.takeUntimed();
         for (unsigned core = 0; core < cores.size(); core++) {
             cores[core].tape.eject();
             for (const Instruction &mark : cores[core].tape.marks)
@@ -224,10 +229,25 @@ class Sampler
             cores[core].tape.rewind();
             machine.tiles[core].core->resume(machine.nextCycle());
         }
+        if (auto &profile = machine.tiles[0].profile)
+            profile->weight = window.weights[0];
+        machine.caches.memory.startClocks(machine.now);
         while (machine.step())
             poll();
+        machine.caches.memory.stopClocks();
         machine.caches.memory.forEachGuard(
             std::mem_fn(&CheckedGuard::endWindow));
+    }
+
+    /** Until the next window, a scheme sees time pass as in the last. */
+    double paceOf(const TimedMachine &machine, const Estimate &estimate) const
+    {
+        double ipc = 0;
+        for (unsigned core = 0; core < cores.size(); core++) {
+            if (estimate.lastCpi(core) && !cores[core].feed.isSpent())
+                ipc += 1 / estimate.lastCpi(core);
+        }
+        return ipc ? double(machine.period.count) / ipc : 0;
     }
 
     /** The shared tags go through it. Each guard has its own traffic there. */

@@ -10,7 +10,10 @@ using Need = Cpu::Need;
 
 constexpr uint64_t Crossing = OuterCache::Crossing,
                    Response = OuterCache::Response;
-/** As configs/system_builder.py gives gem5's. A prefetch leaves two free. */
+/**
+ * As configs/system_builder.py gives gem5's: so many in a cache, or in an L3
+ * so many for each L2. A prefetch leaves two free.
+ */
 constexpr unsigned Mshrs = 32, KeptForDemand = 2;
 constexpr Address NoLine{1};
 
@@ -20,22 +23,31 @@ SharedCaches::SharedCaches(const MachineSpec &spec, unsigned core_count,
                            const HostMemory &guest, bool sampled, Cores &cores)
     : memory(spec, guest, sampled,
              [this](uint64_t token, Ticks when) { answered(token, when); }),
-      period(spec.cycle_ticks), lineSize(spec.line_bytes), cores(cores),
-      events(1)
+      period(spec.cycle_ticks), network(period * spec.network_cycles),
+      lineSize(spec.line_bytes), cores(cores), events(1)
 {
     events[0].due = Never;
-    for (const OuterShape &each : spec.outer) {
-        Level level{OuterCache(each, lineSize, levels.size()),
+    const auto make = [&](const OuterShape &shape, size_t depth) {
+        const bool below_many = depth && spec.outer[0].isPrivate;
+        Level level{OuterCache(shape, lineSize, depth),
                     std::vector<OuterCache::Counts>(core_count),
-                    std::vector<Address>(Mshrs, NoLine),
-                    std::vector<Mshr>(Mshrs),
-                    {}};
-        for (uint16_t number = Mshrs; number--;)
-            level.free.push_back(number);
-        levels.push_back(std::move(level));
-    }
-    if (spec.prefetches && !levels.empty())
-        prefetcher.emplace(core_count);
+                    size_t(Mshrs) * (below_many ? core_count : 1)};
+        if (spec.prefetches && !depth)
+            level.prefetcher.emplace(core_count);
+        return level;
+    };
+    for (unsigned core = 0; core < core_count; core++)
+        levels.addCore(spec.outer, make);
+}
+
+Figures
+SharedCaches::takeFigures(Ticks now)
+{
+    Figures figures = memory.takeFigures(now);
+    figures[stats::misses] = double(std::exchange(misses, 0));
+    figures[stats::missCycles] =
+        double(std::exchange(missTime, {}).count) / double(period.count);
+    return figures;
 }
 
 void
@@ -68,7 +80,7 @@ SharedCaches::step()
     if (event.kind != Event::Arrival)
         toMemory(event);
     else if (event.depth)
-        fill(event.depth - 1, event.miss.number, event.state, event.cycle);
+        fill(event.depth - 1, event.miss, event.state, event.cycle);
     else
         cores.deliver(event.miss, event.state, event.cycle);
 }
@@ -76,18 +88,18 @@ SharedCaches::step()
 void
 SharedCaches::read(const Miss &miss, uint64_t cycle)
 {
-    read(miss.direct ? levels.size() : 0, miss, cycle);
+    read(miss.direct ? levels.depth() : 0, miss, cycle);
 }
 
 void
 SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
 {
-    if (depth == levels.size()) {
+    if (depth == levels.depth()) {
         memory.expect(miss.line);
         return schedule(Event::Read, depth, miss, false, cycle);
     }
-    Level &level = levels[depth];
-    if (level.free.empty())
+    Level &level = levels.at(depth, miss.core);
+    if (!level.room())
         return level.refused.push_back(miss);
 
     OuterCache::Counts &counts = level.counts[miss.core];
@@ -105,17 +117,21 @@ SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
         else
             level.mshrs[same - level.lines.begin()].targets.push_back(miss);
     }
-    if (prefetcher && !depth &&
-        level.isNews(miss.line, miss.need, bool(hit))) {
-        prefetcher->observe(miss.core, miss.pc, miss.line);
-        prefetch(cycle + 1);
+    if (level.prefetcher && level.isNews(miss.line, miss.need, bool(hit))) {
+        level.prefetcher->observe(miss.core, miss.pc, miss.line);
+        prefetch(miss.core, cycle + 1);
     }
 }
 
 void
 SharedCaches::allocate(size_t depth, const Miss &miss, uint64_t cycle)
 {
-    Level &level = levels[depth];
+    Level &level = levels.at(depth, miss.core);
+    if (level.free.empty()) {
+        level.free.push_back(level.mshrs.size());
+        level.mshrs.emplace_back();
+        level.lines.emplace_back();
+    }
     Miss sent = miss;
     sent.number = level.free.back();
     level.free.pop_back();
@@ -125,27 +141,28 @@ SharedCaches::allocate(size_t depth, const Miss &miss, uint64_t cycle)
 }
 
 void
-SharedCaches::prefetch(uint64_t cycle)
+SharedCaches::prefetch(uint16_t core, uint64_t cycle)
 {
-    Level &level = levels.front();
-    std::deque<Address> &wanted = prefetcher->wanted;
-    for (; !wanted.empty() && level.free.size() > KeptForDemand;
+    Level &level = levels.at(0, core);
+    std::deque<Address> &wanted = level.prefetcher->wanted;
+    for (; !wanted.empty() && level.room() > KeptForDemand;
          wanted.pop_front()) {
         const Address line = wanted.front();
         if (!level.holds(line) &&
             !std::count(level.lines.begin(), level.lines.end(), line))
-            allocate(0, {line, Need::Read, 0, 0, 0, false, true}, cycle);
+            allocate(0, {line, Need::Read, 0, core, 0, false, true}, cycle);
     }
 }
 
 void
-SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
+SharedCaches::fill(size_t depth, const Miss &sent, uint64_t state,
                    uint64_t cycle)
 {
-    Level &level = levels[depth];
+    const uint16_t number = sent.number;
+    Level &level = levels.at(depth, sent.core);
     std::vector<Miss> &targets = level.mshrs[number].targets;
     const Address line = std::exchange(level.lines[number], NoLine);
-    evict(depth + 1, level.install(line), cycle + level.latency);
+    evict(depth + 1, sent.core, level.install(line), cycle + level.latency);
     state = level.passUp(line, state, targets.front().need);
     for (const Miss &miss : targets) {
         if (depth || !miss.isPrefetch)
@@ -157,21 +174,21 @@ SharedCaches::fill(size_t depth, uint16_t number, uint64_t state,
     targets.clear();
     level.free.push_back(number);
 
-    while (!level.refused.empty() && !level.free.empty()) {
+    while (!level.refused.empty() && level.room()) {
         const Miss miss = level.refused.front();
         level.refused.pop_front();
         read(depth, miss, cycle + 1);
     }
-    if (prefetcher && !depth)
-        prefetch(cycle + 1);
+    if (level.prefetcher)
+        prefetch(sent.core, cycle + 1);
 }
 
 void
-SharedCaches::evict(size_t depth, Tag tag, uint64_t cycle)
+SharedCaches::evict(size_t depth, unsigned core, Tag tag, uint64_t cycle)
 {
-    if (depth < levels.size() && !tag.empty()) {
-        const auto [onward, delay] = levels[depth].take(tag);
-        evict(depth + 1, onward, cycle + delay);
+    if (depth < levels.depth() && !tag.empty()) {
+        const auto [onward, delay] = levels.at(depth, core).take(tag);
+        evict(depth + 1, core, onward, cycle + delay);
     } else if (tag.dirty() &&
                (!mayLeave || mayLeave->count(tag.line().value))) {
         writeDirect({tag.line(), lineSize}, nullptr, cycle);
@@ -194,10 +211,12 @@ SharedCaches::writeDirect(Extent written, const Miss *awaited, uint64_t cycle)
 void
 SharedCaches::copyTagsOf(const WarmCaches &warm)
 {
-    for (size_t depth = 0; depth < levels.size(); depth++)
-        levels[depth].copyTagsOf(warm.outer[depth]);
-    if (warm.prefetcher)
-        prefetcher = warm.prefetcher;
+    for (size_t i = 0; i < levels.all.size(); i++) {
+        Level &level = levels.all[i];
+        level.copyTagsOf(warm.outer.all[i]);
+        if (level.prefetcher && warm.prefetcher)
+            level.prefetcher = warm.prefetcher;
+    }
 }
 
 void
@@ -212,24 +231,32 @@ SharedCaches::toMemory(const Event &event)
         }
         token = freeTokens.back();
         freeTokens.pop_back();
-        inMemory[token] = event.miss;
+        inMemory[token] = {event.miss, write ? Never : event.due};
     }
-    memory.send({event.miss.line, write, event.miss.need == Need::Code, token,
-                 event.part},
-                event.due);
+    MemoryPort::Request request{event.miss.line, write,
+                                event.miss.need == Need::Code, token,
+                                event.part};
+    if (token != MemoryPort::Posted && !event.miss.isPrefetch)
+        request.core = event.miss.core;
+    memory.send(request, event.due);
 }
 
 void
 SharedCaches::answered(uint64_t token, Ticks when)
 {
-    const Miss &miss = inMemory[token];
+    const auto &[miss, sent] = inMemory[token];
     freeTokens.push_back(token);
+    when += network;
+    if (sent != Never) {
+        misses++;
+        missTime += when - sent;
+    }
     // A trace's cycles hold those of its caches.
     if (miss.direct)
         return schedule(Event::Arrival, 0, miss, false,
                         divideUp(when.count, period.count));
-    schedule(Event::Arrival, levels.size(), miss, false,
-             when / period + Crossing + (levels.empty() ? Response : 0));
+    schedule(Event::Arrival, levels.depth(), miss, false,
+             when / period + Crossing + (levels.depth() ? 0 : Response));
 }
 
 } // namespace cryptoguard::builtin

@@ -12,8 +12,8 @@ namespace cryptoguard::builtin
 {
 
 /**
- * The L2 and the L3 that the cores share, if there are any, with many misses
- * in flight. Times are cycles of the cores.
+ * The L2s and the L3 below the cores, if there are any, with many misses in
+ * flight. Times are cycles of the cores.
  */
 class SharedCaches
 {
@@ -46,7 +46,10 @@ class SharedCaches
 
     void read(const Miss &miss, uint64_t cycle);
     /** Take the line that an L1 has given up, dirty or not. */
-    void evict(Tag tag, uint64_t cycle) { evict(0, tag, cycle); }
+    void evict(unsigned core, Tag tag, uint64_t cycle)
+    {
+        evict(0, core, tag, cycle);
+    }
     /** A trace's. If it has a miss, that is answered. */
     void writeDirect(Extent written, const Miss *awaited, uint64_t cycle);
 
@@ -57,11 +60,13 @@ class SharedCaches
     Ticks next() const { return events.back().due; }
     void step();
 
-    size_t depth() const { return levels.size(); }
+    size_t depth() const { return levels.depth(); }
     OuterCache::Counts &countsOf(size_t level, unsigned core)
     {
-        return levels[level].counts[core];
+        return levels.at(level, core).counts[core];
     }
+    /** Those of its misses and its memories, since this was last called. */
+    Figures takeFigures(Ticks now);
 
     MemorySystem memory;
     /** If this is set, no other line is written back to memory. */
@@ -77,11 +82,23 @@ class SharedCaches
     struct Level : OuterCache
     {
         std::vector<Counts> counts;
+        size_t mostMshrs;
         /** The line of each MSHR that is in use, and otherwise no line. */
-        std::vector<Address> lines;
-        std::vector<Mshr> mshrs;
-        std::vector<uint16_t> free;
+        std::vector<Address> lines{};
+        std::vector<Mshr> mshrs{};
+        std::vector<uint16_t> free{};
         std::deque<Miss> refused{};
+        std::optional<StridePrefetcher> prefetcher{};
+
+        size_t room() const { return mostMshrs - mshrs.size() + free.size(); }
+    };
+
+    /** What memory has yet to answer. */
+    struct Sent
+    {
+        Miss miss;
+        /** It is Never for a write. */
+        Ticks when;
     };
 
     struct Event
@@ -107,25 +124,26 @@ class SharedCaches
 
     void read(size_t depth, const Miss &miss, uint64_t cycle);
     void allocate(size_t depth, const Miss &miss, uint64_t cycle);
-    void fill(size_t depth, uint16_t number, uint64_t state, uint64_t cycle);
-    void evict(size_t depth, Tag tag, uint64_t cycle);
-    void prefetch(uint64_t cycle);
+    void fill(size_t depth, const Miss &sent, uint64_t state, uint64_t cycle);
+    void evict(size_t depth, unsigned core, Tag tag, uint64_t cycle);
+    void prefetch(uint16_t core, uint64_t cycle);
 
     void toMemory(const Event &event);
     void answered(uint64_t token, Ticks when);
     void schedule(Event::Kind kind, size_t depth, const Miss &miss,
                   uint64_t state, uint64_t cycle, MemoryPort::Part part = {});
 
-    const Ticks period;
+    const Ticks period, network;
     const Bytes lineSize;
     Cores &cores;
-    std::vector<Level> levels;
-    std::optional<StridePrefetcher> prefetcher;
+    OuterLevels<Level> levels;
+    uint64_t misses = 0;
+    Ticks missTime;
 
     /** The next is last. The first is never due. */
     std::vector<Event> events;
-    /** What memory has yet to answer, by token. */
-    std::vector<Miss> inMemory;
+    /** By token. */
+    std::vector<Sent> inMemory;
     std::vector<uint64_t> freeTokens;
 };
 

@@ -1,7 +1,7 @@
 #include "builtin/events/simulation.hh"
 
 #include "builtin/events/execution.hh"
-#include "machine/regions/shared_regions.hh"
+#include "builtin/events/slices.hh"
 
 namespace cryptoguard::builtin
 {
@@ -15,7 +15,8 @@ class WholeRun
   public:
     WholeRun(SharedExecution &execution, TimedMachine &machine)
         : execution(execution), feeds(execution.feeds), machine(machine),
-          cores(feeds.size()), unfinished(feeds.size())
+          cores(feeds.size()), unfinished(feeds.size()),
+          sliceEnd(machine.keepsTimeline ? Ticks() : Never)
     {}
 
     Measurement run(Poller &poll)
@@ -26,8 +27,11 @@ class WholeRun
         machine.copyTagsOf(execution.caches);
         for (size_t core = 0; core < feeds.size(); core++)
             machine.tiles[core].start(*feeds[core]);
+        machine.caches.memory.startClocks(machine.now);
         while (unfinished) {
             poll();
+            if (machine.now >= sliceEnd)
+                endStretch(std::max(lastMark, machine.now / machine.period));
             if (!machine.step())
                 startRegions();
         }
@@ -35,7 +39,11 @@ class WholeRun
         std::vector<Figures> figures;
         for (const Core &core : cores)
             figures.push_back(core.tally.measurement().figures);
-        return execution.measurementOf(std::move(figures), shared.kept);
+        Measurement result =
+            execution.measurementOf(std::move(figures), shared.kept);
+        result.timeline = slices.kept();
+        machine.addProfile(result);
+        return result;
     }
 
   private:
@@ -68,26 +76,37 @@ class WholeRun
             throw std::logic_error("every core waits, and nothing is due");
     }
 
+    void endStretch(uint64_t cycle)
+    {
+        const uint64_t executed = execution.executed();
+        Figures stretch = machine.caches.takeFigures(machine.now);
+        stretch[stats::sharedCycles] = cycle - std::exchange(lastMark, cycle);
+        stretch[stats::sharedInstructions] =
+            executed - std::exchange(lastExecuted, executed);
+        shared.add(stretch);
+        if (!machine.keepsTimeline)
+            return;
+        slices.add(stretch);
+        const uint64_t counted = cycle - firstBegin.value_or(cycle);
+        sliceEnd = machine.period * (cycle + sliceCycles(counted));
+    }
+
     void on(unsigned core, Mark mark, uint64_t cycle)
     {
         if (mark == Mark::Done) {
             unfinished--;
             return;
         }
-        const uint64_t executed = execution.executed();
-        Figures stretch{
-            {stats::sharedCycles, cycle - std::exchange(lastMark, cycle)},
-            {stats::sharedInstructions,
-             executed - std::exchange(lastExecuted, executed)}};
-        stretch.merge(machine.caches.memory.takeCounters());
-        shared.add(stretch);
-
+        endStretch(cycle);
         Core &own = cores[core];
         const Figures counts = machine.tiles[core].takeCounts();
         if (mark == Mark::Begin) {
             own.countingFrom = cycle;
+            firstBegin = firstBegin.value_or(cycle);
+            slices.begin(core);
             return shared.begin(core);
         }
+        slices.keep(core);
         shared.keep(core);
         own.tally.add({{stats::cycles, cycle - own.countingFrom}});
         own.tally.add(feeds[core]->takeRegion());
@@ -102,6 +121,9 @@ class WholeRun
     SharedRegions<Tally> shared;
     /** At the last mark: the cycle, and the instructions of all feeds. */
     uint64_t lastMark = 0, lastExecuted = 0;
+    Slices slices;
+    Ticks sliceEnd;
+    std::optional<uint64_t> firstBegin;
 };
 
 } // anonymous namespace

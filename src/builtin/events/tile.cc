@@ -54,7 +54,7 @@ Tile::install(Address line, Need need, uint64_t state, uint64_t cycle)
     if (outcome.hit || outcome.old.empty())
         return;
     writebacks += outcome.old.dirty();
-    shared.evict(outcome.old, cycle);
+    shared.evict(number, outcome.old, cycle);
 }
 
 void

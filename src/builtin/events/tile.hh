@@ -1,6 +1,7 @@
 #ifndef __BUILTIN_EVENTS_TILE_HH__
 #define __BUILTIN_EVENTS_TILE_HH__
 
+#include "builtin/events/core_profile.hh"
 #include "builtin/events/shared_caches.hh"
 
 namespace cryptoguard::builtin
@@ -19,6 +20,7 @@ class Tile final : private Cpu::Port
     void start(InstructionSource &source)
     {
         core = Cpu::make(shape, source, *this);
+        core->observer = profile ? &*profile : nullptr;
     }
     void deliver(const SharedCaches::Miss &miss, uint64_t state,
                  uint64_t cycle);
@@ -28,6 +30,7 @@ class Tile final : private Cpu::Port
     std::unique_ptr<Cpu> core;
     /** A trace of misses has none. */
     std::optional<WarmCaches::L1s> l1s;
+    std::optional<CoreProfile> profile;
 
   private:
     bool holds(Address line, Cpu::Need need) override;

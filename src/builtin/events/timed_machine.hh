@@ -34,7 +34,7 @@ class TimedMachine final : private SharedCaches::Cores
     TimedMachine(const std::vector<const Work *> &work,
                  const MachineSpec &spec, const HostMemory &guest,
                  bool sampled)
-        : period(spec.cycle_ticks),
+        : period(spec.cycle_ticks), keepsTimeline(spec.keeps_timeline),
           caches(spec, work.size(), guest, sampled, *this)
     {
         for (unsigned core = 0; core < work.size(); core++) {
@@ -44,6 +44,8 @@ class TimedMachine final : private SharedCaches::Cores
                                    onMark(core, mark, cycle);
                                });
         }
+        if (work[0]->profiled)
+            tiles[0].profile.emplace(work[0]->imageEnd(), sampled);
     }
 
     /** While it is idle. */
@@ -71,8 +73,10 @@ class TimedMachine final : private SharedCaches::Cores
         const Ticks due = std::min(above, caches.memory.next());
         if (due == Never)
             return false;
-        now = std::max(now, due);
-        if (due < above)
+        now = std::max(now, std::min(due, caches.memory.nextEpoch()));
+        if (caches.memory.nextEpoch() <= due)
+            caches.memory.endEpoch();
+        else if (due < above)
             caches.memory.step();
         else if (cores < caches.next())
             first->advance(cycle);
@@ -83,10 +87,21 @@ class TimedMachine final : private SharedCaches::Cores
 
     uint64_t nextCycle() const { return divideUp(now.count, period.count); }
 
+    /** Give a measurement the profile of the first core, if it has one. */
+    void addProfile(Measurement &measurement) const
+    {
+        if (tiles[0].profile)
+            measurement.profile = tiles[0].profile->kept();
+    }
+
     const Ticks period;
+    const bool keepsTimeline;
     SharedCaches caches;
     std::deque<Tile> tiles;
     Ticks now;
+    /** For each instruction of any core that is not timed, if that is known.
+     */
+    double ticksPerInstruction = 0;
     /** All before a mark has retired on that core. */
     std::function<void(unsigned core, Mark, uint64_t cycle)> onMark;
 

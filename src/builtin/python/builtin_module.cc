@@ -31,7 +31,8 @@ PYBIND11_MODULE(_builtin, module)
         .def_readonly("message", &Measurement::message)
         .def_readonly("exit_status", &Measurement::exit_status)
         .def_readonly("figures", &Measurement::figures)
-        .def_readonly("profile", &Measurement::profile);
+        .def_readonly("profile", &Measurement::profile)
+        .def_readonly("timeline", &Measurement::timeline);
 
     py::class_<Request>(module, "Request")
         .def(py::init<std::vector<MachineSpec>, Poll, Recorder::Sink>(),

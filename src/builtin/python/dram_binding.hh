@@ -1,4 +1,4 @@
-// Drives the DRAM model alone, for benchmarks/dram.py.
+// The DRAM model alone.
 
 #ifndef __BUILTIN_PYTHON_DRAM_BINDING_HH__
 #define __BUILTIN_PYTHON_DRAM_BINDING_HH__
@@ -6,6 +6,7 @@
 #include <array>
 
 #include "builtin/dram/dram.hh"
+#include "builtin/dram/part.hh"
 #include "pybind11/pybind11.h"
 #include "pybind11/stl.h"
 
@@ -50,6 +51,10 @@ inline void
 bindDram(pybind11::module_ &module)
 {
     module.def("drive_dram", driveDram);
+    module.def("dram_ticks_per_byte", [](const std::string &name) {
+        const DramPart part = dramPart(name);
+        return part.peakTicks() / double(part.burst.count * part.buses);
+    });
 }
 
 } // namespace cryptoguard::builtin

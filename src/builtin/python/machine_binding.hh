@@ -27,8 +27,10 @@ machineOf(const pybind11::dict &platform, uint64_t page_limit)
                      number("cycle_ticks"),
                      {}};
     for (const std::string cache : {"l2", "l3"}) {
+        const bool is_private = cache == "l2" && number("l2.private");
         if (shape(cache).bytes)
-            spec.outer.push_back({shape(cache), number(cache + ".latency")});
+            spec.outer.push_back(
+                {shape(cache), number(cache + ".latency"), is_private});
     }
     for (const pybind11::handle each : platform["memories"]) {
         MemorySpec memory{each["name"].cast<std::string>(),
@@ -37,6 +39,10 @@ machineOf(const pybind11::dict &platform, uint64_t page_limit)
         memory.dram = each["dram"].cast<std::string>();
         memory.channels = each["channels"].cast<unsigned>();
         memory.stock = is("memory.part", "stock");
+        if (each.contains("link")) {
+            memory.link = {Ticks(each["link"]["ticks"].cast<uint64_t>()),
+                           each["link"]["rate"].cast<uint64_t>()};
+        }
         if (!each["bus"].is_none()) {
             const auto bus = each["bus"].cast<std::array<uint64_t, 5>>();
             memory.bus = {bus[0], bus[1], bus[2], bus[3], bus[4]};
@@ -62,6 +68,8 @@ machineOf(const pybind11::dict &platform, uint64_t page_limit)
     spec.cpu.mshrs = number("mshrs");
     spec.settles = is("region_start", "settled");
     spec.page_limit = page_limit;
+    spec.network_cycles = number("network_cycles");
+    spec.keeps_timeline = platform.contains("timeline");
     return spec;
 }
 

@@ -45,7 +45,8 @@ bindTraces(pybind11::module_ &module)
         .value("packed", Addresses::Packed);
 
     py::class_<PageMap::Rule>(module, "PageRule")
-        .def(py::init<Addresses, bool>(), "addresses"_a, "staggered"_a);
+        .def(py::init<Addresses, bool, bool>(), "addresses"_a, "staggered"_a,
+             "shuffled"_a);
 
     py::class_<Trace, Work>(module, "Trace")
         .def(py::init([](const py::kwargs &given) {

@@ -41,11 +41,7 @@ struct Guest : Work
      */
     virtual std::unique_ptr<Program> load(Interpreter &cpu, Counting &counting,
                                           Timekeeper *time) const = 0;
-    /** No symbol of its file lies above this address. */
-    virtual uint64_t imageEnd() const { return memory_bytes; }
 
-    /** Whether to profile the last machine against the first. */
-    bool profiled = false;
     /** It loops only after this status. */
     int expected_exit = 0;
     /** Whether its code holds a marker that will open a region. */

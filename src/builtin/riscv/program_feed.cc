@@ -103,7 +103,7 @@ class ProgramFeed final : public Feed, private Counted
     {
         Lap(ProgramFeed &feed, uint64_t instructions)
             : cpu(feed.around.memory, feed.around.written, feed.around.frames),
-              program(feed.guest.load(cpu, feed.counting, nullptr)),
+              program(load(feed)),
               stepper(cpu, feed.predictor, feed.around.core, feed.buffer,
                       feed.accesses)
         {
@@ -113,6 +113,12 @@ class ProgramFeed final : public Feed, private Counted
                 if (feed.skipping)
                     cpu.limit = 0;
             };
+        }
+
+        std::unique_ptr<Program> load(ProgramFeed &feed)
+        {
+            cpu.space.onMapping = feed.around.onMapping;
+            return feed.guest.load(cpu, feed.counting, nullptr);
         }
 
         Interpreter cpu;

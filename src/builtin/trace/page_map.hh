@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "builtin/common/address_space.hh"
+#include "mem/crypto_guard/core/shuffle.hh"
 
 namespace cryptoguard::builtin
 {
@@ -36,18 +37,22 @@ class PageMap
          * in its slice. Otherwise copies meet in the same banks and sets.
          */
         bool staggered;
+        /** Whether all frames are then shuffled, to reach every tier. */
+        bool shuffled = false;
     };
 
     /**
      * @param slice The part of memory that is this trace's.
      * @param shared If set, frames come from these, which programs use too.
      */
-    PageMap(Extent slice, Rule rule, FramePool::Seed seed,
+    PageMap(Extent slice, Bytes memory, Rule rule, FramePool::Seed seed,
             std::shared_ptr<FramePool> shared)
-        : addresses(rule.addresses), seed(seed),
-          first(slice.address.value / PageSize),
+        : addresses(rule.shuffled && shared ? Addresses::Virtual
+                                            : rule.addresses),
+          seed(seed), first(slice.address.value / PageSize),
           count(slice.size.count / PageSize), poolStart(shared ? 0 : first),
-          pool(shared ? shared : std::make_shared<FramePool>(count))
+          pool(shared ? shared : std::make_shared<FramePool>(count)),
+          order(rule.shuffled && !shared ? memory.count / PageSize : 0)
     {
         if (addresses == Addresses::Packed && !shared)
             pool->scatter(Placement(seed.layout, count));
@@ -74,7 +79,8 @@ class PageMap
     {
         if (const auto found = frames.find(page); found != frames.end())
             return found->second;
-        const uint64_t frame = (poolStart + take(page)) * PageSize;
+        const uint64_t frame =
+            order.forward(poolStart + take(page)) * PageSize;
         frames[page] = frame;
         onGrowth(frames.size());
         return frame;
@@ -100,6 +106,7 @@ class PageMap
     const uint64_t first, count, poolStart;
     uint64_t shift = 0;
     const std::shared_ptr<FramePool> pool;
+    const Shuffle order;
     std::unordered_map<uint64_t, uint64_t> frames;
     /** The last address of a page, and its frame. */
     std::array<std::pair<uint64_t, uint64_t>, 1024> recent{};

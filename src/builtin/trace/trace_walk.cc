@@ -17,8 +17,8 @@ sliceOf(const Trace &trace)
 
 TraceWalk::TraceWalk(const Trace &trace, HostMemory &memory, bool runs_on,
                      std::shared_ptr<FramePool> frames)
-    : trace(trace),
-      pages(sliceOf(trace), trace.pages, {trace.layout, trace.core}, frames),
+    : trace(trace), pages(sliceOf(trace), Bytes(trace.memory_bytes),
+                          trace.pages, {trace.layout, trace.core}, frames),
       memory(memory), runsOn(runs_on)
 {}
 

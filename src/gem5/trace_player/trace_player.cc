@@ -44,9 +44,10 @@ shapeOf(const TracePlayerParams &p)
 /** The core's number for a packet that it waits for. */
 struct Awaited : Packet::SenderState
 {
-    explicit Awaited(unsigned number) : number(number) {}
+    Awaited(unsigned number, uint64_t cycle) : number(number), cycle(cycle) {}
 
     const unsigned number;
+    const uint64_t cycle;
 };
 
 } // anonymous namespace
@@ -188,7 +189,8 @@ TracePlayer::MemoryPort::request(unsigned number, cg::Address line,
 {
     PacketPtr pkt = player.packetFor({line, player.shape.line},
                                      MemCmd::ReadReq, need == Cpu::Need::Code);
-    pkt->pushSenderState(new Awaited(number));
+    pkt->req->setContext(player.params().core);
+    pkt->pushSenderState(new Awaited(number, cycle));
     player.queue({cycle, pkt});
 }
 
@@ -199,7 +201,7 @@ TracePlayer::MemoryPort::writeBack(int number, cg::Extent written,
     PacketPtr pkt = player.packetFor(
         written, number < 0 ? player.postedWrite(written) : MemCmd::WriteReq);
     if (number >= 0)
-        pkt->pushSenderState(new Awaited(number));
+        pkt->pushSenderState(new Awaited(number, cycle));
     player.queue({cycle, pkt});
 }
 
@@ -256,6 +258,10 @@ TracePlayer::receive(PacketPtr pkt)
                  pkt->getAddr());
     }
     // The crossbar has passed the answer on a tick late.
+    if (pkt->isRead() && !params().above_cache) {
+        ++misses;
+        missTicks += curTick() - 1 - awaited->cycle * clockPeriod();
+    }
     core->filled(awaited->number,
                  ticksToCycles(curTick() - 1) + params().cache_cycles);
     wakeAt(0);

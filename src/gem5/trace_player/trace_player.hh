@@ -112,6 +112,10 @@ class TracePlayer : public ClockedObject,
     /** In the order of time. */
     std::deque<Outgoing> outbox;
     bool refused = false;
+
+    /** Of reads that go straight to memory. */
+    statistics::Scalar misses{this, "misses", "Reads that it sent to memory"},
+        missTicks{this, "missTicks", "Time until their lines were back"};
 };
 
 } // namespace gem5::memory

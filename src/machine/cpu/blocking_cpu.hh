@@ -1,6 +1,8 @@
 #ifndef __MACHINE_CPU_BLOCKING_CPU_HH__
 #define __MACHINE_CPU_BLOCKING_CPU_HH__
 
+#include <utility>
+
 #include "machine/cpu/cpu.hh"
 
 namespace cryptoguard
@@ -34,6 +36,13 @@ class BlockingCpu final : public Cpu
     void take(const Instruction &in)
     {
         using I = Instruction;
+        // A fetch is part of the instruction that follows it.
+        if (observer && last.kind != I::Fetch) {
+            observer->retired(last.kind, last.pc, last.address,
+                              clock - std::exchange(lastBegan, clock));
+        }
+        if (observer)
+            last = in;
         if (!(in.flags & I::Part))
             clock += in.flags & I::Straddles ? 2 : 1;
         Access access{clock,      in.kind, in.flags, false,
@@ -77,6 +86,9 @@ class BlockingCpu final : public Cpu
     InstructionSource::Run rest;
     uint64_t clock;
     bool waits = false;
+    /** For the observer. */
+    Instruction last;
+    uint64_t lastBegan = 0;
 };
 
 } // namespace cryptoguard

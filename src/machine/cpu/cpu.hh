@@ -68,6 +68,15 @@ class Cpu
         virtual void reached(Mark mark, uint64_t cycle) = 0;
     };
 
+    class Observer
+    {
+      public:
+        virtual ~Observer() = default;
+        /** In the program's order, with the cycles since the one before. */
+        virtual void retired(Instruction::Kind kind, uint64_t pc,
+                             uint64_t address, uint64_t cycles) = 0;
+    };
+
     struct Misses
     {
         uint64_t fetches = 0, loads = 0, stores = 0;
@@ -94,6 +103,7 @@ class Cpu
     void filled(unsigned number, uint64_t cycle);
 
     Misses misses;
+    Observer *observer = nullptr;
 
   protected:
     /** Something for the host to see, when it is due. */

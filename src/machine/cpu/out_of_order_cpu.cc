@@ -194,6 +194,7 @@ OutOfOrderCpu::enter(const Instruction &in, uint64_t dispatch)
     slot.serial = ++serial;
     slot.dispatch = slot.ready = dispatch;
     slot.finish = Unknown;
+    slot.pc = in.pc;
     slot.kind = in.kind;
     slot.flags = in.flags;
     slot.waits = 0;
@@ -258,7 +259,6 @@ inline void
 OutOfOrderCpu::orderAccess(const Instruction &in, Slot &slot)
 {
     slot.address = in.address;
-    slot.pc = in.pc;
     slot.store = 0;
     if (in.kind == I::Load) {
         inRing(loadNumbers, loads++) = slot.number;
@@ -408,6 +408,7 @@ void
 OutOfOrderCpu::retire()
 {
     const uint64_t end = speculation.cause ? speculation.cause + 1 : tail;
+    const uint64_t first = head;
     uint64_t cycle = at(head - 1).retire;
     for (; head < end && at(head).finish != Unknown; head++) {
         Slot &slot = at(head);
@@ -417,6 +418,11 @@ OutOfOrderCpu::retire()
             commitStore(slot);
         else if (slot.kind == I::Marker)
             plan({cycle, slot.kind, 0, false, slot.address, 0, 0, 0});
+    }
+    for (uint64_t number = first; observer && number < head; number++) {
+        const Slot &slot = at(number);
+        observer->retired(slot.kind, slot.pc, slot.address,
+                          slot.retire - at(number - 1).retire);
     }
 }
 

@@ -23,6 +23,18 @@ waitsAtRegion(bool settled, bool has_others, bool program_on_dram)
 }
 
 /**
+ * How long the next slice of a timeline is. A run's length is not known, so
+ * they grow, and none is more than a small part of it.
+ *
+ * @param counted The cycles since the first region began.
+ */
+inline uint64_t
+sliceCycles(uint64_t counted)
+{
+    return 500 + counted / 256;
+}
+
+/**
  * Sums what cores share, over the time in which any of them counts. A core
  * may yet discard its open region, so a stretch of time is held until one of
  * the regions that cover it is kept.

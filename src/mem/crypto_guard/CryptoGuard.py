@@ -69,6 +69,10 @@ class CryptoGuard(ClockedObject):
     def setTimed(self, timed: bool) -> None:
         """If false, atomic accesses take no time and leave no trace, as functional ones do."""
 
+    @cxxMethod  # type: ignore[misc]
+    def holdClock(self, held: bool) -> None:
+        """While it is held, the scheme sees no time pass and no load."""
+
     def tag_zone_bytes(self, protected_bytes: int, line_bytes: int = 64) -> int:
         """How much memory the tags, counters and nodes of so many bytes need."""
         config = _model.Config(

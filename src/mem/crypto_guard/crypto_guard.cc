@@ -86,6 +86,7 @@ CryptoGuard::CryptoGuard(const Params &p)
       stats(this, guard->counters, guard->config)
 {
     memorySide.expect(tagZone());
+    guard->watchOver(*this);
     fatal_if(p.metadata_beside_data && !p.metadata_apart,
              "%s: metadata_beside_data needs metadata_apart", name());
     if (p.metadata_beside_data)
@@ -156,6 +157,35 @@ CryptoGuard::startup()
         memorySide.require(
             {cg::Address(range.start()), cg::Bytes(range.size())});
     adoptIfDue();
+    followMode();
+}
+
+void
+CryptoGuard::followMode()
+{
+    if (!guard->watch)
+        return;
+    if (params().system->isTimingMode() && !clockIsHeld)
+        guard->watch->start(cg::Ticks(curTick()));
+    else
+        guard->watch->stop();
+    wakeAt(std::max(curTick(), guard->nextEpoch().count));
+}
+
+/** A drain would not end if they went on, so they wait until it is over. */
+void
+CryptoGuard::endEpochs()
+{
+    if (drainState() != DrainState::Running)
+        return;
+    while (guard->nextEpoch().count <= curTick()) {
+        cg::Access &access = scheduler.open(cg::Ticks(curTick()));
+        if (!guard->endEpoch(access))
+            continue;
+        scheduler.submit();
+        pending[access.plan.serial()] = {nullptr, nullptr};
+    }
+    wakeAt(guard->nextEpoch().count);
 }
 
 template <typename Action>
@@ -186,6 +216,8 @@ CryptoGuard::accessData(PacketPtr pkt, cg::Access *access, bool executed)
             pkt->print());
     if (access) {
         access->acknowledged = pkt->isWrite() && pkt->needsResponse();
+        if (pkt->req->hasContextId() && pkt->needsResponse())
+            access->core = pkt->req->contextId();
         access->flushes = pkt->cmd == MemCmd::WriteClean;
     }
 
@@ -322,6 +354,7 @@ CryptoGuard::recvTimingReq(PacketPtr pkt, CpuSide::Port &from)
         return false;
     }
     return guarded([&] {
+        endEpochs();
         const uint32_t delay = pkt->headerDelay + pkt->payloadDelay;
         cg::Access &access = scheduler.open(cg::Ticks(curTick()) +
                                             cg::Ticks(prompt ? 0 : delay));
@@ -387,7 +420,8 @@ CryptoGuard::respond(cg::Transaction &t, cg::Ticks now)
 void
 CryptoGuard::retire(const cg::Transaction &t)
 {
-    pending.extract(t.serial()).mapped().from->inFlight--;
+    if (CpuSide::Port *from = pending.extract(t.serial()).mapped().from)
+        from->inFlight--;
 }
 
 void
@@ -410,7 +444,7 @@ CryptoGuard::catchUp()
 void
 CryptoGuard::advance()
 {
-    if (!catchUp())
+    if (!guarded([this] { endEpochs(); }) || !catchUp())
         return;
     memorySide.send();
     cpuSide.send();

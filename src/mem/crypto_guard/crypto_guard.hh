@@ -33,6 +33,7 @@ class CryptoGuard : public ClockedObject,
     void startup() override;
 
     DrainState drain() override;
+    void drainResume() override { followMode(); }
     void memWriteback() override;
     void serialize(CheckpointOut &cp) const override;
     void unserialize(CheckpointIn &cp) override;
@@ -42,6 +43,12 @@ class CryptoGuard : public ClockedObject,
     void dumpMemory(const std::string &path);
     /** If false, an atomic access is treated as a functional one. */
     void setTimed(bool value) { timed = value; }
+    /** While this is true, its scheme sees no time pass and no load. */
+    void holdClock(bool value)
+    {
+        clockIsHeld = value;
+        followMode();
+    }
 
   private:
     Tick recvAtomic(PacketPtr pkt) override;
@@ -66,6 +73,14 @@ class CryptoGuard : public ClockedObject,
     {
         return cryptoguard::Ticks(memorySide.turnOf(extent, true));
     }
+    double peakTimeOf(cryptoguard::Extent extent, bool write) const override
+    {
+        return memorySide.peakTimeOf(extent, write);
+    }
+
+    /** The scheme's clock runs only while the system is timed. */
+    void followMode();
+    void endEpochs();
 
     /** Run a call into the core. Returns false if that halted the guard. */
     template <typename Action>
@@ -104,6 +119,7 @@ class CryptoGuard : public ClockedObject,
 
     struct Pending
     {
+        /** The end of an epoch comes from no port. */
         CpuSide::Port *from;
         /** Made, but not yet due. */
         PacketPtr response;
@@ -127,7 +143,8 @@ class CryptoGuard : public ClockedObject,
 
     const uint64_t &timestampWraps;
     const bool onlyForReading;
-    bool halted = false, timed = true, adoptionDue = false;
+    bool halted = false, timed = true, adoptionDue = false,
+         clockIsHeld = false;
 
     EventFunctionWrapper advanceEvent;
     GuardStats stats;

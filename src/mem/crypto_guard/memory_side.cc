@@ -5,7 +5,7 @@
 #include "base/cast.hh"
 #include "base/chunk_generator.hh"
 #include "base/logging.hh"
-#include "mem/mem_interface.hh"
+#include "mem/dram_interface.hh"
 #include "mem/simple_mem.hh"
 #include "sim/cur_tick.hh"
 
@@ -158,6 +158,22 @@ MemorySide::turnOf(cg::Extent extent, bool write) const
     // Its bandwidth is in ticks for each byte.
     return extent.size.count *
            static_cast<const SimpleMemoryParams &>(found->params()).bandwidth;
+}
+
+double
+MemorySide::peakTimeOf(cg::Extent given, bool write) const
+{
+    const cg::Extent extent = timedAt(given);
+    const memory::AbstractMemory *found = memoryAt(extent.address.value);
+    const double channels = found ? found->getAddrRange().stripes() : 1;
+    const auto *dram = dynamic_cast<const memory::DRAMInterface *>(found);
+    if (!dram)
+        return turnOf(extent, write) / channels;
+    // Bursts that interleave come in pairs.
+    const auto &p = static_cast<const DRAMInterfaceParams &>(found->params());
+    return divCeil(extent.size.count, dram->bytesPerBurst()) *
+           std::min(p.tBURST + p.tBURST_MIN, 2 * p.tBURST_MAX) /
+           (2 * channels);
 }
 
 Addr

@@ -60,6 +60,8 @@ class MemorySide : public cryptoguard::Memory
     }
     /** As cryptoguard::Host::turnOf. */
     Tick turnOf(cryptoguard::Extent extent, bool write) const;
+    /** As cryptoguard::Host::peakTimeOf. */
+    double peakTimeOf(cryptoguard::Extent extent, bool write) const;
 
     /** What a packet keeps of the request that it stands for. */
     struct Manner

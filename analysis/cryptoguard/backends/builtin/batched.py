@@ -40,8 +40,7 @@ def _execute(batch: Batch, specs: list[Any], stop: Stop, sink: Sink | None) -> l
         results = list(map(measurement_of, raw))
         output.add_output(results, batch, {0: stage})
     if batch.machines[-1].profiled:
-        found = raw[-1].profile
-        results[-1].profile = Profile(found.code, found.data, found.frames, found.fetches)
+        results[-1].profile = results[-1].profile or Profile({}, {}, ())
     return results
 
 
@@ -77,7 +76,9 @@ def record(
     sink(f"# {origin}\n# kind address cycles instructions loads stores needs\n")
     # No time is recorded, so any bus can stand for DRAM, and a fast-forward is a warm-up.
     serial = {"dram": "", "channels": 1, "bus": [0, 0, 8 * platform["line"], 1, 1]}
-    memories = [each | serial if each["dram"] else each for each in platform["memories"]]
+    memories = platform["memories"]
+    if memories[0]["dram"]:
+        memories = [memories[0] | serial | {"start": 0, "size": platform["memory.size"]}]
     specs = [spec_of(Machine({**platform, "memories": memories}, None))]
     if batch.workload.trace:
         return _replay(batch, specs, stop, sink, core, cores)[0]

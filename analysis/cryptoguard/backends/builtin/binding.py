@@ -10,7 +10,8 @@ from typing import Any
 from cryptoguard.backends.base import Machine
 from cryptoguard.backends.builtin.budget import NO_LIMIT
 from cryptoguard.backends.processes import Stop
-from cryptoguard.results.measurement import Measurement
+from cryptoguard.results.measurement import Measurement, Profile
+from cryptoguard.results.timeline import in_equal_parts
 from cryptoguard.settings.guard import MEMORIES, core_config, each_guard
 from cryptoguard.support import scheme_libraries
 from cryptoguard.support.listening import listener
@@ -29,7 +30,11 @@ def spec_of(machine: Machine, page_limit: int = NO_LIMIT) -> Any:
 
 
 def measurement_of(raw: Any) -> Measurement:
-    return Measurement(raw.status, raw.message, raw.exit_status, "", raw.figures)
+    result = Measurement(raw.status, raw.message, raw.exit_status, "", raw.figures)
+    result.timeline = in_equal_parts(raw.timeline)
+    if (found := raw.profile).code or found.frames:
+        result.profile = Profile(found.code, found.data, found.frames, found.fetches)
+    return result
 
 
 def poll_of(should_stop: Stop, runs: int) -> Callable[[float], bool]:

@@ -60,12 +60,14 @@ def _counts(machine: Machine) -> tuple[int, ...]:
 def execution_of(workload: Workload, machine: Machine, limits: Limits) -> Hashable:
     platform, has_trace = machine.platform, any(part.trace for part in workload.parts)
     keys = [*EXECUTION_KEYS, *_OF_THE_TAGS, "cores", "cpu", "region_start", "sample"]
+    if has_trace and platform["far.share"]:
+        keys.append("far.share")
     if _is_sampled(machine):
         keys.append("l2.prefetcher")
         # A mix keeps its baseline's pace, and a trace is cut into instructions to suit its core.
         if workload.mix or has_trace:
             keys = list(platform) if workload.mix else [*keys, *_OF_A_CORE]
-        return json.dumps([platform[key] for key in keys])
+        return json.dumps([[key, platform[key]] for key in keys])
     skip, fast_forward, warmup = _counts(machine)
     # A trace's reader cannot be copied, and a timeout is for the runs one by one.
     if skip + fast_forward < _WORTH_SHARING or has_trace or limits.timeout:

@@ -90,6 +90,8 @@ def open_trace(
             rewind=source.rewind,
             core=core,
             cores=cores,
-            pages=native.PageRule(getattr(native.Addresses, kind.addresses), staggered),
+            pages=native.PageRule(
+                getattr(native.Addresses, kind.addresses), staggered, bool(platform["far.share"])
+            ),
             false_starts=source.false_starts() if looks_ahead else 0,
         )

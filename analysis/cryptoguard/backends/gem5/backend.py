@@ -16,7 +16,7 @@ from typing import Any
 from cryptoguard.backends import base, output, processes
 from cryptoguard.backends.base import Backend, Batch
 from cryptoguard.backends.builtin import backend as builtin
-from cryptoguard.backends.gem5 import outcome, replay
+from cryptoguard.backends.gem5 import memories, outcome, replay
 from cryptoguard.backends.gem5.calls import Calls
 from cryptoguard.programs import firmware
 from cryptoguard.programs.elf import architecture_of, drop_load_addresses, is_rv64
@@ -208,6 +208,7 @@ class Gem5(Backend):
                 "mix": is_mix,
                 "max_instructions": batch.limits.max_instructions,
                 "dump": machine.dump and str(machine.dump),
+                "timeline": "timeline" in machine.platform and memories.PATTERN,
             }
             script = "job.py"
             if "chip" in machine.platform:

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from signal import SIGABRT
 from typing import Any
 
 from cryptoguard.backends.base import UNMARKED, Limits, Machine
 from cryptoguard.backends.gem5.calls import Calls
+from cryptoguard.backends.gem5.memories import memory_figures
 from cryptoguard.backends.gem5.stats import Dump, read_dumps
 from cryptoguard.backends.processes import tail
 from cryptoguard.results.measurement import (
     OF_AN_OUTER_CACHE,
-    OF_EACH_GUARD,
     Measurement,
     combined,
     core_figures,
     stat,
 )
+from cryptoguard.results.timeline import in_equal_parts
 from cryptoguard.settings.definitions import OUTER_CACHES
-from cryptoguard.settings.guard import each_guard
 from cryptoguard.support.errors import VIOLATION, InputError
 
 LOGS = ("gem5.log", "stats.txt", "config.ini")
@@ -61,7 +62,6 @@ _HARMLESS = (
 _ENDINGS = ("last active thread", "m5_exit", "m5_fail", "the firmware ended")
 _READS = "ReadReq|LoadLockedReq"
 _FROM_ABOVE = "ReadReq|WriteReq|ReadSharedReq|ReadCleanReq|ReadExReq|UpgradeReq|SCUpgradeReq"
-_WAYS = {"reads": (stat.readsOf, stat.readCycles), "writes": (stat.writesOf, stat.writeCycles)}
 _WRITES = "WriteReq|WriteLineReq|StoreCondReq|SwapReq"
 
 
@@ -88,28 +88,6 @@ def notices(outdir: Path) -> list[str]:
     return list(found)
 
 
-def memory_figures(stats: Dump, machine: Machine) -> dict[str, float]:
-    """The cycles, and what the guard or a baseline's memory counted."""
-
-    def of(prefix: str) -> dict[str, float]:
-        found = stats.matching(rf"system\.{prefix}")
-        return {name.split(".")[-1]: value for name, value in found.items()}
-
-    others = range(len(each_guard(machine.guard)) - 1)
-    guards = [*(of(rf"guard{index}\.\w+") for index in others), of(r"guard\.\w+")]
-    figures = combined(guards) if machine.guard else of(r"memory\.bus\.(read|write)Cycles")
-    for index, counts in enumerate(guards if others else ()):
-        figures |= {stat.ofGuard(index, name): counts[name] for name in OF_EACH_GUARD}
-    for index, memory in enumerate(machine.platform["memories"] * ("chip" in machine.platform)):
-        bus = f"system.memory{index}.bus"
-        if memory["bus"]:
-            figures[stat.busyOf(memory["name"])] = stats.number(f"{bus}.busyCycles")
-        for way, (transfers, total) in _WAYS.items() if memory["bus"] and not machine.guard else ():
-            figures[transfers(memory["name"])] = stats.number(f"{bus}.{way}")
-            figures[total] = figures.get(total, 0) + stats.number(f"{bus}.{total}")
-    return figures | {stat.cycles: stats.number("simTicks") // machine.platform["cycle_ticks"]}
-
-
 def outer_figures(stats: Dump, machine: Machine, requestors: str = "total") -> dict[str, float]:
     """What the L2 and L3 counted, for the requestors that match a pattern."""
     figures = {}
@@ -117,7 +95,7 @@ def outer_figures(stats: Dump, machine: Machine, requestors: str = "total") -> d
     kinds = _FROM_ABOVE if requestors == "total" else _FROM_ABOVE.replace("WriteReq|", "")
     for cache in (each for each in OUTER_CACHES if machine.platform[f"{each}.size"]):
         for ours, theirs in zip(OF_AN_OUTER_CACHE[cache], ("accesses", "misses"), strict=True):
-            pattern = rf"system\.{cache}\.({kinds})\.{theirs}::{requestors}"
+            pattern = rf"system\.{cache}\d*\.({kinds})\.{theirs}::{requestors}"
             figures[ours] = sum(stats.matching(pattern).values())
     return figures
 
@@ -228,6 +206,14 @@ def read(
     return _counted(outdir, machine, end, early=early, threaded=threaded)
 
 
+def _slice(outdir: Path, machine: Machine, found: Mapping[str, float]) -> dict[str, float]:
+    # A difference of two sums of reals may lie just below zero.
+    stats = Dump(outdir, {name: str(max(0, value)) for name, value in found.items()})
+    figures = memory_figures(stats, machine)
+    cycles = found["simTicks"] / machine.platform["cycle_ticks"]
+    return figures | {stat.sharedCycles: cycles, stat.sharedInstructions: found["instructions"]}
+
+
 def _counted(
     outdir: Path, machine: Machine, end: Any, *, early: bool, threaded: bool
 ) -> Measurement:
@@ -248,6 +234,8 @@ def _counted(
     except InputError as error:
         return crash(outdir, f"gem5's statistics are unusable ({error})")
     if len(end.get("cores", ())) > 1:
-        own = _of_each_core(outdir, end, figures[stat.cycles])
-        return Measurement("ok", exit_status=end["code"], figures={**figures, **own})
-    return Measurement("ok", exit_status=end["code"], figures={**figures, stat.threaded: threaded})
+        figures |= _of_each_core(outdir, end, figures[stat.cycles])
+    else:
+        figures[stat.threaded] = threaded
+    timeline = in_equal_parts([_slice(outdir, machine, each) for each in end.get("timeline", ())])
+    return Measurement("ok", exit_status=end["code"], figures=figures, timeline=timeline)

@@ -34,7 +34,7 @@ from cryptoguard.results.intervals import Estimate
 _HATCHED_BARS, _MAX_BARS = 70, 200
 #: Inches: the width of a value that is written upright.
 _UPRIGHT = 0.12
-_SHADE = "#f0f0f0"
+_SHADE, _BASE = "#f0f0f0", "#d4d4d4"
 GAP_NOTE = " A cross marks a figure that a failed or missing run leaves unknown."
 
 
@@ -191,6 +191,7 @@ def grouped_stacks(
     parts: Mapping[str, tuple[int, Any]],
     *,
     named: bool,
+    pale_base: bool = False,
 ) -> None:
     """Each part has the number of its style, and a height by series and group.
 
@@ -205,7 +206,8 @@ def grouped_stacks(
         low, high = tops[some], (tops + heights)[some]
         corners = np.transpose([[left, low], [right, low], [right, high], [left, high]], (2, 0, 1))
         look = style(index)
-        look["facecolor"] = look.pop("color")
+        colour = look.pop("color")
+        look["facecolor"] = _BASE if pale_base and not index else colour
         # As one artist, since a thousand separate bars take seconds to draw.
         axes.add_collection(PolyCollection(list(corners), **look))
         handles[name] = Patch(**look)

@@ -84,14 +84,14 @@ def run_experiments(
     with locked(directory):
         folder = Folder(directory)
         folder.require_free([RESULTS, PAGE, ATTACKS])
-        results, _ = measure_points(planner, executor, workloads, points, directory, "reproduce")
+        results, *_ = measure_points(planner, executor, workloads, points, directory, "reproduce")
         frames = {name: _of_points(results, points, study) for name, study in studies.items()}
         # Only the kernels are at hand as firmware.
         firmware = [RV32_PREFIX + each.name for each in workloads if each.name in KERNELS]
         if len(firmware) == len(workloads):
             both = [as_in_the_paper(bridge.BARE_METAL | more) for more in ({}, bridge.SHORT_RUN)]
             found = checked(planner.backend, map(find_workload, firmware), both)
-            bare, _ = measure_points(planner, executor, found, both, directory, "reproduce")
+            bare, *_ = measure_points(planner, executor, found, both, directory, "reproduce")
             frames |= {
                 name: _of_points(bare, both, [point])
                 for name, point in zip(("firmware", "bridge"), both, strict=True)

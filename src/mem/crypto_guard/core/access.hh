@@ -1,6 +1,8 @@
 #ifndef __MEM_CRYPTO_GUARD_CORE_ACCESS_HH__
 #define __MEM_CRYPTO_GUARD_CORE_ACCESS_HH__
 
+#include <optional>
+
 #include "mem/crypto_guard/core/plan.hh"
 
 namespace cryptoguard
@@ -15,6 +17,8 @@ struct Access
     bool acknowledged = false;
     /** Set by the host: the program has asked for this line to be flushed. */
     bool flushes = false;
+    /** Set by the host, as Conditions has it. */
+    std::optional<unsigned> core;
 
     /** Whether the requester waits for data. */
     bool isRead = false;
@@ -32,6 +36,7 @@ struct Access
     {
         arrival = when;
         acknowledged = flushes = isRead = false;
+        core.reset();
         powerCut = NoStep;
         tamperedAt = Never;
         plan.reset(serial, oldest_serial);

@@ -209,8 +209,7 @@ std::string
 bytesIdentity(const Config &config)
 {
     // An attacker watches the clock.
-    if (!config.attack.empty() ||
-        !schemeType(config.scheme).ignoresTiming.value_or(true))
+    if (!config.attack.empty() || schemeType(config.scheme).watchesTiming())
         return "";
     std::ostringstream out;
     auto next = commonParameters().begin();

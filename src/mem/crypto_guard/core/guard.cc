@@ -9,6 +9,13 @@
 namespace cryptoguard
 {
 
+namespace
+{
+
+constexpr Ticks ShortestEpoch = Nanosecond * 100;
+
+} // anonymous namespace
+
 Guard::Guard(const Config &unchecked, Memory &memory)
     : config(checked(unchecked)), memory(memory),
       costsNothing(config.engine_mode == "none"),
@@ -19,6 +26,10 @@ Guard::Guard(const Config &unchecked, Memory &memory)
     const SchemeType &type = schemeType(config.scheme);
     counters.kinds = type.traffic;
     scheme = type.make({config, memory, counters});
+    const Ticks epoch = scheme->epochLength();
+    require(!epoch.count || (type.watchesTiming() && epoch >= ShortestEpoch),
+            "an epoch lasts 100 ns or more, and a scheme that has epochs "
+            "must not set ignoresTiming");
     if (tagsAreInline(config))
         trailer =
             Bytes(type.storage(config).tags.count / scheme->layout.groups());
@@ -28,6 +39,13 @@ Guard::Guard(const Config &unchecked, Memory &memory)
     else if (!config.attack.empty())
         attacker =
             std::make_unique<Attacker>(config, memory, counters, *scheme);
+}
+
+void
+Guard::watchOver(const Host &host)
+{
+    if (schemeType(config.scheme).watchesTiming())
+        watch.emplace(config, host, scheme->conditions, scheme->epochLength());
 }
 
 template <typename Visit>
@@ -49,6 +67,8 @@ Guard::begin(Access *access)
     if (!access)
         return;
     access->plan.overlap = config.overlap;
+    if (watch)
+        watch->arrive(*access);
     if (attacker)
         attacker->beforeAccess(access->arrival);
 }
@@ -164,8 +184,12 @@ Guard::age(Extent extent, bool write, Access *access, bool instruction)
     if (!plan)
         return;
     scheme->settle(*plan);
+    if (watch)
+        watch->count(extent, write);
     if (plan->reencrypts())
         book(extent, *access, true);
+    else if (watch && accounting == Accounting::Full)
+        watch->count(*plan);
 }
 
 void
@@ -210,15 +234,37 @@ Guard::flushLine(Extent extent, Access &access)
     if (!group)
         return false;
     access.plan.overlap = config.overlap;
+    if (watch)
+        watch->arrive(access);
     scheme->lineFlushed(*group, access.plan);
+    return bookUnasked(extent, scheme->layout.groupSize, access);
+}
+
+bool
+Guard::endEpoch(Access &access)
+{
+    if (watch)
+        watch->endEpoch();
+    access.plan.overlap = config.overlap;
+    scheme->endEpoch(access.plan);
+    // It is of no group, so it waits for no other access.
+    const Address first(config.protected_ranges.front().first);
+    return bookUnasked({first, Bytes(config.line_bytes)}, {}, access);
+}
+
+/** Of work for which the baseline has no transfer. */
+bool
+Guard::bookUnasked(Extent extent, Bytes span, Access &access)
+{
     scheme->settle(access.plan);
-    // The baseline has no transfer here, so that accounting has none either.
     if (access.plan.steps().empty() || accounting != Accounting::Full)
         return false;
     access.charged = true;
     access.extent = extent;
-    access.span = {group->address, scheme->layout.groupSize};
+    access.span = {extent.address.alignedDown(scheme->layout.groupSize), span};
     countTraffic(access.plan, counters);
+    if (watch)
+        watch->count(access.plan);
     return true;
 }
 
@@ -255,6 +301,8 @@ Guard::book(Extent extent, Access &access, bool charged)
         account(*accounting, access);
         countTraffic(plan, counters);
     }
+    if (watch)
+        watch->count(plan);
 }
 
 } // namespace cryptoguard

@@ -9,6 +9,7 @@
 #include "mem/crypto_guard/core/attacker.hh"
 #include "mem/crypto_guard/core/power_cuts.hh"
 #include "mem/crypto_guard/core/scheme.hh"
+#include "mem/crypto_guard/core/timing/watch.hh"
 
 namespace cryptoguard
 {
@@ -43,6 +44,13 @@ class Guard
      */
     bool flushLine(Extent extent, Access &access);
 
+    /** Give it a watch, if its scheme has any use for one. */
+    void watchOver(const Host &host);
+    /** When the host must next call endEpoch(), or Never. */
+    Ticks nextEpoch() const { return watch ? watch->nextEpoch() : Never; }
+    /** Returns whether that left anything to time. */
+    bool endEpoch(Access &access);
+
     /** Plan a write that memory will drop: that of a clean line. */
     void passWrite(Extent extent, Access &access);
 
@@ -69,6 +77,8 @@ class Guard
 
     const Config config;
     Counters counters;
+    /** Its host starts and stops it. */
+    std::optional<Watch> watch;
 
   private:
     /** Calls visit(piece, offset) for each part that lies in one group. */
@@ -81,6 +91,7 @@ class Guard
                     bool charged);
     void load(Group group, uint8_t *plain, Access *access, bool charged);
     void begin(Access *access);
+    bool bookUnasked(Extent extent, Bytes span, Access &access);
     void finish(Extent extent, Access &access, bool charged);
     void book(Extent extent, Access &access, bool charged);
 

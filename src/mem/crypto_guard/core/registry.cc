@@ -98,6 +98,10 @@ registerScheme(SchemeType type)
                 type.counters.push_back(counter);
         }
     }
+    for (const Counter &mode : type.modes) {
+        if (!findNamed(type.counters, mode.name))
+            type.counters.push_back(mode);
+    }
     // Sorted, so that the order does not depend on the linker.
     auto &types = registry();
     auto place =

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "mem/crypto_guard/core/conditions.hh"
 #include "mem/crypto_guard/core/config.hh"
 #include "mem/crypto_guard/core/counters.hh"
 #include "mem/crypto_guard/core/layout.hh"
@@ -70,6 +71,14 @@ class Scheme
      */
     virtual void lineFlushed(Group group, Plan &plan) {}
 
+    /** It is asked once. Zero means that there are no epochs. */
+    virtual Ticks epochLength() const { return {}; }
+    /**
+     * Called on time, whether an access comes or not. The plan's steps are
+     * timed from then, and `settle` follows.
+     */
+    virtual void endEpoch(Plan &plan) {}
+
     virtual Ageing ageing() const { return Ageing::WithBytes; }
     /**
      * Change the counters and the caches as a load or a store would, and leave
@@ -122,6 +131,8 @@ class Scheme
     void forEachWritten(const std::function<void(Group)> &visit) const;
 
     const Layout layout;
+    /** Those of the access in hand, unless the type sets `ignoresTiming`. */
+    Conditions conditions;
 
   protected:
     struct GroupState
@@ -188,8 +199,9 @@ struct SchemeType
         return false;
     };
     /**
-     * Whether it reads no clock and no parameter of the engine, so that one
-     * run of it can serve many timings. All that ship with the core do.
+     * Whether it reads no conditions and no parameter of the engine, so that
+     * one run of it can serve many timings. Unless it is set, that is true of
+     * those that ship with the core, and false of a user's.
      */
     std::optional<bool> ignoresTiming;
 
@@ -217,6 +229,13 @@ struct SchemeType
      * conformance check fails it for using a pad again.
      */
     bool readOnly = false;
+    /**
+     * A further counter for each way in which it can work. The conformance
+     * check fails it unless it meets them all.
+     */
+    std::vector<Counter> modes;
+
+    bool watchesTiming() const { return !ignoresTiming.value_or(true); }
 };
 
 /** For SchemeType::make. */

@@ -19,7 +19,8 @@ enum class KeyUse : uint8_t
     TreeNodes = 2,
     MatrixOrder = 3,
     CheckValue = 4,
-    Sha3Mac = 5
+    Sha3Mac = 5,
+    Counterless = 6
 };
 
 /**

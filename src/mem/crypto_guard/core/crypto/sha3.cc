@@ -1,5 +1,7 @@
 #include "mem/crypto_guard/core/crypto/sha3.hh"
 
+#include <algorithm>
+
 namespace cryptoguard
 {
 
@@ -91,6 +93,20 @@ sha3(ByteView message)
     for (size_t i = 0; i < digest.size(); i++)
         digest[i] = state[i / 8] >> i % 8 * 8;
     return digest;
+}
+
+Block
+Sha3Mac::of(const Block &tweak, const uint8_t *message) const
+{
+    constexpr size_t LongestKey = 32, LongestMessage = 4096;
+    uint8_t input[LongestKey + sizeof tweak + LongestMessage];
+    uint8_t *end = std::copy(key.begin(), key.end(), input);
+    end = std::copy(tweak.begin(), tweak.end(), end);
+    end = std::copy_n(message, size, end);
+    Block mac;
+    std::copy_n(sha3({input, size_t(end - input)}).begin(), mac.size(),
+                mac.begin());
+    return mac;
 }
 
 } // namespace cryptoguard

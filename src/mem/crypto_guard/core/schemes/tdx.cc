@@ -21,12 +21,10 @@ class TdxScheme : public Scheme
         : Scheme(context),
           xts(parseKey(config.key),
               deriveKey(parseKey(config.key), KeyUse::XtsTweak)),
-          macKey(deriveKey(parseKey(config.key), KeyUse::Sha3Mac)),
-          message{groupBlocks()},
-          permutations(
-              (macKey.size() + 16 + layout.groupSize.count) / Sha3Rate + 1),
-          speculative(speculates(config)), width(TdxMac.under(config)),
-          tags(context, width.slot)
+          sha3(deriveKey(parseKey(config.key), KeyUse::Sha3Mac),
+               layout.groupSize.count),
+          message{groupBlocks()}, speculative(speculates(config)),
+          width(TdxMac.under(config)), tags(context, width.slot)
     {}
 
     void load(Group group, uint8_t *plain, Plan *plan) override
@@ -37,8 +35,8 @@ class TdxScheme : public Scheme
             const StepId data = plan->read(dataOf(group), Traffic::Data);
             const StepId tag = tags.fetch(group, *plan);
             const StepId decrypted = plan->open(message, NoStep, {data});
-            const StepId checked =
-                plan->join({decrypted, tag, plan->sha3(permutations, {data})});
+            const StepId checked = plan->join(
+                {decrypted, tag, plan->sha3(sha3.permutations, {data})});
             plan->deliver(speculative ? decrypted : checked, checked);
         }
         if (!isWritten(group)) {
@@ -58,7 +56,7 @@ class TdxScheme : public Scheme
         if (plan) {
             const StepId encrypted = plan->seal(message, {plan->verified()});
             const StepId sealed =
-                plan->sealing(plan->sha3(permutations, {encrypted}));
+                plan->sealing(plan->sha3(sha3.permutations, {encrypted}));
             plan->write(dataOf(group), Traffic::Data, {sealed});
             tags.send(group, sealed, *plan);
         }
@@ -97,20 +95,12 @@ class TdxScheme : public Scheme
     Block macOf(Group group, const uint8_t *cipher) const
     {
         const Block tweak = Xts::tweakOf(group.address.value);
-        uint8_t input[32 + 16 + MaxGroup.count];
-        uint8_t *end = std::copy(macKey.begin(), macKey.end(), input);
-        end = std::copy(tweak.begin(), tweak.end(), end);
-        end = std::copy_n(cipher, layout.groupSize.count, end);
-        Block mac;
-        std::copy_n(sha3({input, size_t(end - input)}).begin(), 16,
-                    mac.begin());
-        return truncated(mac, width.bits);
+        return truncated(sha3.of(tweak, cipher), width.bits);
     }
 
     const Xts xts;
-    const Key macKey;
+    const Sha3Mac sha3;
     const Message message;
-    const uint32_t permutations;
     const bool speculative;
     const MacWidth width;
     MacStore tags;

@@ -31,6 +31,11 @@ class Host
      */
     virtual Ticks turnOf(Extent extent) const = 0;
     virtual Ticks turnOfWrite(Extent extent) const { return turnOf(extent); }
+    /** The ticks that it would take at the peak rate of all channels. */
+    virtual double peakTimeOf(Extent extent, bool write) const
+    {
+        return double((write ? turnOfWrite(extent) : turnOf(extent)).count);
+    }
 
     /** Where a transfer is timed. */
     Extent placeOf(const Transaction &t, StepId step) const

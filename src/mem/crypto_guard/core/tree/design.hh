@@ -38,13 +38,16 @@ struct Design
                                             Bytes slot)>
         macs{};
 
+    /** The room beside each group, unless `mac_bytes` gives it another. */
+    Bytes dataSlot{8};
+
     const CounterFormat &formatAt(size_t level) const
     {
         return *formats[std::min(level, formats.size() - 1)];
     }
     MacWidth macWidth(const Config &config) const
     {
-        return MacWidth{Bytes(8), dataMacBits}.under(config);
+        return MacWidth{dataSlot, dataMacBits}.under(config);
     }
     /** @throws ConfigError, which names the parts that do not fit. */
     Geometry geometry(const Config &config) const;

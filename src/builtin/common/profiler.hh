@@ -1,5 +1,5 @@
-#ifndef __BUILTIN_BATCHED_PROFILE_HH__
-#define __BUILTIN_BATCHED_PROFILE_HH__
+#ifndef __BUILTIN_COMMON_PROFILER_HH__
+#define __BUILTIN_COMMON_PROFILER_HH__
 
 #include <cstdint>
 #include <utility>
@@ -50,4 +50,4 @@ class Profiler
 
 } // namespace cryptoguard::builtin
 
-#endif // __BUILTIN_BATCHED_PROFILE_HH__
+#endif // __BUILTIN_COMMON_PROFILER_HH__
