@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import m5
-from _m5.crypto_guard import Region, activate, suspend
+from _m5.crypto_guard import Region, activate, resume_rename, suspend
 
 from shared_statistics import SharedStatistics
 
@@ -78,6 +78,9 @@ class CoreRegion:
         if held != self.is_held:
             (suspend if held else activate)(self._cpu.getCCObject())
         self.is_held = held
+
+    def after_drain(self) -> None:
+        resume_rename(self._cpu.getCCObject())
 
     def release(self) -> None:
         self.hold(False)

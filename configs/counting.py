@@ -144,6 +144,7 @@ class Counting:
             _m5.drain.DrainManager.instance().resume()
             self._catch_up()
             for core in self.cores:
+                core.after_drain()
                 core.hold(core.waits)
         now = m5.curTick()
         if self._settled_at > now or not (self._all_wait() and any(c.waits for c in self.cores)):

@@ -27,8 +27,14 @@ def _misses(grid: Grid) -> list[Table | Plot]:
     labels = dict(zip(MISS_CAUSES, cause_names(set(rows["scheme"])).values(), strict=True))
     names = {"baseline_miss_cycles": "unprotected", **labels}
     parts = {label: 1000 * summary.microseconds(rows, column) for column, label in names.items()}
+    frame = pd.DataFrame(parts)
     caption = "The mean time of a miss in the last cache, in ns: unprotected, and what is added."
-    return stacks(grid, pd.DataFrame(parts), "miss-latency", caption, "Miss (ns)", on_a_base=True)
+    whole = stacks(grid, frame, "miss-latency", caption, "Miss (ns)", on_a_base=True)
+    # It keeps its place, so that each cause looks the same in both figures.
+    frame["unprotected"] *= 0
+    caption = "What is added to the mean miss, in ns."
+    added = stacks(grid, frame, "miss-added", caption, "Added to a miss (ns)")
+    return [*(each for each in added if isinstance(each, Plot)), *whole]
 
 
 def _energy(grid: Grid) -> list[Table | Plot]:

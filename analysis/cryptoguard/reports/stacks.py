@@ -42,14 +42,15 @@ def by_workload(grid: Grid, figures: pd.DataFrame, name: str, caption: str) -> l
 def stacks(
     grid: Grid, parts: pd.DataFrame, name: str, caption: str, unit: str, *, on_a_base: bool = False
 ) -> list[Table | Plot]:
-    """With `on_a_base`, the first part is the baseline's, and a part below zero shortens it."""
+    """The first part is the baseline's, if it is `on_a_base`. A part below zero shortens that."""
     heights = _heights(grid, parts)
     tables, panels = _table(grid, parts, heights, name, caption), Panels(grid)
     if np.isnan(heights).all() or not panels.fit:
         return [*tables]
-    drawn = heights.clip(min=0)
-    drawn[0] += heights.clip(max=0).sum(axis=0)
-    kinds = {str(kind): at for at, kind in enumerate(parts) if np.nansum(drawn[at])}
+    drawn = heights.clip(min=0) if on_a_base else heights
+    if on_a_base:
+        drawn[0] += heights.clip(max=0).sum(axis=0)
+    kinds = {str(kind): at for at, kind in enumerate(parts) if np.nansum(abs(drawn[at]))}
 
     def paint(axes: Axes, places: Mapping[str, int | None]) -> None:
         def of_the_series(figures: Array) -> Array:

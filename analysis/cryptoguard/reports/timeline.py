@@ -103,6 +103,7 @@ def _plot(
     designs: list[str],
 ) -> Plot:
     across = min(len(panels), _ACROSS)
+    is_share = unit.endswith("(%)") and name != "overhead"
     down = math.ceil(len(panels) / across)
     labels = list(dict.fromkeys(label for lines in panels.values() for label in lines))
     plain = [label for label in labels if label not in designs]
@@ -118,7 +119,9 @@ def _plot(
             axes.update_datalim([(0, 0)])
             axes.autoscale_view()
             axes.set_xlim(left=0)
-            axes.locator_params(nbins=3)
+            if is_share:
+                axes.set_ylim(-4, 104)
+            axes.locator_params(nbins=4)
             labelling.title(axes, labelling.short(workload, 24))
         for axes in every[len(panels) :]:
             axes.remove()

@@ -16,7 +16,7 @@ from cryptoguard.settings.guard import each_guard
 from cryptoguard.support import values
 
 PARTS = 100
-#: Before the name of a scheme's mode: its share of what all its modes counted.
+#: Before the name of each of a scheme's modes but the first: its share of what all counted.
 MODE = "mode_pct."
 #: The column by which a file is known as a timeline.
 MARK = "protected_time_us"
@@ -53,7 +53,7 @@ def _of_the_schemes(point: Point, run: Figures) -> dict[str, float | None]:
         scheme = declared.SCHEMES[guard["scheme"]]
         columns |= {declared.column_of(each): run[each.name] for each in scheme["counters"]}
         total = sum(run[each.name] for each in scheme["modes"])
-        for each in scheme["modes"]:
+        for each in scheme["modes"][1:]:
             name = MODE + declared.column_of(each).removeprefix("scheme.")
             columns[name] = 100 * run[each.name] / total if total > 0 else None
     return columns

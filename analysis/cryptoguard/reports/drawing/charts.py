@@ -195,15 +195,17 @@ def grouped_stacks(
 ) -> None:
     """Each part has the number of its style, and a height by series and group.
 
-    The last group is a mean. If bars are not named one by one, the axis gives their order.
+    The last group is a mean. If bars are not named one by one, the axis gives their order. A part
+    below zero hangs under the axis.
     """
     places, width = _places(len(groups), len(series))
     style = bar_style if places.size <= _HATCHED_BARS else thin_bar_style
-    tops, handles = np.zeros(places.shape), {}
+    tops, bottoms, handles = np.zeros(places.shape), np.zeros(places.shape), {}
     for name, (index, heights) in parts.items():
-        some = heights > 0
+        some = abs(heights) > 0
         left, right = places[some] - width / 2, places[some] + width / 2
-        low, high = tops[some], (tops + heights)[some]
+        low = np.where(heights > 0, tops, bottoms)[some]
+        high = low + heights[some]
         corners = np.transpose([[left, low], [right, low], [right, high], [left, high]], (2, 0, 1))
         look = style(index)
         colour = look.pop("color")
@@ -211,7 +213,7 @@ def grouped_stacks(
         # As one artist, since a thousand separate bars take seconds to draw.
         axes.add_collection(PolyCollection(list(corners), **look))
         handles[name] = Patch(**look)
-        tops = tops + heights
+        tops, bottoms = tops + heights.clip(min=0), bottoms + heights.clip(max=0)
     axes.update_datalim([(0, 0)])
     axes.autoscale_view()
     _mark_gaps(axes, places, tops)
