@@ -98,7 +98,7 @@ def curve() -> pd.DataFrame:
 
 
 _KERNELS = [f"{name}:64MiB:1G" for name in ("btree", "graph", "kv", "join", "spmv")]
-_GAP = ("bfs", "pr", "cc", "bc")
+_GAP = ("bfs", "pr", "cc")
 #: Where a paper's table is silent, `cloud` stands; but neither has a network on chip.
 _COUNTER_LIGHT = (
     "platform=cloud cores=4 clock=3.2GHz l2.size=1MiB l3.size=8MiB l3.latency=30 "

@@ -48,11 +48,16 @@ DRAM_PARTS = {
     "ddr3": ("`DDR3_1600_8x8`", 12.8),
     "ddr4": ("`DDR4_2400_8x8`", 19.2),
     "ddr5": ("`DDR5_6400_4x8`; a DIMM has two", 25.6),
+    "ddr5-4800": (
+        "the same at 4,800 MT/s, with [our controller](../servers.md#a-cloud-server)",
+        19.2,
+    ),
     "lpddr5": ("`LPDDR5_6400_1x16_BG_BL32`", 12.8),
     "hbm2": ("two pseudo-channels of `HBM_2000_4H_1x64`; a stack has eight channels", 32),
 }
 PLATFORMS = {
     "paper": "The small in-order system of Zhang et al. It has every key's default.",
+    "cloud": "Eight cores of [a measured server](../servers.md#a-cloud-server).",
     "modern": "A desktop-like system. All of it is assumed.",
     "server": "Table I of the [Morphable Counters paper](../baselines.md). That paper has no L1s "
     "and no engine, so those are `modern`'s. Its cores are four wide, and these eight. It has all "

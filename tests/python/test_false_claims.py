@@ -50,10 +50,20 @@ def test_a_shortcut_that_is_never_taken_is_no_fault(faults, attack):
         ("exact-depth", 37),
         *((sign, 1024) for sign in ("writes", "reads", "run")),
         ("same-group", 0),
+        *((sign, 95) for sign in ("busy", "quiet")),
+        ("band", 35),
+        *((sign, 10**9) for sign in ("late", "rested")),
+        ("odd-epoch", 0),
+        ("busy-epochs", 100),
     ],
 )
 def test_each_sign_of_load_is_given(faults, shortcut, sign, level):
     assert list(faults("hasty-spoof", shortcut=shortcut, sign=sign, level=level)) == [ATTACKS]
+
+
+@pytest.mark.parametrize("core", [0, 7, 63])
+def test_each_core_asks(faults, core):
+    assert list(faults("hasty-spoof", shortcut="no-check", sign="core", level=core)) == [ATTACKS]
 
 
 def test_a_stream_of_writes_is_given(faults):
@@ -89,7 +99,8 @@ def test_plaintext_and_volatile_modes_under_load_are_found(faults):
 @pytest.mark.parametrize("shortcut", ["same-counter", "plaintext"])
 def test_a_scheme_that_acts_on_the_load_may_not_say_that_it_ignores_timing(faults, shortcut):
     assert faults("hasty-timeless", shortcut=shortcut) == {}
-    assert "indifference to load" in faults("hasty-timeless", shortcut=shortcut, sign="depth")
+    for sign in ("depth", "busy"):
+        assert "indifference to load" in faults("hasty-timeless", shortcut=shortcut, sign=sign)
 
 
 def test_a_blocking_core_shows_a_scheme_the_load_that_there_is(cli, environment, backend):

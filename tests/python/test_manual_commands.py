@@ -77,7 +77,9 @@ def test_reproduce_in_gem5(gem5, tmp_path):
 
 def test_evaluate_a_scheme(tmp_path):
     text = PAGES["evaluate-a-scheme"]
-    follow(blocks(text, "sh"), tmp_path)
+    printed = follow(blocks(text, "sh"), tmp_path)
+    assert_quotes_hold(text, printed)
+    assert (tmp_path / "out/load/figures/miss-added.pdf").exists()
     assert (tmp_path / "out/server/figures/normalized.pdf").read_bytes().startswith(b"%PDF")
     table = pd.read_csv(tmp_path / "out/server/tables/normalized.csv", index_col=0)
     means = table.loc["geometric mean"]

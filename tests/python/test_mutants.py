@@ -21,9 +21,11 @@ PARTS = """
 crypto/xts.hh tree/group_cipher.hh schemes/address_pads.hh schemes/timestamped.cc
 tree/group_cipher.cc tree/tree_scheme.cc tree/tree_type.cc tree/hash_tree.cc tree/counter_tree.cc
 tree/metadata_store.cc formats/whole.cc formats/split.cc formats/morphable.cc
-formats/artifact_morphable.cc
+formats/artifact_morphable.cc crypto/sha3.cc
 """
-SCHEMES = "gcm ccm zhang amp_mp ascon tree sgx_mee vault morphable synergy ctr prince xts tdx sev"
+SCHEMES = """
+gcm ccm zhang amp_mp ascon tree sgx_mee vault morphable synergy ctr prince xts tdx sev counter_light
+"""
 FILES = [*PARTS.split(), *(f"schemes/{name}.cc" for name in SCHEMES.split())]
 FILES += ["examples/early_gcm.cc", "examples/osiris.cc"]
 PRELUDE = """

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <set>
+#include <utility>
 
 #include "mem/crypto_guard/core/tree/tree_scheme.hh"
 
@@ -16,7 +17,8 @@ namespace
 const Word Sign =
     Word("sign", "never", "What it takes for load")
         .oneOf({"never", "depth", "exact-depth", "writes", "reads", "run",
-                "same-group", "neighbour", "address"});
+                "same-group", "neighbour", "address", "busy", "quiet", "band",
+                "core", "late", "rested", "odd-epoch", "busy-epochs"});
 const Count Level("level", 12, "How much of that it takes");
 const Word Shortcut =
     Word("shortcut", "no-mac", "What it then does")
@@ -63,6 +65,16 @@ class Hasty : public TreeScheme
             memory.write(dataOf(group), plain);
     }
 
+    Ticks epochLength() const override
+    {
+        return sign.find("epoch") == sign.npos ? Ticks() : Nanosecond * 1000;
+    }
+    void endEpoch(Plan &) override
+    {
+        epochs++;
+        busyEpochs = conditions.utilisation > 0.5 ? busyEpochs + 1 : 0;
+    }
+
   private:
     struct Seen
     {
@@ -86,6 +98,9 @@ class Hasty : public TreeScheme
         run = behind && last.isWrite == is_write ? run + 1 : 0;
         flying.push_back({plan.serial(), group.index, is_write});
         counts[is_write]++;
+        const double use = 100 * conditions.utilisation;
+        const double now = conditions.nanoseconds();
+        const double rest = now - std::exchange(before, now);
 
         return sign == "depth"         ? flies(level)
                : sign == "exact-depth" ? flies(level) && !flies(level + 1)
@@ -95,7 +110,15 @@ class Hasty : public TreeScheme
                : sign == "same-group"  ? behind && last.index == group.index
                : sign == "neighbour" ? behind && last.index + 1 == group.index
                : sign == "address"   ? group.address.value >= level
-                                     : false;
+               : sign == "busy"      ? use > level
+               : sign == "quiet"     ? use > 0 && use < level
+               : sign == "band"      ? use > level && use < level + 10
+               : sign == "core"      ? conditions.core == level
+               : sign == "late"      ? now > level
+               : sign == "rested"    ? rest > level
+               : sign == "odd-epoch" ? epochs % 2
+               : sign == "busy-epochs" ? busyEpochs > level
+                                       : false;
     }
 
     const std::string sign, shortcut;
@@ -103,7 +126,8 @@ class Hasty : public TreeScheme
     std::deque<Seen> flying;
     /** Of the reads and of the writes among those. */
     uint64_t counts[2] = {};
-    uint64_t run = 0;
+    uint64_t run = 0, epochs = 0, busyEpochs = 0;
+    double before = 0;
     /** The groups whose last store was hasty. It is never saved. */
     std::set<uint64_t> marked;
 };

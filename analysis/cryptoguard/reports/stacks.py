@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cryptoguard.reports.drawing import charts
+from cryptoguard.reports.drawing import charts, labelling
 from cryptoguard.reports.drawing.plot import Plot
 from cryptoguard.reports.panels import NAMED_BARS, Panels
 from cryptoguard.reports.tables import MAX_LINES, Table
 from cryptoguard.results.grid import Array, Grid
-from cryptoguard.results.summary import ARITHMETIC
+from cryptoguard.results.summary import ARITHMETIC, SCHEME
 
 
 def _heights(grid: Grid, parts: pd.DataFrame) -> Array:
@@ -65,6 +65,9 @@ def stacks(
             named=panels.bars <= NAMED_BARS,
             pale_base=on_a_base,
         )
+        if panels.inner != [SCHEME] and len(places) > 1:
+            keys = f"Bars: {labelling.axis_names(panels.inner)}"
+            axes.set_xlabel("\n".join(filter(None, [keys, axes.get_xlabel()])), fontsize=7)
 
     if on_a_base and (drawn[0] < 0.99 * heights[0]).any():
         caption += " A part that is below zero is taken off the first."

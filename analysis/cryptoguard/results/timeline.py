@@ -73,11 +73,14 @@ def timeline_rows(
         for which, run in zip(RUNS, (before, after), strict=True):
             so_far[f"{which}_time_us"] += microseconds * run[stat.cycles]
             speeds[f"{which}_ipc"] = run[stat.sharedInstructions] / run[stat.cycles]
+        explained = explanations(point, before, after)
+        # Bytes are counted at the DRAM, and those that queue for a link cross it in a later part.
+        explained |= {name: min(100, v) for name, v in explained.items() if name.endswith("_pct")}
         figures: Mapping[str, float | None] = {
             **so_far,
             **speeds,
             "overhead_pct": 100 * (speeds["baseline_ipc"] / speeds["protected_ipc"] - 1),
-            **explanations(point, before, after),
+            **explained,
             "engine_energy_nj": energy.engine_nj(point, after),
             **{column: after[name] for column, name in TRAFFIC.items()},
             **_of_the_schemes(point, after),

@@ -35,6 +35,8 @@ def _check(s: Mapping[str, Any]) -> None:
             "with far memory, leave out guard.ranges; guard.scheme=none or far.scheme=none leaves "
             "a tier unprotected"
         )
+    if s["line"] < 64:
+        raise InputError("a CXL link carries lines of 64 bytes, so line is at least 64")
     if s["far.memory"] == "hbm2" and s["line"] > 64:
         raise InputError("gem5's hbm2 changes pseudo-channel every 64 bytes, so line is at most 64")
 

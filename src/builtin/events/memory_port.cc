@@ -136,7 +136,7 @@ MemoryPort::submit(Dram &dram, Extent extent, bool write, uint64_t token,
 inline bool
 MemoryPort::countOverflow(const Access &access)
 {
-    if (!access.plan.reencrypts())
+    if (!access.plan.stallsReads())
         return false;
     overflows.count++;
     overflows.size += access.plan.steps().size();

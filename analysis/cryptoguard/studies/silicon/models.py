@@ -20,13 +20,13 @@ class Model(NamedTuple):
     #: Whether the kernel warms the caches itself. Otherwise a second run is twice as long, and
     #: the difference between the two leaves out a cold cache.
     warms: bool
-    #: What differs from platform=modern, beside the size of the cache.
+    #: What differs from one core of platform=cloud, beside the size of the last cache.
     settings: Mapping[str, Any]
 
     @property
     def platform(self) -> dict[str, Any]:
-        cache = {"l2.size": self.machine.cache_bytes // self.scale, "l2.assoc": 16}
-        return {"platform": "modern", **cache, **self.settings}
+        cache = {"l3.size": self.machine.cache_bytes // self.scale}
+        return {"platform": "cloud", "cores": 1, "l2.size": "32KiB", **cache, **self.settings}
 
     @property
     def steps(self) -> int:

@@ -36,8 +36,8 @@
       "Bytes a cycle, if known: statistics then book a group's extra bytes "  \
       "as added", .timing())                                                  \
     X(Count, link_rate, 0,                                                    \
-      "Bytes a second, each way, of a link to memory: a scheme then sees "    \
-      "its load too", .timing())                                              \
+      "Bytes a second, each way, of a link to memory: it carries whole "      \
+      "lines of 64 bytes, and a scheme sees its load", .timing())             \
     X(Count, read_only_bytes, 0,                                              \
       "Protected bytes that are never written, and so need no timestamps",    \
       .inBytes().timing())                                                    \

@@ -232,6 +232,8 @@ class Plan
     StepId reencryptAtOnce(Message message, uint64_t groups, After after);
     /** The same for blocks of metadata: a check and a new MAC for each. */
     StepId reauthenticate(uint32_t blocks, uint64_t nodes, After after);
+    /** If no read needs what this plan's overflows change. */
+    void letReadsPass() { readsPass = true; }
 
     /** The step that was added last. */
     StepId last() const { return all.size() - 1; }
@@ -307,7 +309,7 @@ class Plan
         all.clear();
         edges.clear();
         goOnStep = verifiedStep = NoStep;
-        stalls = false;
+        stalls = readsPass = false;
     }
     /** Let a tag follow each whole group of data below an address. */
     void addTrailers(Bytes group, Address end, Bytes tag);
@@ -333,6 +335,7 @@ class Plan
 
     uint64_t serial() const { return number; }
     bool reencrypts() const { return stalls; }
+    bool stallsReads() const { return stalls && !readsPass; }
     const std::vector<Step> &steps() const { return all; }
 
     /** Calls visit(step) for each step that waits for this one. */
@@ -401,7 +404,7 @@ class Plan
     std::vector<Edge> edges;
     uint64_t number = 0, oldest = 0;
     StepId goOnStep = NoStep, verifiedStep = NoStep;
-    bool stalls = false;
+    bool stalls = false, readsPass = false;
 };
 
 } // namespace cryptoguard

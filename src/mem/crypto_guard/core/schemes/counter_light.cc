@@ -179,6 +179,7 @@ class CounterLight : public TreeScheme
             ready = plan.sealing(plan.sha3(sha3.permutations, {ready}));
             return Counterless;
         }
+        plan.letReadsPass();
         const BlockId id = geometry.counterBlockOf(group);
         const MetadataStore::Found found = metadata.read(id, &plan);
         const Advance advance(format, found.bytes, geometry.slotOf(group),

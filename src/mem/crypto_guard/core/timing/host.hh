@@ -45,10 +45,22 @@ class Host
         const Extent extent = transfer.extent;
         // With its tag, a line could seem to run past the end of its memory.
         if (transfer.trailer)
-            return {extent.address.alignedDown(Page), transfer.moved()};
+            return carried(
+                {extent.address.alignedDown(Page), transfer.moved()});
         if (!besideDataFrom || extent.address < *besideDataFrom)
-            return extent;
+            return carried(extent);
         return {t.access.span.address.alignedDown(Page), extent.size};
+    }
+
+    /** A CXL link carries whole lines, even for a tag. */
+    Extent carried(Extent extent) const
+    {
+        constexpr Bytes Line(64);
+        if (!isLink)
+            return extent;
+        const Address first = extent.address.alignedDown(Line);
+        const Bytes size = extent.end() - first;
+        return {first, Line * ((size.count - 1) / Line.count + 1)};
     }
 
     /**
@@ -56,6 +68,8 @@ class Host
      * zone. Metadata then crosses the bus of the access that moves it.
      */
     std::optional<Address> besideDataFrom;
+    /** The scheduler sets it. */
+    bool isLink = false;
 };
 
 } // namespace cryptoguard

@@ -12,6 +12,7 @@ Scheduler::Scheduler(const Config &config, Counters &counters, Host &host)
       clock(config), engines(config.engineCount()),
       perChannel(config.enginesFollowChannels())
 {
+    host.isLink = config.link_rate;
     lines.fill(std::vector<Line>(perChannel ? engines : 1));
     rewind();
 }
@@ -381,7 +382,8 @@ Scheduler::retire(Transaction &t, Ticks now)
 inline bool
 Scheduler::holdsBack(const Transaction &older, const Transaction &t) const
 {
-    if (older.plan().reencrypts())
+    if (older.plan().reencrypts() &&
+        (older.plan().stallsReads() || !t.access.isRead))
         return true;
     if (!config.reorder && older.unissuedWrites && t.unissuedReads &&
         shareAQueue(older, t))

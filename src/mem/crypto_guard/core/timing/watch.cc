@@ -87,7 +87,8 @@ Watch::count(Extent extent, bool write)
         return;
     Busy &busy = parts[current % parts.size()];
     busy.memory += host.peakTimeOf(extent, write);
-    busy.link[write] += linkTicksPerByte * double(extent.size.count);
+    busy.link[write] +=
+        linkTicksPerByte * double(host.carried(extent).size.count);
 }
 
 void
