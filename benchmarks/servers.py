@@ -110,9 +110,8 @@ _AIORE = (
 )
 _AES = {"guard.scheme": ["xts", "counter-light"], "guard.latency": ["10ns", "14ns"]}
 #: AIORE's cipher takes 56 cycles, and the link's own check 40 and an XOR after it.
-_MACHINES = {
+_MACHINES: dict[str, tuple[str, dict[str, Any]]] = {
     "Counter-light's": (_COUNTER_LIGHT, _AES),
-    "cloud": ("platform=cloud", _AES),
     "AIORE's": (_AIORE, {"guard.scheme": "xts", "guard.latency": [56, 97]}),
 }
 _EXPLAINED = ["baseline_bandwidth_pct", "protected_bandwidth_pct", "llc_mpki"]

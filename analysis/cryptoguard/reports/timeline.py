@@ -52,7 +52,7 @@ def read_timeline(path: Path) -> tuple[pd.DataFrame, list[str]]:
     """Its rows, and the settings among their columns."""
     frame = pd.DataFrame(read_csv(path, MARK))
     keys = [key for key in frame if key_of(str(key)) or str(key).startswith("guard.")]
-    if absent := {"workload", "instructions", summary.SCHEME} - set(frame):
+    if absent := {"workload", "instructions", summary.SCHEME} - set(frame.columns):
         raise InputError(f"{path} has no rows, or lacks the column {min(absent)}")
     for column in frame.columns.difference(["workload", *keys]):
         try:
@@ -65,7 +65,7 @@ def read_timeline(path: Path) -> tuple[pd.DataFrame, list[str]]:
 def _as_in(
     frame: pd.DataFrame, keys: list[str], results: pd.DataFrame, shown: pd.DataFrame
 ) -> None:
-    """Give its rows the labels that the same runs have in `shown`, or none if they are not there."""
+    """Give its rows the labels that the same runs have in `shown`, or none if it lacks them."""
     labels = [shown["workload"], *(summary.labels_of(shown, [key]) for key in keys)]
     plain = [results["workload"], *([show(k, each) for each in results[k]] for k in keys)]
     names = {
@@ -151,7 +151,9 @@ def timeline_section(
         limit = f"{_MAX_PANELS} workloads and {MAX_SERIES} designs"
         return Section(TITLE, [f"{path.name} is drawn for up to {limit}; choose with --where."])
     modes = {
-        name.removeprefix(MODE).replace("_", "-"): name for name in runs if name.startswith(MODE)
+        name.removeprefix(MODE).replace("_", "-"): name
+        for name in runs.columns
+        if name.startswith(MODE)
     }
     figures = _FIGURES | {
         mode: (f"{words.capitalize()} (%)", f"The share of {words}", column, "")

@@ -58,7 +58,7 @@ def engine_count(row: Row) -> int:
     if row["guard.engines"] != "per-channel":
         return int(row["guard.engines"])
     if row["far.share"]:
-        return int(row["memory.channels"]) * (row["far.share"] < 100) + 1
+        return int(row["memory.channels"]) * bool(row["far.share"] < 100) + 1
     buses = sum(not each["on_chip"] for each in chip.parts(row, "memories"))
     return buses or int(row["memory.channels"])
 
