@@ -49,7 +49,7 @@ def test_it_sees_who_asks(watched, backend):
 
 @pytest.mark.parametrize("platform", ["paper", "modern"])
 def test_epochs_end_with_no_access_and_their_work_is_charged(watched, backend, platform):
-    words = f"platform={platform} measure=100k guard.watch_ns=500 guard.accounting=full"
+    words = f"platform={platform} measure=300k guard.watch_ns=500 guard.accounting=full"
     still, busy = (
         watched("gups:4KiB:1G", f"{words} guard.scrub={s}", backend) for s in ("never", "charged")
     )

@@ -45,6 +45,9 @@ def test_a_slower_engine_is_never_quicker_and_the_causes_add_up(saved, tmp_path,
         "guard.overlap": rng.random() < 0.5,
         "guard.issue_cycles": rng.choice([0, 19]),
     }
+    if scheme == "counter-light":
+        # Otherwise the engine's speed moves the load, and so the mode.
+        others["guard.fall_back_pct"] = 100
     if workload != "patricia":
         workload = saved(sample(workload, seed=rng.randrange(99)).data)
     rows = measured(workload, [{**others, key: each} for each in SLOWER[key]], tmp_path)

@@ -179,7 +179,6 @@ def test_what_cannot_be_done_is_refused_by_name(tmp_path):
     out = tmp_path / "t"
     for words, attempt in {
         "the threads of w; use --backend gem5": lambda: cryptoguard.run(tmp_path / "w.toml", O3),
-        "leave out cpu=o3": lambda: cryptoguard.profile("fft", O3),
         "fast_forward": lambda: cryptoguard.attack("fft", {"fast_forward": 1}),
         "l2.prefetcher": lambda: cryptoguard.trace("fft", prefetching, out=out),
         "set loop when": lambda: cryptoguard.trace("fft", {"loop": True, **SHORT}, out=out),

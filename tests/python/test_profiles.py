@@ -74,7 +74,10 @@ def test_a_stripped_program_has_its_sections_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"protect": "record"}, "did you mean 'records'"), ({"settings": {"cpu": "o3"}}, "in-order")],
+    [
+        ({"protect": "record"}, "did you mean 'records'"),
+        ({"settings": {"cores": 2}, "protect": "records"}, "needs cores=1"),
+    ],
 )
 def test_what_cannot_be_profiled_is_refused(options, words):
     with pytest.raises(cryptoguard.InputError, match=words):

@@ -136,9 +136,13 @@ def test_points_that_differ_in_any_setting_share_no_stored_measurement():
     chip = {"idle": "main", "ends_in": "main", "dcache.holds": "data", "measure": "1ms"}
     # Energy is worked out afterwards, so the powers share their runs.
     rest = {"l3.size", "loop", "l2.prefetcher", "power.active", "power.sleep"}
-    assert others.keys() | serial.keys() | chip.keys() | rest == KEYS.keys()
+    far = {"far.share": 25, "far.latency": "90ns", "far.bandwidth": "8GB/s", "far.memory": "ddr5"}
+    far |= {"far.channels": 2, "far.scheme": "xts"}
+    others |= {"far.share": 50, "network.latency": 9, "guard.fall_back_pct": 30}
+    assert others.keys() | serial.keys() | chip.keys() | far.keys() | rest == KEYS.keys()
     planner = Planner(choose_backend("builtin"), Limits())
     points = [base, *({**base, key: value} for key, value in others.items())]
+    points += [{**base, "far.share": 50, key: value} for key, value in far.items()]
     points += [{"guard.scheme": "tree"}]
     points += [{"guard.scheme": "tree", key: value} for key, value in serial.items()]
     points += [{**base, "l2.size": "64k", "l3.size": "1M"}]

@@ -67,7 +67,7 @@ class Hasty : public TreeScheme
 
     Ticks epochLength() const override
     {
-        return sign.find("epoch") == sign.npos ? Ticks() : Nanosecond * 1000;
+        return Nanosecond * 1000 * (config.scheme != "hasty-timeless");
     }
     void endEpoch(Plan &) override
     {

@@ -21,6 +21,7 @@ DRAM_CLOCKS = {
     "ddr3": "800MHz",
     "ddr4": "1.2GHz",
     "ddr5": "3.2GHz",
+    "ddr5-4800": "2.4GHz",
     "lpddr5": "800MHz",
     "hbm2": "1GHz",
 }

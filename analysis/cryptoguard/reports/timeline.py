@@ -129,6 +129,8 @@ def _plot(
         labelling.share_legend(figure, every[: len(panels)])
         figure.supxlabel("Instructions (millions)", fontsize=8)
         figure.supylabel(unit, fontsize=8)
+        # The layout leaves no room for a title that is wider than its panel.
+        figure.set_layout_engine("constrained", rect=(0, 0, 0.98, 1))
 
     size = (COLUMN if across == 1 else PAGE, 0.9 + 1.1 * down)
     return Plot(f"timeline-{name}", f"{subject}, in each hundredth of a run.", draw, size)

@@ -18,6 +18,8 @@ from cryptoguard.support.values import boolean
 
 #: TOML cannot hold both memory and memory.size unquoted, so the first has another name.
 _OTHER_NAMES = {"memory.type": "memory", "cpu.type": "cpu"}
+#: One who writes `scheme` more likely means the guard's than far memory's.
+_FAR_LAST = dict.fromkeys(sorted(KEYS, key=lambda name: name.startswith("far.")))
 
 
 @cache
@@ -41,7 +43,7 @@ def key_name(given: str) -> str:
                 "name starts with a letter, and has at most 32 letters, digits, _ or -"
             )
         return f"{family}.{name}.{match(f'setting of {family}', field, PARTS[family])}"
-    return _OTHER_NAMES.get(squeeze(given)) or match("setting", given, KEYS)
+    return _OTHER_NAMES.get(squeeze(given)) or match("setting", given, _FAR_LAST)
 
 
 def parse_value(name: str, value: object) -> Any:
