@@ -8,15 +8,15 @@ from typing import Any
 
 import m5
 from _m5.crypto_guard import slice_cycles
-from _m5.stats import VectorInfo
+from _m5.stats import ScalarInfo, VectorInfo
 from m5.objects import Root
 
 
 def _statistics(group: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     """Each with its name in stats.txt, and its group."""
     for each in group.getStats():
-        is_vector = isinstance(each, VectorInfo)
-        yield f"{path}.{each.name}" + "::total" * is_vector, each, group
+        if isinstance(each, (ScalarInfo, VectorInfo)):
+            yield f"{path}.{each.name}" + "::total" * isinstance(each, VectorInfo), each, group
     for name, child in group.getStatGroups().items():
         yield from _statistics(child, f"{path}.{name}")
 

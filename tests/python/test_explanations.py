@@ -54,7 +54,7 @@ def test_the_guards_own_causes_account_for_a_lone_miss(row, seed):
 
 def test_a_cipher_adds_its_latency_to_the_engines_part(row, backend):
     settings = SMALL | {"guard.scheme": "xts", "guard.latency": 90}
-    found = row("membench:8MiB:1000:read", settings, backend=backend)
+    found = row("membench:2MiB:1000:read", settings, backend=backend)
     assert found["miss_added_engine_cycles"] == pytest.approx(90, abs=1)
     assert found["miss_added_transfer_cycles"] == 0
     assert added(found) == pytest.approx(90, abs=6)

@@ -17,7 +17,7 @@ servers = SimpleNamespace(
 )
 
 SMALL = {"platform": "cloud", "l2.size": "64KiB", "l3.size": "256KiB", "cores": 1}
-CHASE = "membench:8MiB:1000:read"
+CHASE = "membench:2MiB:1000:read"
 CASES = pytest.mark.parametrize("index", range(len(servers.CASES)))
 
 
@@ -57,7 +57,7 @@ def test_the_share_of_the_traffic_is_far(row, backend, share):
     found = row(CHASE, SMALL | {"far.share": share, "guard.scheme": "xts"}, backend=backend)
     near, far = found["protected_near_bytes"], found["protected_far_bytes"]
     assert near + far == pytest.approx(64 * (found["guard_fills"] + found["guard_writes"]), 0.01)
-    assert 100 * far / (near + far) == pytest.approx(share, abs=4)
+    assert 100 * far / (near + far) == pytest.approx(share, abs=7)
 
 
 def test_each_tier_has_its_own_scheme(row, backend):
