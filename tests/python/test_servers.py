@@ -34,8 +34,9 @@ def test_the_estimate_is_near_gem5s_record(index):
 
 @CASES
 def test_the_record_is_what_gem5_gives(gem5, index):
-    recorded = pd.read_csv(servers.RECORD).iloc[index].to_dict()
-    assert servers.measure(servers.CASES[index], "gem5") == pytest.approx(recorded, rel=0.01)
+    found = pd.Series(servers.measure(servers.CASES[index], "gem5"))[servers.COMPARED]
+    recorded = pd.read_csv(servers.RECORD).iloc[index][servers.COMPARED]
+    assert list(found) == pytest.approx(list(recorded), rel=0.01)
 
 
 def test_cloud_is_as_slow_as_the_measured_machine_when_idle():
