@@ -84,8 +84,9 @@ TEST_P(EachScheme, RandomTrafficMatchesAShadowMemory)
         overflows += rig.guard.counters.reencryptionBytes;
     }
     // The rest have no counters, or none that this could use up.
-    const std::set<std::string> narrow{"amp-mp",    "ascon", "ccm",   "gcm",
-                                       "morphable", "tree",  "vault", "zhang"};
+    const std::set<std::string> narrow{"amp-mp",        "ascon", "ccm",
+                                       "counter-light", "gcm",   "morphable",
+                                       "tree",          "vault", "zhang"};
     EXPECT_EQ(overflows > 0, narrow.count(GetParam()));
 }
 
