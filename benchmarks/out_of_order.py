@@ -66,10 +66,12 @@ def settings_of(program: Program, cores: int) -> str:
     return f"platform=modern cores={cores} region=all {window}"
 
 
-def cycles(backend: str, workload: str | Path, settings: Mapping[str, Any]) -> list[int]:
+def cycles(
+    backend: str, workload: str | Path, settings: Mapping[str, Any], schemes: list[str] = SCHEMES
+) -> list[int]:
     """With no guard, and under each scheme."""
     planner = Planner(choose_backend(backend), Limits())
-    points = [resolve({**settings, "guard.scheme": scheme}) for scheme in SCHEMES]
+    points = [resolve({**settings, "guard.scheme": scheme}) for scheme in schemes]
     (ready,) = checked(planner.backend, [find_workload(workload)], points)
     pairs = [planner.pair(ready, point) for point in points]
     results = measure_or_raise(planner, [pairs[0][0], *(pair[1] for pair in pairs)])

@@ -86,6 +86,7 @@ class Run:
         for process, guest in zip(_all(root, "Process"), self.job["guests"]):  # noqa: B905
             if self.job["replace_guests"]:
                 process.executable, process.cmd = guest["program"], guest["arguments"]
+                process.env = guest["env"] or process.env
                 process.cwd, process.input = guest["directory"], guest["stdin"]
             if self.job["replace_guests"] or process.output in ("cout", "stdout"):
                 process.output, process.errout = guest["stdout"], guest["stderr"]

@@ -90,6 +90,11 @@ def add_cores(
         system.workload = objects.SEWorkload.init_compatible(processes[0].executable)
     if platform["frames"] == "random":
         system.frames = objects.RandomFrames(seed=platform["layout"])
+        if len(processes) > 1 and processes[0] is processes[1]:
+            # gem5 loads the program again for each new thread, into pages that it then forgets.
+            # RandomFrames leaves its allocator only these addresses.
+            system.forgotten = objects.IsaFake(pio_addr=2**60, pio_size=2**60)
+            system.forgotten.pio = system.membus.mem_side_ports
     buses = add_outer_caches(system, platform, len(processes))
 
     turns = {}

@@ -69,6 +69,7 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
     from cryptoguard.programs.catalog import find_workload
     from cryptoguard.programs.markers import marker_facts
     from cryptoguard.programs.staging import staged
+    from cryptoguard.programs.threads import settled
     from cryptoguard.support.errors import InputError
 
     point = settings.resolve(settings.assignments(options.set))
@@ -92,7 +93,7 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
         options.fast_forward = options.fast_forward or point["fast_forward"]
     facts = marker_facts(workload.program, point.platform)
     facts["awaits_marker"] &= not options.restore
-    copies = 1 if options.threaded or workload.threaded else point["cores"]
+    copies = 1 if options.threaded or settled(workload).threaded else point["cores"]
     with ExitStack() as stack:
         stages = [stack.enter_context(staged(workload)) for _ in range(copies)]
         result = simulation.simulate(

@@ -33,6 +33,7 @@ def _process(index: int, guest: Mapping[str, Any]) -> Any:
         pid=100 + index,
         executable=guest["program"],
         cmd=guest["arguments"],
+        env=guest["env"],
         cwd=guest["directory"],
         input=guest["stdin"],
         output=guest["stdout"],

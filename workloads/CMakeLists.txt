@@ -3,7 +3,7 @@
 
 set(common -O2 -static -s -ffp-contract=off -std=c11 -Wall -Wextra -Werror)
 set(guests ${PROJECT_SOURCE_DIR}/analysis/cryptoguard/studies/*/guest)
-file(GLOB headers CONFIGURE_DEPENDS kernels/*.h ${guests}/*.h)
+file(GLOB headers CONFIGURE_DEPENDS kernels/*.h threads/*.h ${guests}/*.h)
 ask_python(zig_version -m ziglang version)
 
 # Compiles each source after MAINS, and installs it in a folder of the package.
@@ -30,6 +30,10 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.c ${guests}/*.c)
 compile_guests(compiled MAINS ${sources}
+  FLAGS -target riscv64-linux-musl -mcpu=baseline_rv64 ${common})
+
+file(GLOB sources CONFIGURE_DEPENDS threads/*.c)
+compile_guests(compiled/threads MAINS ${sources}
   FLAGS -target riscv64-linux-musl -mcpu=baseline_rv64 ${common})
 
 set(kernels aes basicmath bitcount blowfish crc32 fft ecc patricia quicksort sha1)

@@ -47,6 +47,7 @@
     X(stretchCycles, Cycle, "Its longest time at work since it first idled")  \
     X(stretchInterrupts, Count, "The interrupts that came in that time")      \
     X(samples, Count, "Windows that a sampled run measured, on any one core") \
+    X(unevenness, Ratio, "How far a sampled thread's pace is from the rest") \
     X(markedRegions, Count, "Firmware's regions that a marker closed")        \
     X(dmaUnderruns, Count, "Lines of DMA that came too late")
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from cryptoguard.backends.base import Batch
 from cryptoguard.backends.processes import Stop, tail
 from cryptoguard.programs.staging import MAX_PRINTED_BYTES, Stage
+from cryptoguard.programs.symbols import with_names
 from cryptoguard.results.measurement import Measurement, log_name
-from cryptoguard.support.errors import RunError
+from cryptoguard.support.errors import DEADLOCK, RunError
 from cryptoguard.support.files import replacing
 from cryptoguard.support.values import show_size
 
@@ -41,6 +42,9 @@ def add_output(results: Sequence[Measurement], batch: Batch, stages: Mapping[int
         digest = "".join(stage.output_digest(whole=not early) for stage in programs)
         for result in good:
             result.output = digest
+    for result in results:
+        if result.status == DEADLOCK and not batch.workload.mix:
+            result.message = with_names(result.message, batch.workload.program)
     for core, stage in stages.items():
         logs = {log_name(each, core): tail(getattr(stage, each)) for each in ("stdout", "stderr")}
         notices, ending = stage.noticed(), stage.ending.read_text()

@@ -12,6 +12,7 @@ from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.flash_image import firmware_of
 from cryptoguard.programs.mixes import fitted
 from cryptoguard.programs.recognition import recognise
+from cryptoguard.programs.threads import settled
 from cryptoguard.programs.workload import Workload
 from cryptoguard.settings import KEYS, Point, parse_settings
 from cryptoguard.settings.hosts import EVENTS
@@ -59,7 +60,7 @@ def _recognised(backend: Backend, workload: Workload) -> Workload:
         )
     with about(workload.program):
         kind = recognise(workload.program, workload.trace_options)
-        if workload.args or workload.inputs or workload.stdin:
+        if workload.args or workload.inputs or workload.stdin or workload.env:
             raise InputError("it is a trace, which takes no arguments and no input")
     return replace(workload, trace=kind)
 
@@ -70,6 +71,7 @@ def recognised(
     """Each workload with its compiler or its format. The options are for all the traces."""
     options = traces.options_among(trace_options)
     ready = [_recognised(backend, each.with_trace_options(options)) for each in workloads]
+    ready = [each if each.mix or each.trace else settled(each) for each in ready]
     if options and not any(part.trace for each in ready for part in each.parts):
         raise InputError(f"no workload is a trace, so leave out {min(options)}")
     return ready

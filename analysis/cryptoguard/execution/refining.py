@@ -30,7 +30,8 @@ def _denser(pair: Pair, results: Mapping[str, Measurement]) -> int | str | None:
         return None
     if (factor := sampling.shortfall(base.figures, run.figures, bool(pair[0].workload.mix))) <= 1:
         return None
-    counts = [count for _, count in each_core(run.figures)] or [run.figures[stat.instructions]]
+    mean = run.figures[stat.instructions] / pair[0].machine.platform["cores"]
+    counts = [count for _, count in each_core(run.figures)] or [mean]
     period = min(counts) / max(run.figures[stat.samples], 1) / (_SPARE * factor)
     if isinstance(tried := pair[0].machine.platform["sample"], int):
         period = min(period, tried / 2)

@@ -35,6 +35,8 @@ GAP_PREFIX, GAP_VARIABLE = "gap/", "CRYPTOGUARD_GAP"
 #: Bare-metal programs for platform=mcu: the ten kernels, and a sensor's firmware.
 RV32_PREFIX = "rv32/"
 FIRMWARE = tuple(RV32_PREFIX + name for name in (*KERNELS, "sensor"))
+#: Kernels that have a thread for each core.
+THREADS_PREFIX = "threads/"
 #: The command is the one under which every published figure was measured.
 _AS_A_KERNEL: dict[str, Any] = {"command": f"./{PROGRAM_NAME}", "reads_stdin": False}
 _FOOTPRINT = values.bounded(values.size, 1 << 12, 1 << 37, power_of_two=True)
@@ -58,7 +60,7 @@ def _names(folder: str) -> list[str]:
 
 
 def bundled_names() -> list[str]:
-    return _names("kernels")
+    return [*_names("kernels"), *(THREADS_PREFIX + name for name in _names("threads"))]
 
 
 def bundled(name: str) -> Workload:
@@ -72,7 +74,7 @@ def bundled(name: str) -> Workload:
 
 def _sized(name: str, words: list[str]) -> Workload:
     """As in kv:1GiB:5M. The kernel is given plain numbers, so that spellings run alike."""
-    parsers = _ARGUMENTS.get(name, ())
+    parsers = _ARGUMENTS["gups"] if name.startswith(THREADS_PREFIX) else _ARGUMENTS.get(name, ())
     with about(":".join([name, *words])):
         if len(words) > len(parsers):
             raise InputError(f"the kernel takes {len(parsers) or 'no'} values after its name")
@@ -116,6 +118,8 @@ def _locate(given: str, base: Path, mibench: PathLike | None, *, is_part: bool =
             raise unknown("firmware", given, FIRMWARE)
         if name in bundled_names():
             return _sized(name, words)
+        if name.startswith(THREADS_PREFIX) and not path.parent.exists():
+            raise unknown("workload", given, bundled_names())
         if not words and name in (GAP_PREFIX + each for each in _names("gap")):
             return _gap(name.removeprefix(GAP_PREFIX))
     if path.suffix.lower() == ".toml":

@@ -24,6 +24,7 @@ _KEYS = (
     "program",
     "command",
     "args",
+    "env",
     "inputs",
     "outputs",
     "stdin",
@@ -37,11 +38,24 @@ _KEYS = (
 _OF_A_MIX = ("format", "name", "description", "mix")
 
 
-def _arguments(value: object) -> list[str]:
+def _words(value: object, key: str) -> list[str]:
     try:
         return shlex.split(value) if isinstance(value, str) else texts(value)
     except ValueError as error:
-        raise InputError(f"args: {error}") from None
+        raise InputError(f"{key}: {error}") from None
+
+
+def _environment(value: object) -> tuple[str, ...]:
+    """From a table, or from words as a shell has them."""
+    if isinstance(value, dict):
+        if any(isinstance(each, (dict, list)) for each in value.values()):
+            raise InputError("env: each value must be one text or one number")
+        spelled = {True: "true", False: "false"}
+        value = [f"{k}={spelled[v] if isinstance(v, bool) else v}" for k, v in value.items()]
+    entries = _words(value, "env")
+    if wrong := [each for each in entries if not re.fullmatch(r"[^=\s\0]+=[^\0]*", each)]:
+        raise InputError(f"env: {wrong[0]!r} is not NAME=VALUE")
+    return tuple({each.partition("=")[0]: each for each in entries}.values())
 
 
 def read_manifest(
@@ -69,14 +83,15 @@ def read_manifest(
         workload = Workload(
             name=name,
             program=path_from(base, text(table["program"])),
-            args=tuple(_arguments(table.get("args", []))),
+            args=tuple(_words(table.get("args", []), "args")),
             outputs=tuple(texts(table.get("outputs", []))),
             stdin=path_from(base, text(table["stdin"])) if table.get("stdin") else None,
             expected_exit=bounded(count, 0, 255)(table.get("expected_exit", 0)),
             ignore_lines=tuple(texts(table.get("ignore_lines", []))),
             compiler=text(table.get("compiler", "")),
             command=text(table.get("command", "")),
-            threaded=boolean(table.get("threaded", False)),
+            threaded=boolean(table["threaded"]) if "threaded" in table else None,
+            env=_environment(table.get("env", {})),
             trace_options=traces.options_among(table),
             simpoints=simpoints_among(table, base),
         )

@@ -20,7 +20,7 @@ _ENCODINGS: dict[int, Callable[[int], int]] = {
 }
 
 
-def _code(data: bytes) -> Iterator[bytes]:
+def code_in(data: bytes) -> Iterator[bytes]:
     """The executable sections, or all if none is listed. gem5's Python has no ELF library."""
     header, section = _LAYOUTS[data[4:5] == b"\2"]
     table, size, count = struct.unpack_from(header, data.ljust(64))
@@ -51,7 +51,7 @@ def has_markers(program: Path) -> bool:
     words = {_ENCODINGS[machine](function) for function in _OPENING}
     return any(
         machine != _RISCV or code is data or not words.isdisjoint(instructions_in(code))
-        for code in _code(data)
+        for code in code_in(data)
         if any(word.to_bytes(4, "little") in code for word in words)
     )
 

@@ -48,6 +48,7 @@ class Stage:
         paths = ("program", "directory", "stdin", "stdout", "stderr", "temporary")
         return {
             "arguments": self.workload.arguments(),
+            "env": list(self.workload.env),
             **{name: str(getattr(self, name)) for name in paths},
         }
 

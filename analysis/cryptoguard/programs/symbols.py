@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import re
 import struct
 from collections import Counter
 from collections.abc import Iterable
@@ -112,3 +113,15 @@ class Symbols:
 
     def spans(self) -> Iterable[Span]:
         return (*self.named, *self.sections)
+
+
+def with_names(message: str, program: Path) -> str:
+    """Each address in it that has a symbol becomes that."""
+    symbols = Symbols(program)
+
+    def named(found: re.Match[str]) -> str:
+        name = symbols.name_at(int(found[0], 16))
+        return found[0] if name == UNKNOWN or name.startswith("(") else name
+
+    # What lies on a stack beyond its thread's first function is left over from other calls.
+    return re.sub(r"( main| start_thread) < [^;]*", r"\1", re.sub(r"0x[0-9a-f]+", named, message))

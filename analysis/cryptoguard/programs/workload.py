@@ -42,8 +42,9 @@ class Workload:
     folders: tuple[str, ...] = ()
     #: False if it is known never to.
     reads_stdin: bool = True
-    #: Whether it is one program on all the cores. If not said, gem5 finds out.
-    threaded: bool = False
+    #: Whether it is one program on all the cores, or a copy on each. With None, it is copies until
+    #: it turns out that it can start threads.
+    threaded: bool | None = None
     #: Set once `program` is known to be a trace.
     trace: TraceKind | None = None
     #: The workload of each core, if it is a mix. Those have the programs, and what goes with them.
@@ -53,14 +54,18 @@ class Workload:
     simpoints: SimPoints | None = None
     #: Set once `program` is known to need a bare core.
     is_firmware: bool = False
+    #: All its environment, each as NAME=VALUE.
+    env: tuple[str, ...] = ()
 
     @property
     def parts(self) -> tuple[Workload, ...]:
         return self.mix or (self,)
 
     def on_cores(self, cores: int) -> tuple[Workload, ...]:
-        """A mix, or else a copy for each core."""
-        return self.mix or (self,) * cores
+        """The program of each core, or the one that has them all."""
+        if self.mix:
+            return tuple(replace(part, threaded=False) for part in self.mix)
+        return (self,) if self.threaded else (self,) * cores
 
     @property
     def expected_exits(self) -> list[int]:
@@ -139,6 +144,7 @@ class Workload:
             self.outputs,
             self.ignore_lines,
             self.threaded,
+            self.env,
             *([astuple(self.trace)] if self.trace else []),
         ]
 

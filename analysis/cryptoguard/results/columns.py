@@ -316,7 +316,9 @@ STATUSES = {
     "timeout": "The run passed its limit of host time.",
     "too-short": "The run ended with no instruction or no cycle counted, or with too few windows.",
     "damaged-trace": "A line or record of a trace cannot be read.",
-    "too-few-cores": "The program has more threads than there are cores, or starts one in a mix.",
+    "too-few-cores": "In gem5, the program has more threads than there are cores, or a copy or a "
+    "part of a mix starts one.",
+    "deadlock": "Every thread waits, and nothing can wake it. The message says where each is.",
     "output-differs": "The protected run's output is not the baseline's.",
     "work-differs": "The two runs executed different amounts, so their times cannot be compared.",
     "data-mismatch": "On the built-in back end, a fill did not return the guest's own bytes.",

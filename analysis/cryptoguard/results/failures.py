@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results import chip_figures
 from cryptoguard.results.measurement import Measurement, log_name, stat
@@ -41,9 +43,12 @@ def failure_of(workload: Workload, run: Measurement) -> tuple[str, str] | None:
 
 
 def _tolerance(point: Point, base: Measurement) -> float:
-    """Threads wait for one another, and a core may pass a count by some instructions."""
-    loose = base.figures.get(stat.threaded) or "config" in point.settings
-    loose = loose or any(point[key] for key in (*UNCOUNTED, "measure"))
+    """A core may pass a count by some instructions, and threads spin for as long as they wait."""
+    by_counts = any(point[key] for key in (*UNCOUNTED, "measure"))
+    if point["cores"] > 1 and base.figures.get(stat.threaded):
+        # Only a region that ends after a count of instructions can hold other work.
+        return 10 * WORK_TOLERANCE if base.stopped_early else math.inf
+    loose = by_counts or "config" in point.settings
     return WORK_TOLERANCE * (10 if loose and point["cores"] > 1 else 1)
 
 
@@ -95,7 +100,8 @@ def failure_of_pair(
         if abs(after - before) <= max(tolerance * before, PRINTING_SLACK * (work != "traffic")):
             continue
         advice = (
-            "if its threads spin while they wait, --unequal-work sets how much may differ"
+            "gem5 counts measure on the first core, even while that spins, so mark the region or "
+            "use the built-in back end"
             if base.figures.get(stat.threaded)
             else "if it works until its clock says stop, give it a fixed amount of work"
             + (", or use the built-in back end" * ("config" not in point.settings))

@@ -44,8 +44,10 @@ def _spread(residuals: Sequence[float]) -> float:
     return _T * math.sqrt(sum(each**2 for each in residuals) * stat.GROUPS / (stat.GROUPS - 1))
 
 
-def _unseen(ratio: float, is_mix: bool) -> float:
-    return math.hypot((_UNSEEN_IN_A_MIX if is_mix else _UNSEEN) * math.log(ratio), _LEAST_UNSEEN)
+def _unseen(run: Figures, ratio: float, is_mix: bool) -> float:
+    """Threads are kept abreast between windows, which is as wrong as their paces differ."""
+    share = math.hypot(_UNSEEN_IN_A_MIX if is_mix else _UNSEEN, run.get(stat.unevenness, 0))
+    return math.hypot(share * math.log(ratio), _LEAST_UNSEEN)
 
 
 def _spread_of_slowdown(base: Figures, run: Figures) -> float:
@@ -70,9 +72,9 @@ def interval_columns(
     if is_sampled(run):
         own = _spread_of_slowdown(base, run)
         margins = [
-            math.hypot(own, _unseen(slowdown, is_mix)),
+            math.hypot(own, _unseen(run, slowdown, is_mix)),
             math.hypot(
-                _spread_of_a_mix(base, run) if is_mix else own, _unseen(performance, is_mix)
+                _spread_of_a_mix(base, run) if is_mix else own, _unseen(run, performance, is_mix)
             ),
         ]
     return {
@@ -90,5 +92,5 @@ def shortfall(base: Figures, run: Figures, is_mix: bool) -> float:
         return math.inf
     slowdown = run[stat.cycles] / base[stat.cycles]
     wanted = max(POINTS / 100, _SHARE * (slowdown - 1)) / slowdown
-    room = wanted**2 - _unseen(slowdown, is_mix) ** 2
+    room = wanted**2 - _unseen(run, slowdown, is_mix) ** 2
     return _spread_of_slowdown(base, run) ** 2 / room if room > 0 else math.inf

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 VIOLATION = "integrity-violation"
+DEADLOCK = "deadlock"
 
 
 class CryptoGuardError(Exception):

@@ -102,6 +102,9 @@ class AddressSpace
     /** Pages above this come one by one; those below, all the way down. */
     void setStackTop(uint64_t address) { stackBottom = pageOf(address); }
 
+    /** Where mappings start, if that is not where they do in gem5. */
+    void mapFrom(uint64_t address) { mmapEnd = address; }
+
     /** These return what the system calls do. */
     uint64_t brk(uint64_t wanted);
     int64_t mmap(uint64_t start, uint64_t length, bool fixed,

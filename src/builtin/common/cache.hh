@@ -16,7 +16,7 @@ namespace cryptoguard::builtin
 struct Tag
 {
     static constexpr uint64_t Dirty = 1, Empty = 2;
-    /** The cache below has kept it dirty, and must be asked before a store. */
+    /** Another cache has it too, and must be asked before a store. */
     static constexpr uint64_t Shared = 4;
     /** A prefetch has brought it, and nothing has used it yet. */
     static constexpr uint64_t Prefetched = 8;
@@ -136,6 +136,17 @@ class Cache
         return old;
     }
 
+    /** Another cache reads it too. Returns it as it was. */
+    Tag share(Address line)
+    {
+        Tag *const set = &tags[firstWayOf(line)];
+        for (Tag *way = set; way != set + ways; way++) {
+            if (way->line() == line)
+                return {std::exchange(way->bits, way->bits | Tag::Shared)};
+        }
+        return {};
+    }
+
     /** These two are for a cache with one way. */
     void emptySetOf(Address line) { tags[firstWayOf(line)] = {}; }
     Filter asFilter() const { return {tags.data(), setMask, lineBits}; }
@@ -162,12 +173,6 @@ class Cache
     bool holds(Address line) const { return !find(line).empty(); }
     bool isDirty(Address line) const { return find(line).dirty(); }
 
-  private:
-    uint64_t firstWayOf(Address line) const
-    {
-        return (line.value >> lineBits & setMask) * ways;
-    }
-
     Tag find(Address line) const
     {
         const Tag *set = &tags[firstWayOf(line)];
@@ -176,6 +181,12 @@ class Cache
                 return set[way];
         }
         return {};
+    }
+
+  private:
+    uint64_t firstWayOf(Address line) const
+    {
+        return (line.value >> lineBits & setMask) * ways;
     }
 
     uint64_t ways;

@@ -39,6 +39,7 @@ struct FeedContext
     std::function<void(const Instruction &)> warm;
     /** As AddressSpace has it. */
     std::function<void(uint64_t page, uint64_t frame)> onMapping{};
+    Ticks cycle{};
 };
 
 /** A marker that was awaited on that core opened no region. */
@@ -48,11 +49,26 @@ unmarked(unsigned core)
     return {"unmarked", std::to_string(core)};
 }
 
+class Team;
+
+/** A source whose runs can be recorded, and played many times. */
+class Stream : public InstructionSource
+{
+  public:
+    /**
+     * Keep the wrong path that follows the last run, as the next in a row that
+     * is numbered from 0. recallWrongPath() makes wrongPath() follow it again.
+     */
+    virtual void keepWrongPath() {}
+    virtual void recallWrongPath(size_t number) {}
+    virtual void forgetWrongPaths() {}
+};
+
 /**
  * A program or a trace, as the instructions of one core. It runs ahead of the
  * core, so it puts a mark among them wherever counting starts or stops.
  */
-class Feed : public InstructionSource
+class Feed : public Stream
 {
   public:
     /** Skip or fast-forward a little. Returns false once that is over. */
@@ -89,13 +105,9 @@ class Feed : public InstructionSource
     /** Whether it will give nothing more. */
     bool isSpent() const { return ended && (handedOut || buffer.empty()); }
 
-    /**
-     * Keep the wrong path that follows the last run, as the next in a row that
-     * is numbered from 0. recallWrongPath() makes wrongPath() follow it again.
+    /** Null unless it is a program on several cores, and gives no runs itself.
      */
-    virtual void keepWrongPath() {}
-    virtual void recallWrongPath(size_t number) {}
-    virtual void forgetWrongPaths() {}
+    virtual Team *team() { return nullptr; }
 
     Run next() final
     {
@@ -185,6 +197,7 @@ class Feed : public InstructionSource
     bool hurries = false;
     /** While it is forwarded: the position that it should not pass. */
     std::optional<uint64_t> forwarding;
+    bool ended = false;
 
   private:
     void holdBackRegion()
@@ -203,7 +216,7 @@ class Feed : public InstructionSource
 
     std::vector<Instruction> heldBack;
     std::deque<Figures> regions;
-    bool timed, beforeRegion, ended = false, handedOut = false, isDone = false;
+    bool timed, beforeRegion, handedOut = false, isDone = false;
 };
 
 /** What one core runs: a program, firmware or a trace. */
@@ -225,6 +238,8 @@ struct Work
     /** No symbol of its file lies above this address. */
     virtual uint64_t imageEnd() const { return memory_bytes; }
 
+    /** With more, it is a program whose threads run on them all. */
+    unsigned cores = 1;
     /** Whether its measurements come with a profile. */
     bool profiled = false;
     uint64_t memory_bytes = 0;

@@ -148,6 +148,8 @@ struct MachineSpec
             [](const MemorySpec &each) { return !each.dram.empty(); });
     }
 
+    bool hasPrivateL2s() const { return !outer.empty() && outer[0].isPrivate; }
+
     bool hasCachesOf(const MachineSpec &o) const
     {
         return icache == o.icache && dcache == o.dcache &&

@@ -97,6 +97,12 @@ class OuterCache
     }
 
     bool holds(Address line) const { return tags.holds(line); }
+    /** Another core wants the line, perhaps for itself. Returns it as it was.
+     */
+    Tag snoop(Address line, bool drops)
+    {
+        return drops ? tags.flush(line, true) : tags.find(line);
+    }
 
     /** The host fetches that line's set, while other work goes on. */
     void expect(Address line) const { tags.expect(line); }

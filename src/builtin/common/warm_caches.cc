@@ -16,7 +16,27 @@ WarmCaches::addCore(const MachineSpec &spec, bool has_caches)
         return;
     require(spec.icache.bytes && spec.dcache.bytes,
             "the event-driven host needs both L1s");
-    own = L1s{{spec.icache, lineSize}, {spec.dcache, lineSize}};
+    own = l1sOf(spec);
+}
+
+void
+WarmCaches::shareMemory(const MachineSpec &spec)
+{
+    coherence.emplace(spec.hasPrivateL2s());
+    for (unsigned core = 0; core < cores.size(); core++)
+        coherence->addCore(cores[core]->data,
+                           outer.depth() ? &outer.at(0, core) : nullptr);
+}
+
+uint64_t
+WarmCaches::readShared(unsigned core, Address line, Cpu::Need need)
+{
+    const auto [source, state, victim] =
+        coherence->snoop(core, line, need == Cpu::Need::Write);
+    evict(1, core, victim);
+    return source == Coherence::Source::Below
+               ? read(0, core, line, need) | state
+               : state;
 }
 
 void
@@ -31,8 +51,9 @@ WarmCaches::access(unsigned core, uint64_t pc, Address line, Cpu::Need need)
     if (l2)
         l2->expect(own.nextVictimOf(line).line());
     const bool trains = l2 && prefetcher, hit = trains && l2->holds(line);
-    const uint64_t state =
-        read(0, core, line, need) | (write ? Tag::Dirty : 0);
+    const uint64_t state = coherence && !code ? readShared(core, line, need)
+                                              : read(0, core, line, need) |
+                                                    (write ? Tag::Dirty : 0);
     if (trains && l2->isNews(line, need, hit)) {
         prefetcher->observe(core, pc, line);
         prefetch(core);
@@ -47,7 +68,8 @@ WarmCaches::prefetch(unsigned core)
 {
     OuterCache &l2 = outer.at(0, core);
     for (const Address line : prefetcher->wanted) {
-        if (l2.holds(line))
+        if (l2.holds(line) ||
+            (coherence && coherence->isElsewhere(core, line)))
             continue;
         read(0, core, line, Cpu::Need::Read, true);
         l2.markPrefetched(line);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "builtin/common/outer_cache.hh"
+#include "builtin/common/coherence.hh"
 #include "builtin/common/stride_prefetcher.hh"
 
 namespace cryptoguard::builtin
@@ -31,9 +31,17 @@ class WarmCaches
         Cache code, data;
     };
 
+    static L1s l1sOf(const MachineSpec &spec)
+    {
+        const Bytes line(spec.line_bytes);
+        return {{spec.icache, line}, {spec.dcache, line}};
+    }
+
     explicit WarmCaches(const MachineSpec &spec);
     /** One that plays a trace of misses has no caches. */
     void addCore(const MachineSpec &spec, bool has_caches);
+    /** Once it has all its cores. */
+    void shareMemory(const MachineSpec &spec);
 
     void access(unsigned core, uint64_t pc, Address line, Cpu::Need need);
     /** Whatever an instruction asks of memory. */
@@ -50,10 +58,12 @@ class WarmCaches
     /** Returns the state in which the line comes. */
     uint64_t read(size_t depth, unsigned core, Address line, Cpu::Need need,
                   bool prefetches = false);
+    uint64_t readShared(unsigned core, Address line, Cpu::Need need);
     void evict(size_t depth, unsigned core, Tag tag);
     void prefetch(unsigned core);
 
     const Bytes lineSize;
+    std::optional<Coherence> coherence;
 };
 
 } // namespace cryptoguard::builtin

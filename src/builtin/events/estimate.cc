@@ -123,6 +123,45 @@ Estimate::on(unsigned core, Mark mark, uint64_t cycle, uint64_t position)
 }
 
 void
+Estimate::onThread(unsigned core, Mark mark, uint64_t cycle)
+{
+    const std::vector<uint64_t> &work = window.threads.work;
+    const Figures counts = machine.tiles[core].takeCounts();
+    Member &own = threads[core];
+    own.cycles = work[core] ? cycle - std::exchange(own.opened, cycle) : 0;
+    if (mark == Mark::Close)
+        threadCounts.add(counts);
+    // What they share is measured beside the busiest.
+    if (&work[core] == &*std::max_element(work.begin(), work.end()))
+        takeShared(mark == Mark::Close, cycle);
+}
+
+/** The window was recorded at one cycle for each instruction. */
+void
+Estimate::endThreads()
+{
+    const std::vector<uint64_t> &work = window.threads.work;
+    const uint64_t all =
+        std::accumulate(work.begin(), work.end(), uint64_t(0));
+    double cpi = 0;
+    for (const Member &each : threads)
+        cpi += double(each.cycles) / double(all);
+    const double cycles = cpi * double(window.threads.cycles),
+                 weight = window.weights[0];
+    for (size_t core = 0; core < threads.size(); core++)
+        threads[core].lag +=
+            weight * (double(threads[core].cycles) - cpi * double(work[core]));
+    threadCycles += weight * cycles;
+
+    cores[0].lastMark = {};
+    cores[0].cpi = cycles / double(all);
+    measure(0, std::exchange(threadCounts, {}).measurement().figures,
+            {uint64_t(cycles), all});
+    if (machine.keepsTimeline)
+        endSlice();
+}
+
+void
 Estimate::measure(unsigned core, Figures counts, Moment now)
 {
     Core &own = cores[core];
@@ -224,6 +263,12 @@ Estimate::result(const std::vector<Tally> &counted, bool mixed) const
         shared.add(sharedFigures(figures));
     Measurement result = execution.measurementOf(std::move(figures), shared);
     result.figures[stats::samples] = samples;
+    for (const Member &each : threads) {
+        if (threadCycles) {
+            double &most = result.figures[stats::unevenness];
+            most = std::max(most, std::abs(each.lag) / threadCycles);
+        }
+    }
     result.timeline = slices.kept();
     machine.addProfile(result);
     return result;

@@ -3,6 +3,7 @@
 
 #include "builtin/events/execution.hh"
 #include "builtin/events/slices.hh"
+#include "builtin/events/thread_tapes.hh"
 
 namespace cryptoguard::builtin
 {
@@ -19,13 +20,15 @@ class Estimate
         double phase = 0;
         /** For each core: how many instructions a measured one stands for. */
         std::vector<double> weights;
+        /** Threads have one weight, as they have one feed. */
+        ThreadTapes::Measured threads;
     };
 
     /** All three outlive this. */
     Estimate(const SharedExecution &execution, TimedMachine &machine,
              const Window &window)
         : execution(execution), machine(machine), window(window),
-          cores(machine.tiles.size())
+          cores(execution.feeds.size()), threads(machine.tiles.size())
     {}
 
     /**
@@ -34,6 +37,10 @@ class Estimate
      * @param position The instructions before it.
      */
     void on(unsigned core, Mark mark, uint64_t cycle, uint64_t position);
+    /** For threads, in its place: a core has come to a mark of a window. */
+    void onThread(unsigned core, Mark mark, uint64_t cycle);
+    /** All of them have. */
+    void endThreads();
     /** In a core's last window, whether that was counted or not. */
     double lastCpi(unsigned core) const { return cores[core].cpi; }
 
@@ -59,6 +66,14 @@ class Estimate
         bool measures() const { return inRegion && inWindow; }
     };
 
+    /** One core of a program that has several. */
+    struct Member
+    {
+        uint64_t opened = 0, cycles = 0;
+        /** Weighted: how much longer it has taken than at the mean pace. */
+        double lag = 0;
+    };
+
     void measure(unsigned core, Figures counts, Moment now);
     void takeShared(bool measured, uint64_t cycle);
     void endSlice();
@@ -70,6 +85,10 @@ class Estimate
     TimedMachine &machine;
     const Window &window;
     std::vector<Core> cores;
+    std::vector<Member> threads;
+    /** What their caches have counted in this window. */
+    Tally threadCounts;
+    double threadCycles = 0;
     unsigned measuring = 0;
     /** What the cores share: weighted from the windows, and of all the run. */
     SharedRegions<Tally> sampled, whole;

@@ -11,19 +11,26 @@ SharedExecution::SharedExecution(const std::vector<const Work *> &work,
     : memory(Bytes(work.at(0)->memory_bytes)), caches(specs.at(0)),
       machines(specs.size()), fates(specs.size()), isServed(specs.size(), true)
 {
-    require(work.size() <= MostCores, "a machine has from 1 to 64 cores");
-    for (const Work *each : work) {
+    std::vector<const Work *> on_cores;
+    for (const Work *each : work)
+        on_cores.insert(on_cores.end(), each->cores, each);
+    require(on_cores.size() <= MostCores, "a machine has from 1 to 64 cores");
+    require(work.size() == 1 || work.size() == on_cores.size(),
+            "a program with several cores has them all");
+    for (const Work *each : on_cores) {
         caches.addCore(specs[0], each->kind() != Work::Kind::Misses);
         if (!frames && each->kind() == Work::Kind::Code)
             frames = std::make_shared<FramePool>(memory.size.count / PageSize);
     }
+    if (work[0]->cores > 1)
+        caches.shareMemory(specs[0]);
     // A fast-forward does not prefetch in gem5. A window is too short to train
     // a prefetcher on a slow stream.
     if (sampled && specs[0].prefetches && caches.outer.depth())
-        caches.prefetcher.emplace(work.size());
+        caches.prefetcher.emplace(on_cores.size());
     for (size_t i = 0; i < specs.size(); i++) {
         try {
-            machines[i] = std::make_unique<TimedMachine>(work, specs[i],
+            machines[i] = std::make_unique<TimedMachine>(on_cores, specs[i],
                                                          memory, sampled);
         } catch (...) {
             drop(i, currentFailure());
@@ -60,10 +67,11 @@ SharedExecution::addFeed(const Work &work, const MachineSpec &spec,
     }
     const bool on_dram = work.kind() == Work::Kind::Code && spec.hasDram();
     feeds.push_back(work.makeFeed(
-        {memory, frames, shapeOf(spec, work.kind()), !spec.cpu.out_of_order,
+        {memory, frames, shapeOf(spec, work), !spec.cpu.out_of_order,
          has_others,
-         !sampled && waitsAtRegion(spec.settles, has_others, on_dram), caches,
-         core, written, warm, on_mapping}));
+         !sampled && waitsAtRegion(spec.settles, has_others || work.cores > 1,
+                                   on_dram),
+         caches, core, written, warm, on_mapping, Ticks(spec.cycle_ticks)}));
 }
 
 void
@@ -151,6 +159,8 @@ SharedExecution::measurementOf(std::vector<Figures> cores, Tally shared) const
         measurement.figures.erase(stats::sharedCycles);
         measurement.figures.erase(stats::sharedInstructions);
     }
+    if (team())
+        measurement.figures[stats::threaded] = 1;
     if (measurement.figures.count(stats::stoppedEarly))
         measurement.figures[stats::stoppedEarly] = 1;
     measurement.exit_status = feeds[0]->exitStatus.value_or(0);

@@ -33,6 +33,8 @@ class SharedExecution
         if (caches.traffic.size() >= 4096)
             flush();
     }
+    /** Null unless its one feed is a program on all the cores. */
+    Team *team() const { return feeds[0]->team(); }
     /** The instructions that all cores have got through. */
     uint64_t executed() const;
     /** Those since this was last called, which flush() does. */

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "builtin/events/estimate.hh"
-#include "builtin/events/tape.hh"
 
 namespace cryptoguard::builtin
 {
@@ -44,6 +43,13 @@ class Sampler
     {
         for (const auto &feed : execution.feeds)
             cores.emplace_back(*feed);
+        Team *const team = execution.team();
+        for (unsigned core = 0; core < execution.caches.cores.size(); core++)
+            tapes.emplace_back(team ? team->streamOf(core) : cores[core].feed);
+        if (team) {
+            threads.emplace(*team, tapes);
+            cores[0].pace = double(tapes.size());
+        }
         estimates.resize(execution.machines.size());
         execution.forEachMachine(
             [this](TimedMachine &machine, size_t i) { adopt(machine, i); });
@@ -72,9 +78,10 @@ class Sampler
     }
 
   private:
+    /** A feed, and so one core, or all that have a program's threads. */
     struct Core
     {
-        explicit Core(Feed &feed) : feed(feed), tape(feed) {}
+        explicit Core(Feed &feed) : feed(feed) {}
 
         uint64_t paced(uint64_t count) const { return count * pace; }
         bool isReady() const
@@ -83,10 +90,9 @@ class Sampler
         }
 
         Feed &feed;
-        Tape tape;
         uint64_t periodStart = 0;
         double pace = 1, cpi = 0;
-        bool hasBegun = false, awaited = false;
+        bool hasBegun = false, inRegion = false, awaited = false;
     };
 
     void adopt(TimedMachine &machine, size_t number)
@@ -94,12 +100,16 @@ class Sampler
         estimates[number] =
             std::make_unique<Estimate>(execution, machine, window);
         machine.caches.mayLeave = &leaving;
-        for (size_t core = 0; core < cores.size(); core++)
-            machine.tiles[core].start(cores[core].tape);
+        for (size_t core = 0; core < tapes.size(); core++)
+            machine.tiles[core].start(threads ? threads->sourceOf(core)
+                                              : tapes[core]);
         machine.onMark = [this, number](unsigned core, Mark mark,
                                         uint64_t cycle) {
-            estimates[number]->on(core, mark, cycle,
-                                  cores[core].tape.takeMark());
+            if (threads)
+                estimates[number]->onThread(core, mark, cycle);
+            else
+                estimates[number]->on(core, mark, cycle,
+                                      tapes[core].takeMark());
         };
     }
 
@@ -107,6 +117,8 @@ class Sampler
     void note(unsigned core, Mark mark)
     {
         cores[core].hasBegun |= mark == Mark::Begin;
+        if (mark == Mark::Begin || mark == Mark::End)
+            cores[core].inRegion = mark == Mark::Begin;
         unfinished -= mark == Mark::Done;
         if (mark == Mark::End && cores[core].awaited)
             throw unmarked(core);
@@ -155,7 +167,7 @@ class Sampler
     uint64_t runPeriod(uint64_t position, Poller &poll)
     {
         const uint64_t tail = spec.mixed         ? TailOfAMix
-                              : cores.size() > 1 ? TailOfCopies
+                              : tapes.size() > 1 ? TailOfCopies
                                                  : TailAlone,
                        least = Lead + Measured + tail;
         const uint64_t period = std::max<uint64_t>(
@@ -167,36 +179,72 @@ class Sampler
             return period;
 
         execution.flush();
+        if (!record(period, tail)) {
+            passWindow();
+            ejectTapes();
+            return period;
+        }
         window.number++;
         window.phase = std::ldexp(random() >> 11, -53);
+        execution.forEachMachine([this](TimedMachine &machine, size_t) {
+            machine.copyTagsOf(execution.caches);
+        });
+        passWindow();
+        leaving.clear();
+        for (const auto &each : std::exchange(execution.caches.traffic, {})) {
+            if (each.write)
+                leaving.insert(each.extent.address.value);
+        }
+        execution.forEachMachine([&](TimedMachine &machine, size_t i) {
+            play(machine, poll);
+            if (threads)
+                estimates[i]->endThreads();
+            machine.ticksPerInstruction = paceOf(machine, *estimates[i]);
+        });
+        execution.takeUntimed();
+        ejectTapes();
+        if (spec.mixed && estimates.front())
+            setPaces();
+        return period;
+    }
+
+    /** Returns false if there is nothing to measure in the window. */
+    bool record(uint64_t period, uint64_t tail)
+    {
         window.weights.clear();
-        for (Core &core : cores) {
-            const uint64_t measured = core.paced(Measured);
-            const uint64_t taken =
-                core.tape.record(core.paced(Lead), measured, core.paced(tail));
+        for (size_t i = 0; i < cores.size(); i++) {
+            Core &core = cores[i];
+            uint64_t measured = Measured, taken = 0;
+            if (threads) {
+                const uint64_t scale = core.inRegion;
+                window.threads = threads->record(
+                    scale * Lead, scale * Measured, scale * tail);
+                for (const uint64_t each : window.threads.work)
+                    taken += each;
+            } else {
+                measured = core.paced(Measured);
+                taken = tapes[i].record(core.feed, core.paced(Lead), measured,
+                                        core.paced(tail));
+            }
             const uint64_t from = core.periodStart;
             core.periodStart =
                 std::max(from + core.paced(period), core.feed.position());
             window.weights.push_back(double(core.periodStart - from) /
                                      std::max(taken, measured));
+            if (threads && !(taken && window.threads.cycles))
+                return false;
         }
-        execution.forEachMachine([this](TimedMachine &machine, size_t) {
-            machine.copyTagsOf(execution.caches);
-        });
-        passWindow();
-        execution.forEachMachine([&](TimedMachine &machine, size_t i) {
-            play(machine, poll);
-            machine.ticksPerInstruction = paceOf(machine, *estimates[i]);
-        });
-        execution.takeUntimed();
+        return true;
+    }
+
+    void ejectTapes()
+    {
+        for (Tape &tape : tapes)
+            tape.eject();
         for (unsigned core = 0; core < cores.size(); core++) {
-            cores[core].tape.eject();
-            for (const Instruction &mark : cores[core].tape.marks)
+            for (const Instruction &mark : tapes[core].marks)
                 note(core, Mark(mark.address));
         }
-        if (spec.mixed && estimates.front())
-            setPaces();
-        return period;
     }
 
     /** The cores go abreast, to so far into their periods. */
@@ -225,9 +273,9 @@ class Sampler
         // as their speeds allow, and in its true share of them.
         machine.now = machine.caches.memory.atPhase(
             window.phase, machine.now + machine.period * Rest);
-        for (size_t core = 0; core < cores.size(); core++) {
-            cores[core].tape.rewind();
-            machine.tiles[core].core->resume(machine.nextCycle());
+        for (size_t core = 0; core < tapes.size(); core++) {
+            tapes[core].rewind();
+            machine.wake(core);
         }
         if (auto &profile = machine.tiles[0].profile)
             profile->weight = window.weights[0];
@@ -255,19 +303,13 @@ class Sampler
     {
         constexpr size_t Turns = 16;
         for (size_t turn = 0; turn < Turns; turn++) {
-            for (unsigned core = 0; core < cores.size(); core++) {
-                const auto &all = cores[core].tape.instructions;
+            for (unsigned core = 0; core < tapes.size(); core++) {
+                const auto &all = tapes[core].instructions;
                 const size_t end = all.size() * (turn + 1) / Turns;
                 for (size_t at = all.size() * turn / Turns; at < end; at++)
                     execution.caches.take(core, all[at]);
             }
         }
-        leaving.clear();
-        for (const WarmCaches::Traffic &each : execution.caches.traffic) {
-            if (each.write)
-                leaving.insert(each.extent.address.value);
-        }
-        execution.caches.traffic.clear();
     }
 
     void setPaces()
@@ -291,6 +333,9 @@ class Sampler
     const bool waitsAtRegions;
     std::mt19937_64 random;
     std::deque<Core> cores;
+    /** For each core. */
+    std::deque<Tape> tapes;
+    std::optional<ThreadTapes> threads;
     /** What each core's feed has counted. */
     std::vector<Tally> counted;
     size_t unfinished;

@@ -28,7 +28,7 @@ SharedCaches::SharedCaches(const MachineSpec &spec, unsigned core_count,
 {
     events[0].due = Never;
     const auto make = [&](const OuterShape &shape, size_t depth) {
-        const bool below_many = depth && spec.outer[0].isPrivate;
+        const bool below_many = depth && spec.hasPrivateL2s();
         Level level{OuterCache(shape, lineSize, depth),
                     std::vector<OuterCache::Counts>(core_count),
                     size_t(Mshrs) * (below_many ? core_count : 1)};
@@ -81,14 +81,93 @@ SharedCaches::step()
         toMemory(event);
     else if (event.depth)
         fill(event.depth - 1, event.miss, event.state, event.cycle);
+    else if (isSnooped(event.miss))
+        deliverClaimed(event);
     else
         cores.deliver(event.miss, event.state, event.cycle);
 }
 
 void
+SharedCaches::shareMemory(const MachineSpec &spec,
+                          const std::vector<Cache *> &l1s)
+{
+    coherence.emplace(spec.hasPrivateL2s());
+    for (unsigned core = 0; core < l1s.size(); core++)
+        coherence->addCore(*l1s[core],
+                           depth() ? &levels.at(0, core) : nullptr);
+}
+
+/** Cores may read one line together, but one that writes has it alone. */
+void
+SharedCaches::snoop(const Miss &miss, uint64_t cycle)
+{
+    const bool write = miss.need == Need::Write;
+    uint8_t state = 0;
+    for (Claim &other : claims) {
+        if (other.line != miss.line)
+            continue;
+        if (write || other.write)
+            return deferred.push_back(miss);
+        state = other.state = Tag::Shared;
+    }
+    const Coherence::Answer found =
+        coherence->snoop(miss.core, miss.line, write);
+    claims.push_back(
+        {miss.line, miss.core, write, uint8_t(state | found.state)});
+    if (found.source == Coherence::Source::Below)
+        return read(0, miss, cycle);
+
+    // It passes its own L2, and is answered by a peer or by what they share.
+    const size_t own = coherence->privateL2s;
+    uint64_t latency = Crossing + Response;
+    if (own) {
+        Level &l2 = levels.at(0, miss.core);
+        latency += l2.latency + Crossing + Response;
+        l2.counts[miss.core].accesses++;
+        l2.counts[miss.core].misses++;
+    }
+    if (found.source == Coherence::Source::Peer)
+        latency += own ? levels.at(0, miss.core).latency : 1;
+    else if (own < depth())
+        latency += levels.at(own, miss.core).latency;
+    evict(1, miss.core, found.victim, cycle + latency);
+    schedule(Event::Arrival, 0, miss, 0, cycle + latency);
+}
+
+void
+SharedCaches::deliverClaimed(const Event &event)
+{
+    const Miss &miss = event.miss;
+    const auto own = [&] {
+        return std::find_if(claims.begin(), claims.end(), [&](const Claim &c) {
+            return c.line == miss.line && c.core == miss.core;
+        });
+    };
+    // A writer has no sharer, whatever the cache below made of a reader's
+    // miss.
+    const uint64_t state =
+        own()->write ? Tag::Dirty : event.state | own()->state;
+    cores.deliver(miss, state, event.cycle);
+    *own() = claims.back();
+    claims.pop_back();
+    if (std::none_of(deferred.begin(), deferred.end(),
+                     [&](const Miss &each) { return each.line == miss.line; }))
+        return;
+    for (const Miss &each : std::exchange(deferred, {})) {
+        if (each.line == miss.line)
+            snoop(each, event.cycle);
+        else
+            deferred.push_back(each);
+    }
+}
+
+void
 SharedCaches::read(const Miss &miss, uint64_t cycle)
 {
-    read(miss.direct ? levels.depth() : 0, miss, cycle);
+    if (isSnooped(miss))
+        snoop(miss, cycle);
+    else
+        read(miss.direct ? levels.depth() : 0, miss, cycle);
 }
 
 void
@@ -149,7 +228,8 @@ SharedCaches::prefetch(uint16_t core, uint64_t cycle)
          wanted.pop_front()) {
         const Address line = wanted.front();
         if (!level.holds(line) &&
-            !std::count(level.lines.begin(), level.lines.end(), line))
+            !std::count(level.lines.begin(), level.lines.end(), line) &&
+            !(coherence && coherence->isElsewhere(core, line)))
             allocate(0, {line, Need::Read, 0, core, 0, false, true}, cycle);
     }
 }

@@ -4,7 +4,7 @@
 #include <deque>
 #include <unordered_set>
 
-#include "builtin/common/outer_cache.hh"
+#include "builtin/common/coherence.hh"
 #include "builtin/common/stride_prefetcher.hh"
 #include "builtin/events/memory_system.hh"
 
@@ -43,6 +43,9 @@ class SharedCaches
 
     SharedCaches(const MachineSpec &spec, unsigned core_count,
                  const HostMemory &guest, bool sampled, Cores &cores);
+
+    /** The cores' D-caches, which outlive this, are to be kept coherent. */
+    void shareMemory(const MachineSpec &spec, const std::vector<Cache *> &l1s);
 
     void read(const Miss &miss, uint64_t cycle);
     /** Take the line that an L1 has given up, dirty or not. */
@@ -122,6 +125,22 @@ class SharedCaches
         Miss miss;
     };
 
+    /** A D-cache's miss that has snooped the others, and is on its way. */
+    struct Claim
+    {
+        Address line;
+        uint16_t core;
+        bool write;
+        uint8_t state;
+    };
+
+    bool isSnooped(const Miss &miss) const
+    {
+        return coherence && miss.need != Cpu::Need::Code;
+    }
+    void snoop(const Miss &miss, uint64_t cycle);
+    void deliverClaimed(const Event &event);
+
     void read(size_t depth, const Miss &miss, uint64_t cycle);
     void allocate(size_t depth, const Miss &miss, uint64_t cycle);
     void fill(size_t depth, const Miss &sent, uint64_t state, uint64_t cycle);
@@ -137,6 +156,10 @@ class SharedCaches
     const Bytes lineSize;
     Cores &cores;
     OuterLevels<Level> levels;
+    std::optional<Coherence> coherence;
+    std::vector<Claim> claims;
+    /** Those that wait for another core's claim, the oldest first. */
+    std::vector<Miss> deferred;
     uint64_t misses = 0;
     Ticks missTime;
 

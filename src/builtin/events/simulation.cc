@@ -25,8 +25,18 @@ class WholeRun
             on(core, mark, cycle);
         };
         machine.copyTagsOf(execution.caches);
-        for (size_t core = 0; core < feeds.size(); core++)
-            machine.tiles[core].start(*feeds[core]);
+        Team *const team = execution.team();
+        for (size_t core = 0; core < machine.tiles.size(); core++)
+            machine.tiles[core].start(team ? team->streamOf(core)
+                                           : *feeds[core]);
+        if (team) {
+            team->runOn(machine);
+            execution.onMark = [this](unsigned, const Instruction &mark) {
+                on(0, Mark(mark.address), machine.nextCycle());
+                if (auto &profile = machine.tiles[0].profile)
+                    profile->on(Mark(mark.address));
+            };
+        }
         machine.caches.memory.startClocks(machine.now);
         while (unfinished) {
             poll();
@@ -99,7 +109,11 @@ class WholeRun
         }
         endStretch(cycle);
         Core &own = cores[core];
-        const Figures counts = machine.tiles[core].takeCounts();
+        // Threads have one feed, and so one region, for all the cores.
+        Tally counts;
+        for (size_t tile = core; tile < machine.tiles.size();
+             tile += feeds.size())
+            counts.add(machine.tiles[tile].takeCounts());
         if (mark == Mark::Begin) {
             own.countingFrom = cycle;
             firstBegin = firstBegin.value_or(cycle);

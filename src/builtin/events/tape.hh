@@ -10,32 +10,60 @@ namespace cryptoguard::builtin
 class Tape final : public InstructionSource
 {
   public:
-    /** The feed outlives this. */
-    explicit Tape(Feed &feed) : feed(feed) {}
+    /** The stream outlives this. */
+    explicit Tape(Stream &stream) : stream(stream) {}
 
     /**
-     * Take about so many instructions: to fill the queues, to be measured, and
-     * to keep the machine busy until the last of those has retired.
+     * Take about so many instructions of the feed that is its stream: to fill
+     * the queues, to be measured, and to keep the machine busy until the last
+     * of those has retired.
      *
      * Returns how many lie between the marks of the second part.
      */
-    uint64_t record(uint64_t lead, uint64_t measured, uint64_t tail)
+    uint64_t record(Feed &feed, uint64_t lead, uint64_t measured,
+                    uint64_t tail)
+    {
+        erase();
+        take(feed, lead);
+        mark(Mark::Open, feed.position());
+        const uint64_t taken = take(feed, measured);
+        mark(Mark::Close, feed.position());
+        take(feed, tail);
+        return taken;
+    }
+
+    void erase()
     {
         instructions.clear();
         runs.clear();
         marks.clear();
         wrongPaths = 0;
-
-        take(lead);
-        mark(Mark::Open);
-        const uint64_t taken = take(measured);
-        mark(Mark::Close);
-        take(tail);
-        return taken;
     }
 
+    /** The run that its stream has just given. */
+    void append(Run run)
+    {
+        add(run);
+        const Instruction &last = run.end[-1];
+        if (last.flags & last.Mispredicted || last.kind == last.Fault) {
+            stream.keepWrongPath();
+            runs.back().wrongPath = wrongPaths++;
+        }
+    }
+
+    void mark(Mark mark, uint64_t position)
+    {
+        Instruction in = Instruction::of(Instruction::Marker, uint64_t(mark));
+        in.pc = position;
+        add({&in, &in + 1});
+    }
+
+    /** How many runs it has, and how many it has played. */
+    size_t size() const { return runs.size(); }
+    size_t played() const { return nextRun; }
+
     /** Before the feed goes on. */
-    void eject() { feed.forgetWrongPaths(); }
+    void eject() { stream.forgetWrongPaths(); }
     void rewind() { nextRun = nextMark = 0; }
     /** As each mark is reached: how many instructions came before it. */
     uint64_t takeMark() { return marks[nextMark++].pc; }
@@ -52,8 +80,8 @@ class Tape final : public InstructionSource
     Run wrongPath(bool corrected) override
     {
         if (pending)
-            feed.recallWrongPath(*std::exchange(pending, std::nullopt));
-        return feed.wrongPath(corrected);
+            stream.recallWrongPath(*std::exchange(pending, std::nullopt));
+        return stream.wrongPath(corrected);
     }
 
     std::vector<Instruction> instructions, marks;
@@ -65,26 +93,13 @@ class Tape final : public InstructionSource
         std::optional<size_t> wrongPath;
     };
 
-    uint64_t take(uint64_t count)
+    uint64_t take(Feed &feed, uint64_t count)
     {
         const uint64_t from = feed.position();
         for (Run run;
-             feed.position() - from < count && !(run = feed.next()).empty();) {
-            add(run);
-            const Instruction &last = run.end[-1];
-            if (last.flags & last.Mispredicted || last.kind == last.Fault) {
-                feed.keepWrongPath();
-                runs.back().wrongPath = wrongPaths++;
-            }
-        }
+             feed.position() - from < count && !(run = feed.next()).empty();)
+            append(run);
         return feed.position() - from;
-    }
-
-    void mark(Mark mark)
-    {
-        Instruction in = Instruction::of(Instruction::Marker, uint64_t(mark));
-        in.pc = feed.position();
-        add({&in, &in + 1});
     }
 
     void add(Run run)
@@ -96,7 +111,7 @@ class Tape final : public InstructionSource
                      [](const auto &in) { return in.kind == in.Marker; });
     }
 
-    Feed &feed;
+    Stream &stream;
     std::vector<Part> runs;
     size_t wrongPaths = 0, nextRun = 0, nextMark = 0;
     std::optional<size_t> pending;

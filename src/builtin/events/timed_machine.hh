@@ -3,16 +3,18 @@
 
 #include <deque>
 
-#include "builtin/common/feed.hh"
+#include "builtin/common/team.hh"
 #include "builtin/events/tile.hh"
 
 namespace cryptoguard::builtin
 {
 
 inline CpuShape
-shapeOf(const MachineSpec &spec, Work::Kind work)
+shapeOf(const MachineSpec &spec, const Work &given)
 {
+    const Work::Kind work = given.kind();
     CpuShape shape;
+    shape.shares = given.cores > 1;
     // An in-order core waits for each miss of a program, whatever its L1s.
     shape.blocking = !spec.cpu.out_of_order &&
                      (work == Work::Kind::Code || spec.cpu.mshrs == 1);
@@ -27,10 +29,14 @@ shapeOf(const MachineSpec &spec, Work::Kind work)
 }
 
 /** The cores of one machine, and the order of all that happens in it. */
-class TimedMachine final : private SharedCaches::Cores
+class TimedMachine final : public Team::Host, private SharedCaches::Cores
 {
   public:
-    /** The specification and the guest's bytes outlive this. */
+    /**
+     * The specification and the guest's bytes outlive this.
+     *
+     * @param work That of each core.
+     */
     TimedMachine(const std::vector<const Work *> &work,
                  const MachineSpec &spec, const HostMemory &guest,
                  bool sampled)
@@ -38,11 +44,16 @@ class TimedMachine final : private SharedCaches::Cores
           caches(spec, work.size(), guest, sampled, *this)
     {
         for (unsigned core = 0; core < work.size(); core++) {
-            tiles.emplace_back(spec, shapeOf(spec, work[core]->kind()), core,
-                               caches,
+            tiles.emplace_back(spec, shapeOf(spec, *work[core]), core, caches,
                                [this, core](Mark mark, uint64_t cycle) {
                                    onMark(core, mark, cycle);
                                });
+        }
+        if (work[0]->cores > 1) {
+            std::vector<Cache *> l1s;
+            for (Tile &tile : tiles)
+                l1s.push_back(&tile.l1s.emplace(WarmCaches::l1sOf(spec)).data);
+            caches.shareMemory(spec, l1s);
         }
         if (work[0]->profiled)
             tiles[0].profile.emplace(work[0]->imageEnd(), sampled);
@@ -85,7 +96,14 @@ class TimedMachine final : private SharedCaches::Cores
         return true;
     }
 
-    uint64_t nextCycle() const { return divideUp(now.count, period.count); }
+    uint64_t nextCycle() const override
+    {
+        return divideUp(now.count, period.count);
+    }
+    void wake(unsigned core) override
+    {
+        tiles[core].core->resume(nextCycle());
+    }
 
     /** Give a measurement the profile of the first core, if it has one. */
     void addProfile(Measurement &measurement) const

@@ -106,6 +106,14 @@ Files::resolve(int directory_fd, const std::string &path) const
         if (!real.empty() && (whole + "/").rfind(shown + "/", 0) == 0)
             return real + whole.substr(shown.size());
     }
+    // Runtimes look there for the cores, the limits and the stack, and do
+    // without.
+    for (const char *known :
+         {"/sys/devices/system/cpu/", "/proc/stat", "/sys/kernel/mm/",
+          "/proc/self/cgroup", "/proc/self/maps"}) {
+        if (whole.rfind(known, 0) == 0)
+            throw Errno{ENOENT};
+    }
     throw Denied{path};
 }
 

@@ -26,13 +26,23 @@ startProcess(const LinuxGuest &guest, AddressSpace &space)
         space.load(segment.address, segment.bytes, segment.size);
     space.brk(space.brk(0) + placement.heapSkip);
 
-    // From the top: 16 random bytes, then each argument below the last.
+    if (guest.maps_low)
+        space.mapFrom(uint64_t(1) << 44);
+
+    // From the top: 16 random bytes, then each argument and each variable
+    // below the last.
     std::vector<uint64_t> table{guest.arguments.size()};
     const uint64_t random_at =
         AddressSpace::StackBase - placement.stackDrop - 16;
     uint64_t top = random_at;
-    for (const std::string &argument : guest.arguments)
-        table.push_back(top -= argument.size() + 1);
+    std::vector<std::pair<uint64_t, std::string>> texts;
+    for (const auto *list : {&guest.arguments, &guest.environment}) {
+        for (const std::string &each : *list) {
+            table.push_back(top -= each.size() + 1);
+            texts.emplace_back(top, each + '\0');
+        }
+        table.push_back(0);
+    }
     top &= ~uint64_t(7);
 
     enum : uint64_t
@@ -46,10 +56,8 @@ startProcess(const LinuxGuest &guest, AddressSpace &space)
         Secure = 23,
         Random = 25
     };
-    // The arguments end, the environment is empty, and the auxiliary vector
-    // follows.
     table.insert(table.end(),
-                 {0, 0, Entry, guest.entry, Phnum, guest.header_count, Phent,
+                 {Entry, guest.entry, Phnum, guest.header_count, Phent,
                   guest.header_size, Phdr, guest.header_table, Pagesz,
                   PageSize, Secure, 0, Random, top, Null, 0});
     const uint64_t sp = (top - 8 * table.size()) & ~uint64_t(15);
@@ -60,8 +68,8 @@ startProcess(const LinuxGuest &guest, AddressSpace &space)
     while (random_bytes.size() < 16)
         random_bytes += char(random());
     space.write(random_at, random_bytes);
-    for (size_t i = 0; i < guest.arguments.size(); i++)
-        space.write(table[1 + i], guest.arguments[i] + '\0');
+    for (const auto &[address, text] : texts)
+        space.write(address, text);
     space.write(sp, words(table));
     return sp;
 }

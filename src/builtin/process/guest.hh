@@ -27,12 +27,13 @@ struct LinuxGuest final : Guest
 {
     std::unique_ptr<Program> load(Interpreter &cpu, Counting &counting,
                                   Timekeeper *) const override;
+    std::unique_ptr<Feed> makeFeed(FeedContext around) const override;
     uint64_t imageEnd() const override;
 
     std::vector<Segment> segments;
     uint64_t entry = 0, header_table = 0, header_size = 0, header_count = 0;
 
-    std::vector<std::string> arguments;
+    std::vector<std::string> arguments, environment;
     /** Where it starts, and all that it can reach beside its /tmp. */
     std::string directory;
     /** What the guest is told in its place, so that no host path shows. */
@@ -47,6 +48,10 @@ struct LinuxGuest final : Guest
     /** Whether its pages lie anywhere in memory, by its layout and core. */
     bool random_frames = false;
     unsigned core = 0;
+    /** If so, it ends as "threaded" when it starts a thread. */
+    bool is_copy_by_default = false;
+    /** Go's runtime keeps tags in the high bits of its pointers. */
+    bool maps_low = false;
 };
 
 /** Load the program and lay out its stack as gem5 does. Returns sp. */

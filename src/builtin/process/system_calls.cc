@@ -18,12 +18,12 @@ namespace
 const std::map<uint64_t, const char *> OnlyInGem5 = {
     {43, "statfs"}, {44, "fstatfs"}, {47, "fallocate"}, {59, "pipe2"},
     {71, "sendfile"}, {121, "sched_getparam"}, {198, "socket"},
-    {199, "socketpair"}, {220, "clone"}, {221, "execve"}, {260, "wait4"},
-    {435, "clone3"}};
+    {199, "socketpair"}, {220, "clone, for a process"}, {221, "execve"},
+    {260, "wait4"}};
 /** and those that it lacks too. */
 const std::map<uint64_t, const char *> InNeither = {
-    {19, "eventfd2"}, {20, "epoll_create1"}, {36, "symlinkat"}, {37, "linkat"},
-    {103, "setitimer"}, {107, "timer_create"},
+    {36, "symlinkat"}, {37, "linkat"}, {103, "setitimer"},
+    {107, "timer_create"},
     {194, "shmget"}, {241, "perf_event_open"}, {279, "memfd_create"}};
 // clang-format on
 
@@ -37,9 +37,7 @@ unknownCall(uint64_t number)
         text += std::string(" (") +
                 (in_gem5 ? OnlyInGem5 : InNeither).at(number) + ")";
     text += ", which the built-in back end lacks";
-    if (number == 220 || number == 435)
-        text += "; for threads, use --backend gem5, with a core for each";
-    else if (in_gem5)
+    if (in_gem5)
         text += "; use --backend gem5";
     else
         text += InNeither.count(number)
@@ -50,25 +48,81 @@ unknownCall(uint64_t number)
 
 } // anonymous namespace
 
+Caller::Registers
+SystemCalls::registers() const
+{
+    const Context &own = self->context;
+    Registers copy{{}, {}, own.fcsr};
+    std::copy_n(&own.registers[0], 32, copy.integers.begin());
+    std::copy_n(&own.registers[Operation::F0], 32, copy.floats.begin());
+    copy.integers[Registers::Pc] = own.pc;
+    return copy;
+}
+
 void
-SystemCalls::call(uint64_t instructions)
+SystemCalls::setRegisters(const Registers &given)
+{
+    Context &own = self->context;
+    std::copy_n(&given.integers[1], 31, &own.registers[1]);
+    std::copy_n(given.floats.begin(), 32, &own.registers[Operation::F0]);
+    own.pc = given.integers[Registers::Pc] & ~uint64_t(1);
+    own.fcsr = given.fcsr;
+    own.reserved.reset();
+}
+
+void
+SystemCalls::call(Thread &thread, uint64_t instructions)
 {
     constexpr unsigned A0 = Registers::A0, A7 = A0 + 7;
+    self = &thread;
+    uint64_t *const x = thread.context.registers.data();
     Arguments a;
-    std::copy_n(&thread.integers[A0], a.size(), a.begin());
-    thread.integers[A0] = call(thread.integers[A7], a, instructions);
-    common.signals.deliver(*this);
+    std::copy_n(x + A0, a.size(), a.begin());
+    if (x[A7] == Exit) {
+        exitThread(a[0] & 0xff);
+    } else if (const int64_t result = call(x[A7], a, instructions);
+               !thread.wait) {
+        x[A0] = result;
+        self = &thread;
+        common.signals.deliver(*this);
+    }
+    if (!exitStatus)
+        review();
+}
+
+/**
+ * It runs at 10 ns for each instruction. But those of racing threads differ
+ * from run to run, and a time that they print must not. So it then moves only
+ * as it is read, and in steps so long that a reading seldom falls near one.
+ */
+void
+SystemCalls::setClock(uint64_t number, uint64_t instructions)
+{
+    constexpr uint64_t PerInstruction = 10, PerReading = 1000, Step = 1 << 30;
+    if (!clockedAt) {
+        clock = PerInstruction * instructions;
+        if (number == Clone && threads.cores() > 1)
+            clockedAt = instructions;
+        return;
+    }
+    const uint64_t passed = (instructions - *clockedAt) / Step * Step;
+    *clockedAt += passed;
+    const bool reads = number == ClockGettime || number == Gettimeofday ||
+                       number == Times || number == Getrusage;
+    clock += PerInstruction * passed + PerReading * reads;
 }
 
 int64_t
 SystemCalls::call(uint64_t number, Arguments a, uint64_t instructions)
 {
-    clock = 10 * instructions;
+    setClock(number, instructions);
     try {
         std::optional<int64_t> result;
-        if ((result = common.call(*this, number, a)) ||
+        if ((result = eventCall(number, a)) ||
+            (result = common.call(*this, number, a)) ||
             (result = fileCall(number, a)) ||
             (result = memoryCall(number, a)) ||
+            (result = threadCall(number, a)) ||
             (result = processCall(number, a)))
             return *result;
     } catch (const Denied &denied) {
@@ -81,12 +135,6 @@ SystemCalls::call(uint64_t number, Arguments a, uint64_t instructions)
         return -EFAULT;
     }
     throw unknownCall(number);
-}
-
-void
-SystemCalls::suspend(const Wait &)
-{
-    throw Failure("error", EndlessWait);
 }
 
 void
@@ -166,18 +214,9 @@ std::optional<int64_t>
 SystemCalls::processCall(uint64_t number, const Arguments &a)
 {
     switch (number) {
-    case Exit:
     case ExitGroup:
         exitStatus = a[0] & 0xff;
         return 0;
-    case Futex: {
-        // With one thread there is nobody to wake. As in gem5, locks that
-        // inherit priority are refused.
-        constexpr uint64_t WakeOp = 5, WakeBits = 10;
-        return a[1] % 128 <= WakeOp || a[1] % 128 == WakeBits ? 0 : -ENOSYS;
-    }
-    case SchedGetaffinity:
-        return a[1] < 8 ? -EINVAL : give(a[2], words({1}), 8);
     case Uname: {
         std::string fields;
         for (std::string field :
@@ -186,9 +225,7 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
             fields += field + std::string(65 - field.size(), 0);
         return give(a[0], fields);
     }
-    case SetTidAddress:
     case Getpid:
-    case Gettid:
     case Getuid:
     case Geteuid:
     case Getgid:
@@ -196,15 +233,11 @@ SystemCalls::processCall(uint64_t number, const Arguments &a)
         return Id;
     case Getppid:
     case SetRobustList:
-    case SchedYield:
-        return 0;
-    case Getcpu:
-        for (uint64_t address : {a[0], a[1]})
-            space.write(address, std::string(address ? 4 : 0, 0));
         return 0;
     case Hwprobe:
         return probeHardware(a);
     case Rseq:
+    case Clone3:
         return -ENOSYS;
     default:
         return std::nullopt;

@@ -4,13 +4,14 @@
 #include <optional>
 #include <set>
 
-#include "builtin/process/files.hh"
+#include "builtin/process/event_files.hh"
+#include "builtin/process/threads.hh"
 
 namespace cryptoguard::builtin
 {
 
 /**
- * Linux, as far as static programs with one thread need it.
+ * Linux, as far as static programs need it.
  * Where gem5 differs from Linux in what it answers or touches, this follows
  * gem5: such things move the heap and the stack, and so the cycle count.
  */
@@ -18,22 +19,26 @@ class SystemCalls : private Caller
 {
   public:
     using Caller::Arguments;
-    using Caller::Registers;
 
     SystemCalls(const LinuxGuest &guest, AddressSpace &space)
-        : guest(guest), space(space), files(guest)
+        : threads(guest.cores, Id), guest(guest), space(space), files(guest),
+          events(files, space), self(threads.on(0))
     {}
 
     /**
-     * Make the call that the thread's registers ask for, and start the
-     * handlers of its signals.
+     * Make the call that a thread's registers ask for, and start the handlers
+     * of signals. Every thread's context is up to date, here and below.
      *
-     * @param instructions The guest's clock runs at 10 ns for each.
+     * @param instructions Those of all threads so far.
      */
-    void call(uint64_t instructions);
+    void call(Thread &thread, uint64_t instructions);
     int64_t call(uint64_t number, Arguments a, uint64_t instructions);
+    /** End the turns and the waits whose time has come. */
+    void keepTime();
+    /** It says where each thread is. */
+    Failure deadlock();
 
-    Registers thread{};
+    Threads threads;
     std::optional<int> exitStatus;
 
   private:
@@ -44,6 +49,20 @@ class SystemCalls : private Caller
     std::optional<int64_t> fileCall(uint64_t number, const Arguments &a);
     std::optional<int64_t> memoryCall(uint64_t number, const Arguments &a);
     std::optional<int64_t> processCall(uint64_t number, const Arguments &a);
+    std::optional<int64_t> threadCall(uint64_t number, const Arguments &a);
+    std::optional<int64_t> eventCall(uint64_t number, const Arguments &a);
+
+    void setClock(uint64_t number, uint64_t instructions);
+    int64_t clone(const Arguments &a);
+    void exitThread(int status);
+    int64_t futex(const Arguments &a);
+    /** Those that wait at an address, the first first. */
+    std::vector<Thread *> waitersAt(uint64_t address, uint32_t bits = ~0u);
+    int64_t wakeFutex(uint64_t address, uint32_t most, uint32_t bits = ~0u);
+    void endWait(Thread &thread, int64_t result);
+    void timeOut(Thread &thread);
+    /** After a call, which may end a wait or leave nothing to run. */
+    void review();
 
     int64_t give(uint64_t address, const std::string &bytes,
                  int64_t result = 0);
@@ -51,15 +70,12 @@ class SystemCalls : private Caller
     int64_t probeHardware(const Arguments &a);
 
     uint64_t processId() const override { return Id; }
-    uint64_t threadId() const override { return Id; }
-    bool hasOtherThreads() const override { return false; }
-    bool reaches(uint64_t process, uint64_t task) override
-    {
-        return process == Id && (!task || task == Id);
-    }
+    uint64_t threadId() const override { return self->id; }
+    bool hasOtherThreads() const override { return threads.all.size() > 1; }
+    bool reaches(uint64_t process, uint64_t task) override;
     uint64_t nanoseconds() const override { return clock; }
-    Registers registers() const override { return thread; }
-    void setRegisters(const Registers &given) override { thread = given; }
+    Registers registers() const override;
+    void setRegisters(const Registers &given) override;
     void suspend(const Wait &wait) override;
     void die(unsigned signal) override;
 
@@ -116,9 +132,14 @@ class SystemCalls : private Caller
     const LinuxGuest &guest;
     AddressSpace &space;
     Files files;
+    EventFiles events;
     CommonCalls common;
+    /** The one that is the Caller. */
+    Thread *self;
     std::set<std::string> noticed;
     uint64_t clock = 0;
+    /** The instructions that the clock stands for, once threads race. */
+    std::optional<uint64_t> clockedAt;
 };
 
 } // namespace cryptoguard::builtin

@@ -58,6 +58,8 @@ bindGuests(pybind11::module_ &module)
             take(given, "header_size", guest.header_size);
             take(given, "header_count", guest.header_count);
             take(given, "arguments", guest.arguments);
+            take(given, "environment", guest.environment);
+            take(given, "maps_low", guest.maps_low);
             take(given, "directory", guest.directory);
             take(given, "shown_directory", guest.shown_directory);
             take(given, "temporary", guest.temporary_directory);
@@ -68,6 +70,8 @@ bindGuests(pybind11::module_ &module)
             take(given, "layout", guest.layout);
             take(given, "random_frames", guest.random_frames);
             take(given, "core", guest.core);
+            take(given, "cores", guest.cores);
+            take(given, "is_copy_by_default", guest.is_copy_by_default);
             return guest;
         }));
 

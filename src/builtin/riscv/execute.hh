@@ -31,6 +31,8 @@ struct Watcher
     void begin(const Operation &op) {}
     /** False, here and below, ends the block after this instruction. */
     bool fetch(const Operation &op) { return true; }
+    /** Whether an atomic, a fence or a trap may run. If not, the run ends. */
+    bool admits(const Operation &op) { return true; }
     void calculate(const Operation &op, Instruction::Kind unit) {}
     void calculateFloat(const Operation &op) {}
     void accessCsr() {}
@@ -194,12 +196,19 @@ Atomic:
     } else {
         if (board && refuses(*op))
             goto Trap;
+        if (!watcher.admits(*op))
+            goto before;
         const Transfer reached = reachAtomically(*op);
         const bool goes_on = watcher.atomic(*op, reached);
         finishAtomic(*op, reached);
         if (code.stale || !goes_on)
             goto interrupted;
     }
+    CRYPTOGUARD_NEXT()
+Fence:
+    if (!watcher.admits(*op))
+        goto before;
+    watcher.calculate(*op, Instruction::Integer);
     CRYPTOGUARD_NEXT()
 
 Auipc:
@@ -267,7 +276,16 @@ pause:
     own.lastPc = op->pc;
     own.pc = target;
     return std::nullopt;
+before:
+    if (!W::Speculates) {
+        own.instructions += op->instructions - 1;
+        own.pc = op->pc;
+        limit = 0;
+        return std::nullopt;
+    }
 Trap:
+    if (!W::Speculates && !watcher.admits(*op))
+        goto before;
     trapped = op;
     watcher.trap(*op);
     CRYPTOGUARD_LEAVE()

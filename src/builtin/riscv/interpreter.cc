@@ -179,10 +179,22 @@ Interpreter::reachAtomically(const Operation &op)
     if (address % size)
         throw Failure("segfault",
                       "misaligned atomic access at pc " + hex(op.pc));
-    if (function == StoreConditional &&
-        std::exchange(reserved, std::nullopt) != address)
-        return {address, {}, {}, 0, write};
-    return reach(op, address, size, write);
+    if (function != StoreConditional)
+        return reach(op, address, size, write);
+    const auto seen = std::exchange(reserved, std::nullopt);
+    if (seen && seen->address == address && seen->stamp == stampOf(address)) {
+        const Transfer reached = reach(op, address, size, write);
+        if (uint64_t(valueAt(reached)) == seen->value)
+            return reached;
+    }
+    return {address, {}, {}, 0, write};
+}
+
+int64_t
+Interpreter::valueAt(const Transfer &t)
+{
+    return Operation::loaded(t.size == 4 ? Operation::Lw : Operation::Ld,
+                             move(t, false, 0));
 }
 
 void
@@ -194,12 +206,16 @@ Interpreter::finishAtomic(const Operation &op, const Transfer &t)
     }
     const unsigned function = op.word >> 27;
     const Operation::Kind width = t.size == 4 ? Operation::Lw : Operation::Ld;
-    const int64_t old = Operation::loaded(width, move(t, false, 0)),
+    const int64_t old = valueAt(t),
                   given = Operation::loaded(width, registers[op.rs2]);
-    if (function == LoadReserved)
-        reserved = t.address;
-    else
-        move(t, true, combined(function, old, given));
+    if (function == LoadReserved) {
+        reserved = {t.address, uint64_t(old), stampOf(t.address)};
+    } else {
+        stampOf(t.address)++;
+        if (move(t, true, combined(function, old, given)) && !old &&
+            !op.isRelaxed())
+            claimed = {t.first, Bytes(t.size)};
+    }
     registers[op.rd] = function == StoreConditional ? 0 : old;
 }
 

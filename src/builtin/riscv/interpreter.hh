@@ -25,6 +25,13 @@ struct Context
     uint64_t pc = 0, instructions = 0;
     /** After a trap or an exception, the instruction that caused it. */
     uint64_t lastPc = 0;
+
+    /** What an LR has seen. The SC fails if another thread has changed it. */
+    struct Reservation
+    {
+        uint64_t address, value, stamp;
+    };
+    std::optional<Reservation> reserved;
 };
 
 /** An access whose pages have frames. */
@@ -80,6 +87,12 @@ class Interpreter : public Context
                limit.load(std::memory_order_relaxed);
     }
 
+    /** Whether a block could be had there, with no page given a frame. */
+    bool canDecodeAt(uint64_t at)
+    {
+        return !code.stale && space.peek(at) && space.peek(at + 2);
+    }
+
     /** Between runs, after a page has lost its frame. */
     void forgetTranslations();
     /** From now on it runs firmware. Both outlive this. */
@@ -109,7 +122,8 @@ class Interpreter : public Context
      * or after an access that gives a page its frame.
      */
     std::atomic<uint64_t> limit = 0;
-    std::optional<uint64_t> reserved;
+    /** A word that an atomic has changed from zero, as one does to a lock. */
+    std::optional<Extent> claimed;
     /** What it last left to its caller, until a block is next built. */
     const Operation *trapped = nullptr;
     /** The pc of the last Stop, until the owner clears it. */
@@ -170,11 +184,19 @@ class Interpreter : public Context
                    bool write);
     /** Store the low bytes of a value, or load them. Returns the value. */
     uint64_t move(const Transfer &transfer, bool write, uint64_t value);
+    /** What an atomic finds, with its sign extended. */
+    int64_t valueAt(const Transfer &transfer);
+    uint64_t &stampOf(uint64_t address)
+    {
+        return stamps[address / 8 % stamps.size()];
+    }
     Transfer reachAtomically(const Operation &op);
     void finishAtomic(const Operation &op, const Transfer &transfer);
 
     const std::function<void(Extent)> written;
     StoredBytes stored;
+    /** Each counts the atomics that have written some words. */
+    std::array<uint64_t, 251> stamps{};
     /** For each translation of stores. */
     std::array<StoredBytes::Page *, Translations::Slots> storedPages{};
     const Board *board = nullptr;

@@ -33,7 +33,7 @@ class Timekeeper
 struct Guest : Work
 {
     Kind kind() const final { return Kind::Code; }
-    std::unique_ptr<Feed> makeFeed(FeedContext around) const final;
+    std::unique_ptr<Feed> makeFeed(FeedContext around) const override;
 
     /**
      * Put it in the interpreter's memory. All of these outlive the result, and

@@ -15,6 +15,12 @@ constexpr size_t RightRun = 128, WrongRun = 8;
 /** As the pc of a wrong path: it goes no further. */
 constexpr uint64_t DeadEnd = 0;
 
+/** From the last retirement before a fence, until a load after it may start.
+ */
+constexpr uint64_t FenceCycles = 3;
+/** gem5's O3 takes a system call as a trap, with its latency of 13. */
+constexpr uint64_t TrapCycles = 13;
+
 I::Kind
 floatUnitOf(uint32_t word)
 {
@@ -133,10 +139,46 @@ struct Stepper::Warming : Watcher
     const unsigned core;
 };
 
+template <bool Trains>
+struct Stepper::ThreadWarming : Warming<Trains>
+{
+    bool atomic(const Operation &op, const Transfer &t)
+    {
+        Warming<Trains>::atomic(op, t);
+        return !(this->s.isAtOrder = t.write && !op.isRelaxed());
+    }
+
+    void leave(const Operation &)
+    {
+        Interpreter &cpu = this->s.cpu;
+        if (this->s.isAtOrder || cpu.instructions >= until)
+            cpu.limit.store(0, std::memory_order_relaxed);
+    }
+
+    const uint64_t until;
+};
+
 template <bool Wrong>
 struct Stepper::Path : Watcher
 {
     static constexpr bool Speculates = Wrong;
+
+    /** What other threads could tell the time of waits for its core. */
+    bool admits(const Operation &op)
+    {
+        if (Wrong || !s.shape.shares)
+            return !s.shape.shares;
+        if (op.isRelaxed() || std::exchange(s.isAtOrder, false))
+            return true;
+        const bool releases = op.kind == op.Atomic && op.word >> 25 & 1;
+        const bool fences = op.kind == op.Fence || releases;
+        s.out.push_back(I::hold(s.shape.blocking     ? 0
+                                : op.kind == op.Trap ? TrapCycles
+                                : fences             ? FenceCycles
+                                                     : 0));
+        s.isAtOrder = true;
+        return false;
+    }
 
     bool fetch(const Operation &op)
     {
@@ -198,15 +240,31 @@ struct Stepper::Path : Watcher
         s.faulted = pageOf(t.address + t.size - 1);
     }
 
-    /** It is one access, which runs alone. */
+    /** It is one access. With no other thread, it runs alone. */
     bool atomic(const Operation &op, const Transfer &t)
     {
         (t.write ? s.accesses.stores : s.accesses.loads)++;
+        if (s.shape.shares)
+            return describeAtomic(op, t);
         s.out.push_back(I::of(I::Serial, 0));
         if (const std::optional<Address> at = s.cpu.space.peek(t.address))
             s.describe(op, t.write ? I::Store : I::Load).address = at->value;
         s.out.push_back(I::of(I::Serial, 0));
         return false;
+    }
+
+    bool describeAtomic(const Operation &op, const Transfer &t)
+    {
+        Instruction &in = s.describe(op, !t.size   ? I::Integer
+                                         : t.write ? I::Store
+                                                   : I::Load);
+        in.address = t.first.value;
+        in.flags |= in.kind == I::Store ? I::Atomic : 0;
+        // gem5 renames nothing after an SC until that has retired.
+        const bool acquires = op.word >> 26 & 1, is_sc = op.word >> 27 == 3;
+        if (acquires || is_sc)
+            s.out.push_back(I::of(I::Serial, 0));
+        return true;
     }
 
     /** Returns whether it is a load that gets a value. */
@@ -325,10 +383,33 @@ Stepper::warm(WarmCaches &caches, unsigned core, bool trains)
     return cpu.run(Warming<false>{{}, *this, caches, l1s, core}, shape.line);
 }
 
-Stepper::Detour
-Stepper::leave()
+std::optional<uint32_t>
+Stepper::warm(WarmCaches &caches, unsigned core, bool trains, uint64_t until)
 {
-    return {wrong, histories[true], faulted, fetchedLine};
+    const WarmCaches::L1s &l1s = *caches.cores[core];
+    isAtOrder = false;
+    if (trains && !shape.blocking)
+        return cpu.run(
+            ThreadWarming<true>{{{}, *this, caches, l1s, core}, until},
+            shape.line);
+    return cpu.run(ThreadWarming<false>{{{}, *this, caches, l1s, core}, until},
+                   shape.line);
+}
+
+void
+Stepper::keepWrongPath()
+{
+    detours.push_back({wrong, histories[true], faulted, fetchedLine});
+    // Its start decides whether the right path must fetch its line again.
+    wrongPath(false);
+}
+
+void
+Stepper::forgetWrongPaths()
+{
+    detours.clear();
+    // Nothing may depend on the machine that played last.
+    follow({});
 }
 
 void
@@ -341,21 +422,26 @@ Stepper::follow(const Detour &detour)
     wrongStores.clear();
 }
 
-void
-Stepper::runWrongPath(bool corrected)
+InstructionSource::Run
+Stepper::wrongPath(bool corrected)
 {
+    out.clear();
+    const Accesses before = accesses;
     if (corrected) {
         wrong.pc = correction;
         histories[true].outcomes ^= 1;
     }
-    // Decoding must give no page a frame.
-    while (out.size() < WrongRun && wrong.pc != DeadEnd && !cpu.code.stale &&
-           cpu.space.peek(wrong.pc) && cpu.space.peek(wrong.pc + 2) &&
+    while (out.size() < WrongRun && wrong.pc != DeadEnd &&
+           cpu.canDecodeAt(wrong.pc) &&
            (out.empty() || !(out.back().flags & I::Mispredicted))) {
         if (cpu.execute(Path<true>{{}, *this}, cpu.code.blockAt(wrong.pc),
                         &wrong))
             wrong.pc = DeadEnd;
     }
+    // Each machine follows a kept path, so its fetches are no one's own.
+    if (!detours.empty())
+        accesses = before;
+    return {out.data(), out.data() + out.size()};
 }
 
 } // namespace cryptoguard::builtin

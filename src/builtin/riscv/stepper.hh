@@ -18,13 +18,30 @@ namespace cryptoguard::builtin
 class Stepper
 {
   public:
+    /** The start of a wrong path. By default, it leads nowhere. */
+    struct Detour
+    {
+        Context context;
+        BranchPredictor::History history;
+        uint64_t faulted = 0;
+        Address fetchedLine{1};
+    };
+
+    /** What a core keeps from one run of its program to the next. */
+    struct Lasting
+    {
+        BranchPredictor predictor;
+        std::vector<Detour> detours;
+    };
+
     /** @param out It gains the instructions. Each reference outlives this. */
-    Stepper(Interpreter &cpu, BranchPredictor &predictor,
-            const CpuShape &shape, std::vector<Instruction> &out,
-            Accesses &accesses)
-        : cpu(cpu), predictor(predictor), shape(shape), out(out),
-          accesses(accesses)
-    {}
+    Stepper(Interpreter &cpu, Lasting &lasting, const CpuShape &shape,
+            std::vector<Instruction> &out, Accesses &accesses)
+        : cpu(cpu), predictor(lasting.predictor), detours(lasting.detours),
+          shape(shape), out(out), accesses(accesses)
+    {
+        detours.assign(detours.size(), {});
+    }
 
     /** As Interpreter::run(), but it stops after some instructions. */
     std::optional<uint32_t> run();
@@ -34,28 +51,32 @@ class Stepper
      */
     std::optional<uint32_t> warm(WarmCaches &caches, unsigned core,
                                  bool trains);
+    /** The same for a thread. It stops at an atomic, or at about that count.
+     */
+    std::optional<uint32_t> warm(WarmCaches &caches, unsigned core,
+                                 bool trains, uint64_t until);
     /** If the last run ended in a fault, give its instruction again. */
     void finishFault();
-    /** As InstructionSource::wrongPath(). It changes nothing of the guest. */
-    void runWrongPath(bool corrected);
 
-    /** The start of a wrong path. By default, it leads nowhere. */
-    struct Detour
-    {
-        Context context;
-        BranchPredictor::History history;
-        uint64_t faulted = 0;
-        Address fetchedLine{1};
-    };
-    /** Go on with the right path, and leave the wrong one for later. */
-    Detour leave();
-    void follow(const Detour &detour);
+    /** These four are a Stream's. They change nothing of the guest. */
+    InstructionSource::Run wrongPath(bool corrected);
+    void keepWrongPath();
+    void recallWrongPath(size_t number) { follow(detours[number]); }
+    void forgetWrongPaths();
+
+    /**
+     * Whether a thread's last run ended at an atomic, a fence or a trap. If it
+     * was described, it ended before that, which the next run will start with.
+     */
+    bool isAtOrder = false;
 
   private:
     template <bool Wrong>
     struct Path;
     template <bool Trains>
     struct Warming;
+    template <bool Trains>
+    struct ThreadWarming;
     struct Stored
     {
         uint64_t address, value;
@@ -68,9 +89,11 @@ class Stepper
     uint64_t predictJump(const Operation &op, uint64_t target);
     /** End the run after this instruction, where a wrong path begins. */
     void goWrong(uint64_t pc);
+    void follow(const Detour &detour);
 
     Interpreter &cpu;
     BranchPredictor &predictor;
+    std::vector<Detour> &detours;
     const CpuShape shape;
     std::vector<Instruction> &out;
     Accesses &accesses;

@@ -114,7 +114,14 @@ WaitingThreads::review()
             reviewBy(curTick() + left * sim_clock::as_int::ns);
         }
     }
-    fatal_if(hopeless, "%s", cryptoguard::EndlessWait);
+    if (!hopeless)
+        return;
+    std::string places;
+    for (const auto &[id, wait] : waits) {
+        ThreadCaller caller(system->threads[id]);
+        places += (places.empty() ? "" : "; ") + placeOfWait(caller, wait);
+    }
+    fatal("%s%s", cryptoguard::EndlessWait, places);
 }
 
 } // namespace gem5

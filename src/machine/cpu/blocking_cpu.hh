@@ -68,6 +68,9 @@ class BlockingCpu final : public Cpu
             access.due -= clock > 0;
             waits = in.flags & I::Awaited;
             break;
+        case I::Serial:
+            clock = in.flags & I::Awaited ? hold(clock, in.address) : clock;
+            return;
         case I::Marker:
             break;
         default:

@@ -11,8 +11,11 @@ namespace
 
 /** A D-cache takes nothing more while so many wait for one line. */
 constexpr size_t MostTargets = 16;
-/** How far a core that never misses gets ahead of the others. */
-constexpr uint64_t MostLead = 1024;
+/**
+ * How far a core that never misses gets ahead of the others. It does not see
+ * their stores in that time.
+ */
+constexpr uint64_t MostLead = 1024, MostLeadIfShared = 16;
 /** A load that was refused is issued again, and executes a cycle later. */
 constexpr uint64_t Reissue = 1;
 
@@ -63,7 +66,9 @@ Cpu::cancelWrongPath(uint64_t cycle)
 bool
 Cpu::isFarAhead(uint64_t cycle)
 {
-    if (cycle <= now + MostLead)
+    if (heldUntil > now)
+        cycle = heldUntil;
+    else if (cycle <= now + (shape.shares ? MostLeadIfShared : MostLead))
         return false;
     resumeAt = cycle;
     return true;

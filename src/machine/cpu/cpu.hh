@@ -25,6 +25,8 @@ struct CpuShape
     /** Without L1s, each access is a miss of its own and leaves at once. */
     bool hasCaches = true;
     Bytes line{64};
+    /** Whether other cores write to its memory. */
+    bool shares = false;
 };
 
 /**
@@ -133,6 +135,11 @@ class Cpu
     void cancelWrongPath(uint64_t cycle);
     /** If so, run() is called again when the host has caught up. */
     bool isFarAhead(uint64_t cycle);
+    /** It is far ahead until so many cycles after that one, or after now. */
+    uint64_t hold(uint64_t from, uint64_t cycles)
+    {
+        return heldUntil = std::max(from, now) + cycles;
+    }
 
     Address lineOf(uint64_t address) const
     {
@@ -157,7 +164,7 @@ class Cpu
     unsigned allocate(const Access &access, bool is_data);
     bool isBlocked() const { return dataMshrs >= shape.mshrs || fullMshrs; }
 
-    uint64_t now, resumeAt;
+    uint64_t now, resumeAt, heldUntil = 0;
     /** The next is last. The first is never due. */
     std::vector<Access> agenda;
 

@@ -40,7 +40,11 @@ struct Instruction
         Fault,
         /** Its address is a Mark. Its `pc` may count those before it. */
         Marker,
-        /** It runs alone, as a system call does. */
+        /**
+         * It runs alone, as a system call does. If it is awaited, it takes as
+         * many cycles as its address says, and the source is asked for no more
+         * until the host's clock has got there.
+         */
         Serial,
         // The rest are no instructions, and take no place in a window.
         /** What follows lies in another line of code. */
@@ -64,8 +68,10 @@ struct Instruction
         Hits = 16,
         /** Its fill displaces the dirty line whose address is in `pc`. */
         Evicts = 32,
-        /** The core waits for this write-back. */
-        Awaited = 64
+        /** The core waits for this write-back, or this Serial. */
+        Awaited = 64,
+        /** A store that starts once it is the oldest, and gives a value. */
+        Atomic = 128
     };
 
     /** Register 0 is always ready, and nothing reads this one. */
@@ -89,6 +95,10 @@ struct Instruction
         made.flags = flags;
         made.address = address;
         return made;
+    }
+    static Instruction hold(uint64_t cycles)
+    {
+        return of(Serial, cycles, Part | Awaited);
     }
 };
 

@@ -16,6 +16,8 @@ constexpr uint64_t FetchToDispatch = 4, FinishToRetire = 2;
 /** From issue: a load reaches the cache, and has its data if it hits. */
 constexpr uint64_t IssueToAccess = 1, LoadHit = 2;
 constexpr uint64_t RetireToStore = 2;
+/** Commit lets the oldest issue, and it then goes through the store queue. */
+constexpr uint64_t OldestToAtomic = 4;
 /** From when an entry is given up, to the dispatch of the next to use it. */
 constexpr uint64_t WindowReuse = 3, IssueQueueReuse = 4, LoadQueueReuse = 4,
                    StoreQueueReuse = 4;
@@ -164,8 +166,11 @@ OutOfOrderCpu::takeOther(const Instruction &in)
         if (head != tail || missingStores)
             return false;
         dispatchCycle =
-            std::max({dispatchCycle, at(head - 1).retire, lastStoreDone}) +
-            (in.flags & I::Part ? 1 : SerialCycles);
+            std::max({dispatchCycle, at(head - 1).retire, lastStoreDone});
+        if (in.flags & I::Awaited)
+            dispatchCycle = hold(dispatchCycle, in.address);
+        else
+            dispatchCycle += in.flags & I::Part ? 1 : SerialCycles;
         return true;
     }
 }
@@ -319,6 +324,8 @@ OutOfOrderCpu::findAlias(Slot &load, uint64_t number)
 inline void
 OutOfOrderCpu::execute(Slot &slot)
 {
+    if (slot.flags & I::Atomic)
+        return;
     uint64_t ready = slot.ready;
     if (slot.kind == I::Load && slot.store) {
         const Slot &store = at(slot.store);
@@ -387,7 +394,12 @@ OutOfOrderCpu::wakeAll(Slot &slot)
 void
 OutOfOrderCpu::completed(const Access &access, uint64_t cycle)
 {
-    if (access.kind == I::Store) {
+    if (access.flags & I::Atomic) {
+        Slot &slot = at(access.number);
+        inRing(storesDone, slot.store) = slot.finish = cycle;
+        issueQueue.give(cycle + IssueQueueReuse);
+        wakeAll(slot);
+    } else if (access.kind == I::Store) {
         inRing(storesDone, access.number) = cycle;
         lastStoreDone = std::max(lastStoreDone, cycle);
         missingStores--;
@@ -419,6 +431,8 @@ OutOfOrderCpu::retire()
         else if (slot.kind == I::Marker)
             plan({cycle, slot.kind, 0, false, slot.address, 0, 0, 0});
     }
+    if (at(head).flags & I::Atomic && head < end)
+        startAtomic(at(head));
     for (uint64_t number = first; observer && number < head; number++) {
         const Slot &slot = at(number);
         observer->retired(slot.kind, slot.pc, slot.address,
@@ -426,9 +440,22 @@ OutOfOrderCpu::retire()
     }
 }
 
+void
+OutOfOrderCpu::startAtomic(const Slot &slot)
+{
+    if (missingStores || std::exchange(lastAtomic, slot.serial) == slot.serial)
+        return;
+    const uint64_t oldest =
+        std::max({slot.dispatch + 1, at(head - 1).retire, lastStoreDone});
+    plan({oldest + OldestToAtomic, I::Store, slot.flags, false, slot.address,
+          slot.pc, slot.number, slot.serial});
+}
+
 inline void
 OutOfOrderCpu::commitStore(const Slot &slot)
 {
+    if (slot.flags & I::Atomic)
+        return;
     const uint64_t access = slot.retire + RetireToStore;
     if (slot.flags & I::Hits ||
         port.holds(lineOf(slot.address), Need::Write)) {

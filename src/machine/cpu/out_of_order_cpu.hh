@@ -98,6 +98,7 @@ class OutOfOrderCpu final : public Cpu
     void wakeAll(Slot &slot);
     void retire();
     bool hasRetired(uint64_t number);
+    void startAtomic(const Slot &slot);
     void commitStore(const Slot &slot);
 
     void speculate(const Instruction &cause);
@@ -138,6 +139,8 @@ class OutOfOrderCpu final : public Cpu
     uint64_t dispatchCycle;
     /** The serial of the fetch or the write-back that stops the front end. */
     uint64_t awaited = 0;
+    /** That of the last atomic to be sent to the cache. */
+    uint64_t lastAtomic = 0;
 
     Units units;
     FreeEntries issueQueue;

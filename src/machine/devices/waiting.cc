@@ -34,7 +34,7 @@ Waiting::isEmptyLoop(uint64_t pc, uint32_t word)
     uint64_t at = pc + offset;
     while (offset >= -Longest && at < pc) {
         const riscv::Operation op = riscv::decode(board.instructionAt(at));
-        if (op.word != Board::Wfi &&
+        if (op.word != Board::Wfi && op.kind != op.Fence &&
             (op.kind != riscv::Operation::Add || op.rd != op.Nowhere))
             break;
         at += op.length();

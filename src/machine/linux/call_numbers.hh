@@ -10,7 +10,8 @@ namespace cryptoguard::calls
 /** Linux's numbers for RISC-V. */
 enum : uint64_t
 {
-    Getcwd = 17, Dup = 23, Dup3, Fcntl, Ioctl = 29, Flock = 32, Mkdirat = 34,
+    Getcwd = 17, Eventfd = 19, EpollCreate, EpollControl, EpollWait,
+    Dup = 23, Dup3, Fcntl, Ioctl = 29, Flock = 32, Mkdirat = 34,
     Unlinkat, Renameat = 38, Truncate = 45, Ftruncate, Faccessat = 48, Chdir,
     Fchmod = 52, Fchmodat, Fchown = 55, Openat, Close, Getdents = 61, Lseek,
     Read, Write, Readv, Writev, Pread, Pwrite, Preadv, Pselect = 72, Ppoll,
@@ -19,7 +20,7 @@ enum : uint64_t
     ClockGetres, ClockNanosleep, SchedGetaffinity = 123, SchedYield,
     Kill = 129, Tkill, Tgkill, Sigaltstack, Sigsuspend, Sigaction, Sigprocmask,
     Sigpending, Sigtimedwait, Sigqueueinfo, Sigreturn, Times = 153,
-    Uname = 160, Getrlimit = 163, Setrlimit, Getrusage, Umask, Getcpu = 168,
+    Uname = 160, Getrlimit = 163, Setrlimit, Getrusage, Umask, Prctl, Getcpu,
     Gettimeofday, Getpid = 172, Getppid, Getuid, Geteuid, Getgid, Getegid,
     Gettid, Sysinfo, Brk = 214, Munmap, Mremap, Clone = 220, Execve, Mmap,
     Mprotect = 226, Msync, Mlock, Munlock, Mlockall, Munlockall, Madvise = 233,

@@ -52,9 +52,9 @@ struct Wait
     uint64_t accepted = 0, infoAt = 0;
 };
 
-/** How a run ends in which no thread is left to end a wait. */
+/** How a run ends in which no thread can end a wait. Their places follow. */
 constexpr char EndlessWait[] =
-    "the program waits for a lock or a signal, and nothing can wake it";
+    "the program waits for a lock or a signal, and nothing can wake it: ";
 
 /** The thread that makes a system call, as its host knows it. */
 class Caller

@@ -37,9 +37,8 @@ const std::map<uint64_t, FixedAnswer> FixedAnswers = {
     {141, {20}},  // getpriority
     {155, {100}}, // getpgid
     {156, {100}}, // getsid
-    {167, {-EINVAL, "prctl was refused"}},
-    {223, {0}}, // fadvise64
-    {259, {0}}, // riscv_flush_icache
+    {223, {0}},   // fadvise64
+    {259, {0}},   // riscv_flush_icache
     {283, {-ENOSYS, "membarrier was refused"}},
     {285, {-ENOSYS, "copy_file_range was refused"}},
     {291, {-ENOSYS, "statx was refused"}},
@@ -150,6 +149,14 @@ CommonCalls::processCall(Caller &caller, uint64_t number, const Arguments &a)
         return fixed->second.result;
     }
     switch (number) {
+    case calls::Prctl: {
+        // Runtimes name their threads and their mappings, for debuggers.
+        constexpr uint64_t NamesThread = 15, NamesMapping = 0x53564d41;
+        if (a[0] == NamesThread || a[0] == NamesMapping)
+            return 0;
+        caller.notice("prctl was refused");
+        return -EINVAL;
+    }
     case calls::Getrlimit:
         return limit(caller, uint32_t(a[0]), 0, a[1]);
     case calls::Setrlimit:

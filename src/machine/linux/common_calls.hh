@@ -30,6 +30,8 @@ class CommonCalls
     uint64_t clock(const Caller &caller) const;
     /** While every thread of the process waits, no cycles need pass. */
     void sleepUntil(const Caller &caller, uint64_t time);
+    /** Returns the call's result, unless it has suspended the caller. */
+    int64_t await(Caller &caller, const Wait &wait);
     /** The call's result, if its wait is over. The host wakes futexes. */
     std::optional<int64_t> endOf(Caller &caller, const Wait &wait);
     /** The caller has made a thread or a process. */
@@ -62,8 +64,10 @@ class CommonCalls
                   uint64_t into);
     /** From the address of a timespec, or from null for never. */
     uint64_t deadline(Caller &caller, uint64_t address, bool absolute) const;
-    int64_t await(Caller &caller, const Wait &wait);
 };
+
+/** Where a thread is stuck, for EndlessWait. One with no wait spins. */
+std::string placeOfWait(Caller &caller, const std::optional<Wait> &wait);
 
 } // namespace cryptoguard
 

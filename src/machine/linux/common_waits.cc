@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "machine/failure.hh"
 #include "machine/linux/call_numbers.hh"
 #include "machine/linux/common_calls.hh"
 
@@ -74,7 +75,44 @@ selectFiles(Caller &caller, const Caller::Arguments &a)
     return ready;
 }
 
+/** Whether the instruction before that address is a call. */
+bool
+followsACall(Caller &caller, uint64_t address)
+{
+    if (address % 2 || address < 4096 || address >> 32 ||
+        caller.isFree((address - 4) & -4096, 4096) ||
+        caller.isFree(address & -4096, 4096))
+        return false;
+    const uint32_t word = wordAt(caller.read(address - 4, 4) + words({0}), 0);
+    return (word & 0xff7) == 0x0e7 || (word >> 16 & 0xf07f) == 0x9002;
+}
+
 } // anonymous namespace
+
+std::string
+placeOfWait(Caller &caller, const std::optional<Wait> &wait)
+{
+    constexpr unsigned MostCalls = 6, StackBytes = 512;
+    using R = Caller::Registers;
+    const auto x = caller.registers().integers;
+    std::string text = "thread " + std::to_string(caller.threadId());
+    text += !wait         ? " spins"
+            : wait->futex ? " waits for the futex at " + hex(wait->futex)
+                          : " waits for a signal or an event";
+    text += ", at " + hex(x[R::Pc]) + " < " + hex(x[R::Ra]);
+    // With no unwinder, a word on the stack is taken for a return address.
+    for (uint64_t at = x[R::Sp] & -8, calls = 0;
+         calls < MostCalls && at - x[R::Sp] + 8 < StackBytes && !(at >> 63) &&
+         !caller.isFree(at & -4096, 4096);
+         at += 8) {
+        const uint64_t word = wordAt(caller.read(at, 8), 0);
+        if (word != x[R::Ra] && followsACall(caller, word)) {
+            text += " < " + hex(word);
+            calls++;
+        }
+    }
+    return text;
+}
 
 uint64_t
 CommonCalls::clock(const Caller &caller) const

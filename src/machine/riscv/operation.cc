@@ -196,8 +196,9 @@ full(uint32_t word)
         return transfer(true, opcode & 4, function, rs2, rs1,
                         (immediate & ~31) | rd);
     case 0x0f:
-        // One core sees its own stores at once, even those to its code.
-        return function < 2 ? make(O::Add, 0, 0, 0) : Operation();
+        // A core sees all stores to its code at once.
+        return function < 2 ? make(function ? O::Add : O::Fence, 0, 0, 0)
+                            : Operation();
     case 0x13:
     case 0x1b: {
         const bool shifts = function % 4 == 1;

@@ -65,8 +65,8 @@
  * and the end of a block. Trap is any that an interpreter leaves to its caller.
  */
 #define CRYPTOGUARD_OTHERS(X)                                                 \
-    X(Auipc) X(Jal) X(Jalr) X(Extension) X(Float) X(Csr) X(Atomic) X(Trap)    \
-    X(Fetch) X(UseFloats) X(Stop) X(Next)
+    X(Auipc) X(Jal) X(Jalr) X(Extension) X(Float) X(Csr) X(Atomic) X(Fence)   \
+    X(Trap) X(Fetch) X(UseFloats) X(Stop) X(Next)
 // clang-format on
 
 namespace cryptoguard::riscv
@@ -178,6 +178,12 @@ struct Operation
     unsigned accessSize() const
     {
         return kind == Flw ? 4 : 1 << (kind - (kind >= Sb ? Sb : Lb)) % 4;
+    }
+    /** Whether it is an atomic that orders nothing, and gives no value. */
+    bool isRelaxed() const
+    {
+        return kind == Atomic && rd == Nowhere && !(word >> 25 & 3) &&
+               word >> 28 != 1;
     }
     bool changesFloats() const
     {

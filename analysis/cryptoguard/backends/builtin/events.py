@@ -26,6 +26,8 @@ from cryptoguard.settings.hosts import EVENTS
 from cryptoguard.support.errors import InputError
 
 _OF_THE_TAGS = [key for key in CACHE_KEYS if not key.endswith((".latency", ".prefetcher"))]
+#: The status of copies that have turned out to start threads.
+_THREADED = "threaded"
 _OF_A_CORE = ("cpu.width", "cpu.window", "mshrs")
 #: Fewer instructions are skipped or fast-forwarded sooner than a process starts.
 _WORTH_SHARING = 20_000_000
@@ -35,18 +37,13 @@ _SAMPLED_TOGETHER, _WHOLE_TOGETHER = (8, 32), (1, 8)
 
 def check(point: Point, workload: Workload) -> None:
     """Raise InputError for what only gem5 can run."""
-    beyond = ""
     if point["cpu"] == "minor":
-        beyond = "cpu=minor"
-    elif workload.threaded:
-        beyond = f"the threads of {workload.name}"
-    elif not (point["icache.size"] and point["dcache.size"]) and not workload.is_of_misses:
+        raise InputError("the built-in back end has no model of cpu=minor; use --backend gem5")
+    if not (point["icache.size"] and point["dcache.size"]) and not workload.is_of_misses:
         raise InputError(
             "the built-in back end has an L1 of size 0 only on one in-order core with blocking "
             "caches and a serial memory; use --backend gem5"
         )
-    if beyond:
-        raise InputError(f"the built-in back end has no model of {beyond}; use --backend gem5")
 
 
 def _is_sampled(machine: Machine) -> bool:
@@ -62,6 +59,8 @@ def execution_of(workload: Workload, machine: Machine, limits: Limits) -> Hashab
     keys = [*EXECUTION_KEYS, *_OF_THE_TAGS, "cores", "cpu", "region_start", "sample"]
     if has_trace and platform["far.share"]:
         keys.append("far.share")
+    if workload.threaded:
+        keys.append("cycle_ticks")  # It decides when a thread that sleeps wakes up.
     if _is_sampled(machine):
         keys.append("l2.prefetcher")
         # A mix keeps its baseline's pace, and a trace is cut into instructions to suit its core.
@@ -171,6 +170,8 @@ def measure(batch: Batch, should_stop: Stop, unmarked: Collection[int] = ()) -> 
         is_sampled = _is_sampled(batch.machines[0])
         found = dict(enumerate(execution.sampled())) if is_sampled else execution.whole()
     del execution
+    if any(result.status == _THREADED for result in found.values()):
+        return measure(replace(batch, workload=replace(batch.workload, threaded=True)), should_stop)
     lost = [place for place, result in found.items() if result.status == base.UNMARKED]
     if lost:
         again = replace(batch, machines=[batch.machines[place] for place in lost])

@@ -14,6 +14,7 @@ from cryptoguard.programs import firmware, traces
 from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.markers import awaits_marker
 from cryptoguard.programs.staging import DIRECTORY_LENGTH, Stage
+from cryptoguard.programs.threads import is_go
 from cryptoguard.programs.workload import PROGRAM_NAME, Workload
 from cryptoguard.settings import Point
 from cryptoguard.settings.machine import end_of_memory
@@ -46,6 +47,7 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> A
     if "chip" in platform:
         described = native.Firmware(firmware.description(stage, platform))
         return native.FirmwareGuest(**common, firmware=described)
+    workload, cores = stage.workload, platform["cores"]
     paths = ("directory", "temporary", "stdin", "stdout", "stderr", "notices")
     return native.LinuxGuest(
         **common,
@@ -56,6 +58,10 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> A
         layout=platform["layout"],
         random_frames=platform["frames"] == "random",
         core=core,
+        cores=cores if workload.threaded else 1,
+        is_copy_by_default=cores > 1 and workload.threaded is None,
+        environment=[os.fsencode(each) for each in workload.env],
+        maps_low=is_go(stage.program),
     )
 
 

@@ -140,7 +140,7 @@ class Gem5(Backend):
                 raise InputError(
                     f"{part.name}: only an RV64 program can have a layout, unless frames=random"
                 )
-            if unusable := [each for each in part.arguments() if not each.isascii()]:
+            if unusable := [each for each in (*part.arguments(), *part.env) if not each.isascii()]:
                 raise InputError(
                     f"{part.name}: gem5 takes only ASCII arguments, not '{unusable[0]}'"
                 )
@@ -221,13 +221,14 @@ class Gem5(Backend):
             stop = output.watching(stages, lambda: should_stop() or calls.update().lacked_a_core)
             ended = self.simulate(script, job, outdir, stages[0].directory, stop)
             result = None
-            if calls.update().lacked_a_core and is_mix:
-                result = Measurement(_TOO_FEW_CORES, "a program of a mix cannot start threads")
+            if calls.update().lacked_a_core and len(stages) > 1:
+                message = "in gem5, a copy or a program of a mix cannot start threads"
+                result = Measurement(_TOO_FEW_CORES, message)
             elif calls.lacked_a_core:
                 result = Measurement(
                     _TOO_FEW_CORES,
                     f"the program has more threads than the {cores} core(s), and gem5 runs one on "
-                    "each; raise cores",
+                    "each; raise cores, or use the built-in back end",
                 )
             elif ended:
                 result = outcome.read(outdir, machine, batch.limits, threaded=threaded, mix=is_mix)
@@ -241,8 +242,8 @@ class Gem5(Backend):
         if batch.workload.parts[0].trace:
             return [replay.replay(self.simulate, batch, should_stop)]
         cores = batch.machines[0].platform["cores"]
-        result = self._attempt(batch, should_stop, batch.workload.threaded)
-        were_copies = cores > 1 and not (batch.workload.threaded or batch.workload.mix)
-        if result.status == _TOO_FEW_CORES and were_copies:
+        result = self._attempt(batch, should_stop, bool(batch.workload.threaded))
+        may_be_one = cores > 1 and batch.workload.threaded is None and not batch.workload.mix
+        if result.status == _TOO_FEW_CORES and may_be_one:
             result = self._attempt(batch, should_stop, threaded=True)
         return [result]

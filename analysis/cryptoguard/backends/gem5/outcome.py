@@ -23,7 +23,7 @@ from cryptoguard.results.measurement import (
 )
 from cryptoguard.results.timeline import in_equal_parts
 from cryptoguard.settings.definitions import OUTER_CACHES
-from cryptoguard.support.errors import VIOLATION, InputError
+from cryptoguard.support.errors import DEADLOCK, VIOLATION, InputError
 
 LOGS = ("gem5.log", "stats.txt", "config.ini")
 _WAY_OUT = "; the built-in back end lacks it too, so build the program without it"
@@ -36,9 +36,10 @@ _NO_ADDRESSES = (
     "limit, as only the pages that a run touches take memory"
 )
 _CRASHES = (
+    (r"invalid access size|for \[0x1\w{15}:", "error", "; a child process needs frames=ordered"),
     (r"Out of memory|Unable to find destination", "out-of-memory", "; raise memory.size"),
     (r"Could not mmap", "error", _NO_ADDRESSES),
-    (r"nothing can wake it", "error", ""),
+    (r"nothing can wake it", DEADLOCK, ""),
     (r"workid greater", "error", "; with a program on each core, keep work ids below 4096"),
     (r"simulated time ran past", "time-overflow", ""),
     (r"Page table fault|unmapped address", "segfault", ""),
@@ -188,7 +189,7 @@ def read(
             halted.figures = ran.figures
         return halted
     if "limit reached" in cause and threaded:
-        return Measurement("error", "every thread waits for another, and none can go on")
+        return Measurement(DEADLOCK, "every thread waits for another, and none can go on")
     if "limit reached" in cause:
         return Measurement("time-overflow", "simulated time ran past 2^64 ticks")
     if "max instruction count" in cause:
