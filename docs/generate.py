@@ -369,8 +369,12 @@ def catalog_page() -> Blocks:
     yield table("Engine, Mode, Source, Assumed", engines)
     yield from ("## Engine files", table("Key, Default, Meaning", engine_keys()))
     yield from ("## Kernels", "[Workloads](../workloads.md) says which to use for what.")
-    manifests = sorted((WORKLOADS / "kernels").glob("*.toml"))
-    yield table("Name, Work", ((code(m.stem), read_toml(m)["description"]) for m in manifests))
+    kernels = (
+        (code(prefix + manifest.stem), read_toml(manifest)["description"])
+        for folder, prefix in (("kernels", ""), ("threads", "threads/"))
+        for manifest in sorted((WORKLOADS / folder).glob("*.toml"))
+    )
+    yield table("Name, Work", kernels)
     yield "## Conformance checks"
     yield "`check-scheme` runs these. The last six run only for what a scheme claims."
     yield table("Check, Fails if", conformance_checks())

@@ -418,4 +418,54 @@ TEST_F(Builtin, RandomSystemCallsStayInTheirDirectory)
     EXPECT_EQ(std::distance(fs::directory_iterator(root), {}), 4);
 }
 
+TEST_F(Builtin, RandomCallsOfThreadsLeaveEachInOnePlace)
+{
+    // clone, futex, sched_yield, nanosleep, exit, and those of an eventfd.
+    const uint64_t numbers[] = {220, 220, 98, 98, 124, 101, 93,
+                                19,  20,  21, 22, 63,  64,  57};
+    const uint64_t choices[] = {0, 1, 3, 4, 10, 0x10000, DataAt, DataAt + 8};
+    size_t most = 0;
+    for (int round = 0; round < 200; round++) {
+        LinuxGuest program = guest({Ecall});
+        program.cores = 1 + random() % 4;
+        HostMemory memory{Bytes(DataBytes)};
+        AddressSpace space(memory, [](Extent) {});
+        startProcess(program, space);
+        SystemCalls system(program, space);
+        Threads &threads = system.threads;
+        for (int call = 0; call < 300 && !system.exitStatus; call++) {
+            threads.now += random() % 100000;
+            system.keepTime();
+            Thread *const caller = threads.on(random() % program.cores);
+            if (!caller)
+                continue;
+            auto &x = caller->context.registers;
+            for (unsigned i = 10; i < 16; i++)
+                x[i] = choices[random() % std::size(choices)];
+            x[17] = numbers[random() % std::size(numbers)];
+            x[10] = x[17] == 220 ? 0x10000 : x[10];
+            try {
+                system.call(*caller, call);
+            } catch (const Failure &failure) {
+                ASSERT_EQ(failure.status, "deadlock");
+                ASSERT_TRUE(threads.isIdle());
+                break;
+            }
+            // No core is idle while a thread is ready.
+            std::set<Thread *> running;
+            for (unsigned core = 0; core < program.cores; core++) {
+                Thread *const each = threads.on(core);
+                ASSERT_TRUE(!each ||
+                            (running.insert(each).second && !each->wait));
+            }
+            ASSERT_EQ(
+                running.size(),
+                std::min<size_t>(program.cores,
+                                 threads.all.size() - threads.waiting.size()));
+            most = std::max(most, threads.all.size());
+        }
+    }
+    EXPECT_GT(most, 10);
+}
+
 } // namespace cryptoguard::test

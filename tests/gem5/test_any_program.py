@@ -45,10 +45,6 @@ def test_an_isa_that_a_host_lacks_is_named(guest):
         read_image(guest("threads", "x86"), ["Riscv", "Arm"])
 
 
-def test_the_built_in_back_end_says_where_threads_run(row, guest):
-    assert "for threads, use --backend gem5" in row(guest("threads"))["message"]
-
-
 def test_rdtime_gets_a_clear_message(row, guest, gem5):
     result = row(guest("misbehave"), args=["counter"], backend="gem5")
     assert "no timer for rdtime" in result["message"]

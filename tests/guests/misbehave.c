@@ -27,7 +27,7 @@ main(int argc, char **argv)
     if (!strcmp(what, "privileged"))
         __asm__ volatile("csrr zero, mstatus");
     if (!strcmp(what, "syscall"))
-        __asm__ volatile("li a7, 20; ecall" ::: "a0", "a7");
+        __asm__ volatile("li a7, 279; ecall" ::: "a0", "a7");
     if (!strcmp(what, "abort"))
         abort();
     if (!strcmp(what, "loop")) {

@@ -1,11 +1,12 @@
-/* Two threads that wake each other by time, by semaphore, by pipe and by
- * signal. */
+/* Two threads that wake each other by time, by semaphore, by pipe or
+ * eventfd, and by signal. */
 
 #include "checks.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,8 +36,8 @@ answer(void *unused)
 {
     sigset_t set;
     int signal;
-    char bytes[] = "xxxx";
-    SHOW(read(ends[0], bytes, 4));
+    char bytes[] = "xxxxxxxxxx";
+    SHOW(read(ends[0], bytes, 10));
     puts(bytes);
     pthread_sigmask(SIG_BLOCK, NULL, &set);
     SHOW(sigwait(&set, &signal) + signal);
@@ -60,11 +61,17 @@ main(void)
     sigaddset(&set, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
     signal(SIGUSR1, note);
-    if (pipe(ends) || pthread_create(&other, NULL, answer, NULL))
+#ifdef EVENTFD
+    ends[0] = ends[1] = eventfd(0, 0);
+#else
+    if (pipe(ends))
+        return 1;
+#endif
+    if (pthread_create(&other, NULL, answer, NULL))
         return 1;
     for (volatile int i = 0; i < 2000; i++) {
     }
-    if (write(ends[1], "ab", 2) != 2 || wait_for(&answered, 20) != -1)
+    if (write(ends[1], "abcdefgh", 8) != 8 || wait_for(&answered, 20) != -1)
         return 2;
     kill(getpid(), SIGTERM);
     if (wait_for(&answered, 60000))

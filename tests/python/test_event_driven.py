@@ -174,11 +174,9 @@ def test_a_sweep_says_which_rows_are_estimates(cli, tmp_path):
 
 
 def test_what_cannot_be_done_is_refused_by_name(tmp_path):
-    (tmp_path / "w.toml").write_text(f'program = "{bundled("fft").program}"\nthreaded = true')
     prefetching = {"l2.size": "64k", "l2.prefetcher": "stride"}
     out = tmp_path / "t"
     for words, attempt in {
-        "the threads of w; use --backend gem5": lambda: cryptoguard.run(tmp_path / "w.toml", O3),
         "fast_forward": lambda: cryptoguard.attack("fft", {"fast_forward": 1}),
         "l2.prefetcher": lambda: cryptoguard.trace("fft", prefetching, out=out),
         "set loop when": lambda: cryptoguard.trace("fft", {"loop": True, **SHORT}, out=out),

@@ -60,7 +60,7 @@ def test_a_guest_reaches_only_its_own_directory(row, guest, tmp_path):
         ("jump", "segfault", "0x7000"),
         ("illegal", "illegal-instruction", "instruction"),
         ("privileged", "illegal-instruction", "instruction"),
-        ("syscall", "unknown-syscall", "epoll_create1"),
+        ("syscall", "unknown-syscall", "memfd_create"),
         ("loop", "instruction-limit", "200000 instructions"),
         ("hog", "out-of-memory", "raise memory.size"),
         ("abort", "aborted", "aborted"),

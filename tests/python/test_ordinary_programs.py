@@ -186,8 +186,8 @@ def test_a_signal_with_no_handler_ends_the_run(row, guest, backend, tmp_path):
 
 def test_a_wait_that_nothing_can_end_ends_the_run(row, guest, backend):
     result = row(guest("waits", "glibc", QUIET), args=["for ever"], backend=backend)
-    assert result["status"] == "error"
-    assert result["message"].endswith("nothing can wake it")
+    assert result["status"] == "deadlock"
+    assert "nothing can wake it: thread 100 waits" in result["message"]
 
 
 @pytest.mark.parametrize("cpu", ["timing", "o3"])

@@ -118,6 +118,13 @@ def _interval(row: dict[str, Any]) -> str:
     return f" (95% interval: {low:.2f} to {high:.2f}%, from {row['samples']:,} windows)"
 
 
+def _use_of_cores(row: dict[str, Any]) -> str | None:
+    if row["cores"] == 1 or row["threaded"] is None:
+        return None
+    use = "which run one program's threads" if row["threaded"] else "each with its own program"
+    return f"{row['cores']}, {use}"
+
+
 def run(options: Namespace) -> int:
     if (options.dump_memory or "").lstrip("-").isdigit():
         warn(f"--dump-memory writes a file named {options.dump_memory}; --dump N is for compare")
@@ -133,6 +140,7 @@ def run(options: Namespace) -> int:
                 "workload": f"{row['workload']}, on {row['simulator']}",
                 "guard": _guard(row),
                 "protects": _protected(row),
+                "cores": _use_of_cores(row),
                 "timing": f"{row['timing']}: {timing.MEANINGS[row['timing']]}",
                 "baseline's ending": row["baseline_ending"] if endings_differ else None,
                 "ending": row["ending"] or None,

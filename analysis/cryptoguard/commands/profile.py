@@ -20,6 +20,7 @@ from cryptoguard.programs.elf import read_image
 from cryptoguard.programs.flash_image import firmware_of
 from cryptoguard.programs.standard_input import with_stdin
 from cryptoguard.programs.symbols import Symbols
+from cryptoguard.programs.threads import settled
 from cryptoguard.programs.workload import Workload
 from cryptoguard.results.chip_figures import is_timed
 from cryptoguard.results.failures import failure_of
@@ -102,7 +103,7 @@ def profile(
             raise InputError(f"{found.name} is a mix, and a profile is of one program")
         given = on_its_chip(planner.backend, found, settings)
         point = resolve(given)
-        if protect and point["cores"] > 1:
+        if protect and point["cores"] > 1 and not settled(found).threaded:
             raise InputError("each copy's objects lie elsewhere, so --protect needs cores=1")
         try:
             planner.backend.check(point, found)

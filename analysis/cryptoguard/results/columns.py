@@ -192,7 +192,7 @@ MEANINGS = {
         "protected_load_pct": "The same with the guard. If the core is overloaded, it is the share "
         "that the work would need; or less than that, if the baseline's is 100.",
         "overloaded": "1 if the protected core cannot keep the firmware's pace.",
-        "protected_instructions": "The protected run's instructions at work.",
+        "protected_instructions": "The protected run's instructions at work. Threads have it too.",
         "regions": "How many marked regions the protected run closed.",
         "interrupts": "How many interrupts it took.",
         **{

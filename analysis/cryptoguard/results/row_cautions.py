@@ -28,7 +28,7 @@ _READ = (
     *("shared_cycles", "protected_cycles", "clock", "measure", "icache.size", "memory.channels"),
     *("guard.protect", "guard.engines", "guard.clock", "guard.scheme", "guard.ranges"),
     *("overloaded", "baseline_load_pct", "interrupts", "protected_instructions", "dma_underruns"),
-    *("samples", "far.share"),
+    *("samples", "far.share", "threaded", "backend"),
 )
 
 
@@ -109,12 +109,18 @@ def _doubts_of_firmware(row: Row) -> Iterator[tuple[str, str]]:
         )
     if row["dma_underruns"]:
         yield "a DMA stream is served too late in ", "; see dma_underruns"
+
+
+def _other_work(row: Row) -> str:
+    """Why the two runs' work differs, if it does. gem5 counts threads that spin."""
     done = row["protected_instructions"]
-    if done and abs(done / row["instructions"] - 1) > _OTHER_WORK:
-        yield (
-            f"the two runs differ by over {_OTHER_WORK:.0%} in their work in ",
-            ", since each saw its own time; docs/firmware.md says how they are compared",
-        )
+    if not done or abs(done / row["instructions"] - 1) <= _OTHER_WORK:
+        return ""
+    if not row["threaded"]:
+        return "each saw its own time; docs/firmware.md says how they are compared"
+    return ("what threads do depends on their timing; several layouts show how much is chance") * (
+        row["backend"] != "gem5"
+    )
 
 
 def _doubts(row: Row) -> Iterator[tuple[str, str]]:
@@ -144,6 +150,8 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
             "much",
         )
     yield from _doubts_of_firmware(row)
+    if cause := _other_work(row):
+        yield f"the two runs differ by over {_OTHER_WORK:.0%} in their work in ", f", since {cause}"
     if _leaves_code_uncharged(row):
         yield (
             "over a quarter of the reads from memory in ",

@@ -131,6 +131,8 @@ def _measured(
     if point["sample"] != WHOLE:
         share = columns["normalized_performance"]
         columns |= sampling.interval_columns(before, after, share, bool(workload.mix))
+    if columns.get("threaded"):
+        columns["protected_instructions"] = round(after[stat.instructions])
     if "chip" not in point.platform:
         return columns
     engine = columns["engine_energy_nj"]

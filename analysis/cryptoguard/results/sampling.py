@@ -17,6 +17,8 @@ _T = 2.131
 #: since it shares its caches at the baseline's pace. These three were set on the programs that
 #: sampling was worked on with.
 _UNSEEN, _UNSEEN_IN_A_MIX, _LEAST_UNSEEN = 0.01, 0.02, 0.002
+#: Assumed. Threads whose paces differ by more are timed whole.
+_MOST_UNEVEN = 0.15
 #: What `auto` aims for: so many points, or this share of the overhead if that is more.
 POINTS, _SHARE = 1, 1 / 20
 
@@ -44,10 +46,11 @@ def _spread(residuals: Sequence[float]) -> float:
     return _T * math.sqrt(sum(each**2 for each in residuals) * stat.GROUPS / (stat.GROUPS - 1))
 
 
-def _unseen(run: Figures, ratio: float, is_mix: bool) -> float:
-    """Threads are kept abreast between windows, which is as wrong as their paces differ."""
-    share = math.hypot(_UNSEEN_IN_A_MIX if is_mix else _UNSEEN, run.get(stat.unevenness, 0))
-    return math.hypot(share * math.log(ratio), _LEAST_UNSEEN)
+def _unseen(base: Figures, run: Figures, ratio: float, is_mix: bool) -> float:
+    """Threads are kept abreast between windows, which is wrong if the guard slows one the most."""
+    uneven = 2 * (run.get(stat.unevenness, 0) - base.get(stat.unevenness, 0))
+    share = _UNSEEN_IN_A_MIX if is_mix else _UNSEEN
+    return math.hypot(share * math.log(ratio), _LEAST_UNSEEN, uneven)
 
 
 def _spread_of_slowdown(base: Figures, run: Figures) -> float:
@@ -72,9 +75,10 @@ def interval_columns(
     if is_sampled(run):
         own = _spread_of_slowdown(base, run)
         margins = [
-            math.hypot(own, _unseen(run, slowdown, is_mix)),
+            math.hypot(own, _unseen(base, run, slowdown, is_mix)),
             math.hypot(
-                _spread_of_a_mix(base, run) if is_mix else own, _unseen(run, performance, is_mix)
+                _spread_of_a_mix(base, run) if is_mix else own,
+                _unseen(base, run, performance, is_mix),
             ),
         ]
     return {
@@ -88,9 +92,9 @@ def interval_columns(
 
 def shortfall(base: Figures, run: Figures, is_mix: bool) -> float:
     """How many times its windows the pair needs. It is at most 1 if it has enough."""
-    if run[stat.samples] < FEWEST_SAMPLES:
+    if run[stat.samples] < FEWEST_SAMPLES or base.get(stat.unevenness, 0) > _MOST_UNEVEN:
         return math.inf
     slowdown = run[stat.cycles] / base[stat.cycles]
     wanted = max(POINTS / 100, _SHARE * (slowdown - 1)) / slowdown
-    room = wanted**2 - _unseen(run, slowdown, is_mix) ** 2
+    room = wanted**2 - _unseen(base, run, slowdown, is_mix) ** 2
     return _spread_of_slowdown(base, run) ** 2 / room if room > 0 else math.inf

@@ -7,7 +7,7 @@ from functools import cache
 from cryptoguard.support.paths import built
 
 #: It rises with each change of a figure or of a stored format.
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 
 @cache

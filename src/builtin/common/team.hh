@@ -47,6 +47,11 @@ class Team
     virtual std::optional<Turn> takeTurn() = 0;
     /** With no host, each core takes a cycle for each instruction. */
     virtual uint64_t cycle() const = 0;
+    /** How many cores have a thread that does not spin. */
+    virtual unsigned working() = 0;
+
+    /** With no host: those in which all have spun, as for a time to come. */
+    uint64_t vainCycles = 0;
 };
 
 } // namespace cryptoguard::builtin

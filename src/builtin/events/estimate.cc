@@ -141,12 +141,14 @@ void
 Estimate::endThreads()
 {
     const std::vector<uint64_t> &work = window.threads.work;
-    const uint64_t all =
-        std::accumulate(work.begin(), work.end(), uint64_t(0));
+    const uint64_t all = window.threads.allWork();
     double cpi = 0;
     for (const Member &each : threads)
         cpi += double(each.cycles) / double(all);
-    const double cycles = cpi * double(window.threads.cycles),
+    // For the rest of it, they have all spun until some time should come.
+    const uint64_t busy = std::min(window.threads.cycles, all);
+    const double cycles =
+                     cpi * double(busy) + double(window.threads.cycles - busy),
                  weight = window.weights[0];
     for (size_t core = 0; core < threads.size(); core++)
         threads[core].lag +=
@@ -263,11 +265,11 @@ Estimate::result(const std::vector<Tally> &counted, bool mixed) const
         shared.add(sharedFigures(figures));
     Measurement result = execution.measurementOf(std::move(figures), shared);
     result.figures[stats::samples] = samples;
-    for (const Member &each : threads) {
-        if (threadCycles) {
-            double &most = result.figures[stats::unevenness];
-            most = std::max(most, std::abs(each.lag) / threadCycles);
-        }
+    if (threadCycles) {
+        double most = double(execution.team()->vainCycles);
+        for (const Member &each : threads)
+            most = std::max(most, std::abs(each.lag));
+        result.figures[stats::unevenness] = most / threadCycles;
     }
     result.timeline = slices.kept();
     machine.addProfile(result);

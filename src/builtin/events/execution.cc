@@ -61,7 +61,8 @@ SharedExecution::addFeed(const Work &work, const MachineSpec &spec,
     if (work.profiled && !core) {
         on_mapping = [this](uint64_t page, uint64_t frame) {
             forEachMachine([=](TimedMachine &machine, size_t) {
-                machine.tiles[0].profile->mapped(page, frame);
+                for (CoreProfile *profile : machine.profiles)
+                    profile->mapped(page, frame);
             });
         };
     }

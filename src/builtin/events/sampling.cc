@@ -132,8 +132,10 @@ class Sampler
         execution.flush();
         execution.forEachMachine([&](TimedMachine &machine, size_t i) {
             estimates[i]->on(core, Mark(mark.address), 0, mark.pc);
-            if (auto &profile = machine.tiles[core].profile)
-                profile->on(Mark(mark.address));
+            for (CoreProfile *profile : machine.profiles) {
+                if (!core)
+                    profile->on(Mark(mark.address));
+            }
         });
     }
 
@@ -214,15 +216,15 @@ class Sampler
         window.weights.clear();
         for (size_t i = 0; i < cores.size(); i++) {
             Core &core = cores[i];
-            uint64_t measured = Measured, taken = 0;
+            uint64_t measured = core.paced(Measured), taken = 0;
             if (threads) {
+                // A window is the likelier to start, the more threads work.
+                measured =
+                    Measured * std::max(1u, execution.team()->working());
                 const uint64_t scale = core.inRegion;
                 window.threads = threads->record(
                     scale * Lead, scale * Measured, scale * tail);
-                for (const uint64_t each : window.threads.work)
-                    taken += each;
             } else {
-                measured = core.paced(Measured);
                 taken = tapes[i].record(core.feed, core.paced(Lead), measured,
                                         core.paced(tail));
             }
@@ -231,10 +233,8 @@ class Sampler
                 std::max(from + core.paced(period), core.feed.position());
             window.weights.push_back(double(core.periodStart - from) /
                                      std::max(taken, measured));
-            if (threads && !(taken && window.threads.cycles))
-                return false;
         }
-        return true;
+        return !threads || (window.threads.cycles && window.threads.allWork());
     }
 
     void ejectTapes()
@@ -277,7 +277,7 @@ class Sampler
             tapes[core].rewind();
             machine.wake(core);
         }
-        if (auto &profile = machine.tiles[0].profile)
+        for (CoreProfile *profile : machine.profiles)
             profile->weight = window.weights[0];
         machine.caches.memory.startClocks(machine.now);
         while (machine.step())

@@ -33,7 +33,7 @@ class WholeRun
             team->runOn(machine);
             execution.onMark = [this](unsigned, const Instruction &mark) {
                 on(0, Mark(mark.address), machine.nextCycle());
-                if (auto &profile = machine.tiles[0].profile)
+                for (CoreProfile *profile : machine.profiles)
                     profile->on(Mark(mark.address));
             };
         }

@@ -2,6 +2,7 @@
 #define __BUILTIN_EVENTS_THREAD_TAPES_HH__
 
 #include <deque>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -26,6 +27,11 @@ class ThreadTapes
         uint64_t cycles = 0;
         /** The instructions of each core. */
         std::vector<uint64_t> work;
+
+        uint64_t allWork() const
+        {
+            return std::accumulate(work.begin(), work.end(), uint64_t(0));
+        }
     };
 
     /** Both outlive this. */

@@ -55,8 +55,10 @@ class TimedMachine final : public Team::Host, private SharedCaches::Cores
                 l1s.push_back(&tile.l1s.emplace(WarmCaches::l1sOf(spec)).data);
             caches.shareMemory(spec, l1s);
         }
-        if (work[0]->profiled)
-            tiles[0].profile.emplace(work[0]->imageEnd(), sampled);
+        for (unsigned core = 0; work[0]->profiled && core < work[0]->cores;
+             core++)
+            profiles.push_back(
+                &tiles[core].profile.emplace(work[0]->imageEnd(), sampled));
     }
 
     /** While it is idle. */
@@ -105,17 +107,33 @@ class TimedMachine final : public Team::Host, private SharedCaches::Cores
         tiles[core].core->resume(nextCycle());
     }
 
-    /** Give a measurement the profile of the first core, if it has one. */
+    /** Give a measurement the mean of the profiles. */
     void addProfile(Measurement &measurement) const
     {
-        if (tiles[0].profile)
-            measurement.profile = tiles[0].profile->kept();
+        Profile &mean = measurement.profile;
+        for (const auto part :
+             {&Profile::code, &Profile::data, &Profile::fetches}) {
+            for (const CoreProfile *each : profiles) {
+                for (const auto &[address, cycles] : each->kept().*part)
+                    (mean.*part)[address] += cycles;
+            }
+            int64_t left = 0;
+            for (auto &[address, cycles] : mean.*part) {
+                left += cycles;
+                cycles = left / int64_t(profiles.size());
+                left %= int64_t(profiles.size());
+            }
+        }
+        if (!profiles.empty())
+            mean.frames = profiles[0]->kept().frames;
     }
 
     const Ticks period;
     const bool keepsTimeline;
     SharedCaches caches;
     std::deque<Tile> tiles;
+    /** Of the cores of the first program, if it is profiled. */
+    std::vector<CoreProfile *> profiles;
     Ticks now;
     /** For each instruction of any core that is not timed, if that is known.
      */

@@ -18,7 +18,7 @@ constexpr uint64_t SkippedTurn = 1 << 12, WarmedTurn = 1 << 10;
 constexpr uint64_t LockedTurn = 1 << 10;
 constexpr size_t MostLocks = 4;
 /** So many instructions after an atomic, it is first asked if it spins. */
-constexpr uint64_t FirstLook = 32;
+constexpr uint64_t FirstLook = 16;
 /** The cycles from one look at a spinning thread to the next. */
 constexpr uint64_t ShortestSpin = 16, LongestSpin = 256;
 /** Nothing but spinning for so many is a deadlock. */
@@ -55,6 +55,16 @@ class ThreadFeed final : public GuestFeed, private Team
         }
         void forgetWrongPaths() override { stepper->forgetWrongPaths(); }
 
+        /** After a run. A wait often follows an atomic, and stores nothing. */
+        void suspect(bool has_stored)
+        {
+            const bool is_at_order = stepper->isAtOrder;
+            isSuspect =
+                !has_stored || (!is_at_order && stride <= 2 * FirstLook);
+            stride =
+                is_at_order ? FirstLook : std::min(2 * stride, WarmedTurn);
+        }
+
         Run run() const { return {out.data(), out.data() + out.size()}; }
 
         ThreadFeed &feed;
@@ -67,7 +77,7 @@ class ThreadFeed final : public GuestFeed, private Team
         /** Whether it may be spinning, and for how many cycles it has. */
         bool isSuspect = false;
         uint64_t spun = 0;
-        /** How many instructions it warms before it is looked at again. */
+        /** How many instructions it runs before it is looked at again. */
         uint64_t stride = FirstLook;
         std::vector<Extent> locks;
     };
@@ -98,6 +108,13 @@ class ThreadFeed final : public GuestFeed, private Team
     Stream &streamOf(unsigned core) override { return cores[core]; }
     uint64_t cycle() const override { return now; }
 
+    unsigned working() override
+    {
+        return std::count_if(cores.begin(), cores.end(), [this](Core &core) {
+            return process().system.threads.on(core.number) && !core.spun;
+        });
+    }
+
     void runOn(Host &given) override
     {
         host = &given;
@@ -119,9 +136,8 @@ class ThreadFeed final : public GuestFeed, private Team
     /** Returns for how many cycles its thread spins. It may then give way. */
     uint64_t letSpin(Core &core, uint64_t instructions)
     {
-        if (!core.isSuspect)
-            return 0;
-        const Spin found = spin(lap->cpu, instructions);
+        const Spin found =
+            core.isSuspect ? spin(lap->cpu, instructions) : Spin();
         core.spun = found.instructions ? core.spun + found.instructions : 0;
         if (!found.instructions)
             return 0;
@@ -142,10 +158,11 @@ class ThreadFeed final : public GuestFeed, private Team
     void describe(Core &core)
     {
         const uint64_t stores = accesses.stores;
-        advance([&] { return core.stepper->run(); });
-        core.isSuspect = stores == accesses.stores && !core.out.empty() &&
-                         !core.stepper->isAtOrder &&
-                         !(core.out.back().flags & Instruction::Mispredicted);
+        advance([&] {
+            return core.stepper->run(
+                std::min(core.stride, Stepper::LongestRun));
+        });
+        core.suspect(stores != accesses.stores);
     }
 
     Run nextOf(Core &core)
@@ -174,6 +191,8 @@ class ThreadFeed final : public GuestFeed, private Team
             if (threads.on(core.number) && (!last || core.clock < last->clock))
                 last = &core;
         }
+        if (last->clock > now && !working())
+            vainCycles += last->clock - now;
         now = std::max(now, last->clock);
         return *last;
     }
@@ -266,12 +285,8 @@ class ThreadFeed final : public GuestFeed, private Team
             advance([&] { return passUntimed(core); });
             core.clock += position() - from;
             followLocks(core);
-            const bool is_at_order =
-                std::exchange(core.stepper->isAtOrder, false);
-            core.isSuspect = !is_at_order && (core.stride == FirstLook ||
-                                              stores == accesses.stores);
-            core.stride = is_at_order ? FirstLook
-                                      : std::min(2 * core.stride, WarmedTurn);
+            core.suspect(stores != accesses.stores);
+            core.stepper->isAtOrder = false;
         } while (position() < end);
         return true;
     }

@@ -192,7 +192,13 @@ transfer: {
 }
 Atomic:
     if constexpr (W::Speculates) {
-        goto Trap;
+        // An LR is a load, and any other changes memory.
+        if (op->word >> 27 != 2 || !watcher.admits(*op))
+            goto Trap;
+        Operation load = *op;
+        load.kind = op->word & 0x1000 ? Operation::Ld : Operation::Lw;
+        if (uint64_t value = 0; watcher.pretend(load, r[op->rs1], value))
+            r[op->rd] = Operation::loaded(load.kind, value);
     } else {
         if (board && refuses(*op))
             goto Trap;

@@ -39,6 +39,16 @@ struct Probe : Watcher
     Round &round;
 };
 
+/** Up to the next jump. Returns false if that is more than a spin does. */
+bool
+goOn(Interpreter &cpu, Context &copy, Round &round)
+{
+    return cpu.canDecodeAt(copy.pc) &&
+           !cpu.execute(Probe{{}, cpu.space, round}, cpu.code.blockAt(copy.pc),
+                        &copy) &&
+           !round.works;
+}
+
 /** Returns the sum of the addresses that it reads, or 0 if it is no spin. */
 uint64_t
 goRound(Interpreter &cpu, Context &copy)
@@ -46,10 +56,7 @@ goRound(Interpreter &cpu, Context &copy)
     const uint64_t start = copy.pc, end = copy.instructions + LongestRound;
     Round round;
     do {
-        if (copy.instructions >= end || !cpu.canDecodeAt(copy.pc) ||
-            cpu.execute(Probe{{}, cpu.space, round}, cpu.code.blockAt(copy.pc),
-                        &copy) ||
-            round.works)
+        if (copy.instructions >= end || !goOn(cpu, copy, round))
             return 0;
     } while (copy.pc != start);
     return round.addresses;
@@ -61,7 +68,9 @@ Spin
 spin(Interpreter &cpu, uint64_t instructions)
 {
     Context copy = cpu;
-    const uint64_t addresses = goRound(cpu, copy);
+    Round partial;
+    const uint64_t addresses =
+        goOn(cpu, copy, partial) ? goRound(cpu, copy) : 0;
     if (!addresses)
         return {};
     const auto settled = copy.registers;
@@ -79,7 +88,8 @@ spin(Interpreter &cpu, uint64_t instructions)
             return {};
     }
     const uint64_t spun = copy.instructions - cpu.instructions;
-    cpu.registers = copy.registers;
+    copy.instructions = cpu.instructions;
+    static_cast<Context &>(cpu) = copy;
     return {std::max(spun, instructions), counts};
 }
 

@@ -10,8 +10,9 @@ namespace
 
 using I = Instruction;
 
-/** About so many instructions make a run. A wrong path is often short. */
-constexpr size_t RightRun = 128, WrongRun = 8;
+/** About so many instructions make a run of a wrong path, which is often
+ * short. */
+constexpr size_t WrongRun = 8;
 /** As the pc of a wrong path: it goes no further. */
 constexpr uint64_t DeadEnd = 0;
 
@@ -167,7 +168,7 @@ struct Stepper::Path : Watcher
     bool admits(const Operation &op)
     {
         if (Wrong || !s.shape.shares)
-            return !s.shape.shares;
+            return !s.shape.shares && (!Wrong || op.kind == op.Fence);
         if (op.isRelaxed() || std::exchange(s.isAtOrder, false))
             return true;
         const bool releases = op.kind == op.Atomic && op.word >> 25 & 1;
@@ -337,11 +338,12 @@ struct Stepper::Path : Watcher
 
     void leave(const Operation &)
     {
-        if (!Wrong && s.out.size() >= RightRun)
+        if (!Wrong && s.out.size() >= length)
             s.cpu.limit.store(0, std::memory_order_relaxed);
     }
 
     Stepper &s;
+    const size_t length = 0;
 };
 
 void
@@ -362,10 +364,10 @@ Stepper::finishFault()
 }
 
 std::optional<uint32_t>
-Stepper::run()
+Stepper::run(size_t length)
 {
     const std::optional<uint32_t> trap =
-        cpu.run(Path<false>{{}, *this}, shape.line);
+        cpu.run(Path<false>{{}, *this, length}, shape.line);
     if (wrongFrom) {
         wrong = cpu;
         wrong.pc = *std::exchange(wrongFrom, std::nullopt);

@@ -18,6 +18,8 @@ namespace cryptoguard::builtin
 class Stepper
 {
   public:
+    static constexpr size_t LongestRun = 128;
+
     /** The start of a wrong path. By default, it leads nowhere. */
     struct Detour
     {
@@ -43,8 +45,9 @@ class Stepper
         detours.assign(detours.size(), {});
     }
 
-    /** As Interpreter::run(), but it stops after some instructions. */
-    std::optional<uint32_t> run();
+    /** As Interpreter::run(), but it stops after about so many instructions.
+     */
+    std::optional<uint32_t> run(size_t length = LongestRun);
     /**
      * As Interpreter::run(). It describes nothing, and takes each access
      * straight through a core's caches.

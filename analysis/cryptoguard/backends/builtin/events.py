@@ -72,7 +72,9 @@ def execution_of(workload: Workload, machine: Machine, limits: Limits) -> Hashab
     if skip + fast_forward < _WORTH_SHARING or has_trace or limits.timeout:
         return machine.identity
     stages = bool(skip), bool(warmup), platform["memory"] in DRAMS
-    return stages, *(platform[key] for key in keys if key not in UNCOUNTED)
+    # To stop where another machine's stage ends would change the order of threads.
+    may_differ = () if workload.threaded else UNCOUNTED
+    return stages, *(platform[key] for key in keys if key not in may_differ)
 
 
 def parts(machines: Sequence[Machine], workers: int) -> int:
@@ -96,7 +98,8 @@ class _Execution:
         self._batch, machine = batch, min(batch.machines, key=_counts)
         self._feeds: list[Any] = []
         self._stages: dict[int, Stage] = {}
-        on_cores = batch.workload.on_cores(machine.platform["cores"])
+        cores = machine.platform["cores"]
+        on_cores = batch.workload.on_cores(cores)
         obeyed = machine.platform["region"] == "marked"
         for core, part in enumerate(on_cores):
             if part.trace:
@@ -106,7 +109,7 @@ class _Execution:
                 self._feeds.append(stack.enter_context(opened))
                 continue
             stage = self._stages[core] = stack.enter_context(staged(part))
-            self._feeds.append(workloads.guest_of(stage, machine, batch.limits, core))
+            self._feeds.append(workloads.guest_of(stage, machine, batch.limits, core, cores))
             self._feeds[-1].has_markers = (
                 obeyed and core not in unmarked and has_markers(stage.program)
             )

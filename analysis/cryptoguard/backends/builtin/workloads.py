@@ -35,7 +35,8 @@ def _region(platform: Mapping[str, Any], awaits: bool) -> Any:
     return native.RegionSpec(**counts, marked=platform["region"] == "marked", awaits_marker=awaits)
 
 
-def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> Any:
+def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0, cores: int = 1) -> Any:
+    """`cores` are all those that its host has."""
     platform = machine.platform
     common = {
         "memory_bytes": end_of_memory(platform),
@@ -47,7 +48,7 @@ def guest_of(stage: Stage, machine: Machine, limits: Limits, core: int = 0) -> A
     if "chip" in platform:
         described = native.Firmware(firmware.description(stage, platform))
         return native.FirmwareGuest(**common, firmware=described)
-    workload, cores = stage.workload, platform["cores"]
+    workload = stage.workload
     paths = ("directory", "temporary", "stdin", "stdout", "stderr", "notices")
     return native.LinuxGuest(
         **common,
