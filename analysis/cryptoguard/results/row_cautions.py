@@ -166,7 +166,8 @@ def _doubts(row: Row) -> Iterator[tuple[str, str]]:
     if row["samples"] == 0:
         yield (
             "sample=auto timed every instruction in ",
-            f": the workload is too short for windows to reach ±{POINTS} point",
+            f": the workload is too short{', or its threads too unlike,' * bool(row['threaded'])} "
+            f"for windows to reach ±{POINTS} point",
         )
     if row["overhead_pct"] < 0:
         yield (

@@ -17,8 +17,8 @@ _T = 2.131
 #: since it shares its caches at the baseline's pace. These three were set on the programs that
 #: sampling was worked on with.
 _UNSEEN, _UNSEEN_IN_A_MIX, _LEAST_UNSEEN = 0.01, 0.02, 0.002
-#: Assumed. Threads whose paces differ by more are timed whole.
-_MOST_UNEVEN = 0.15
+#: Assumed. Threads' paces differ by the first by chance. Beyond the second, they are timed whole.
+_EVEN, _MOST_UNEVEN = 0.03, 0.15
 #: What `auto` aims for: so many points, or this share of the overhead if that is more.
 POINTS, _SHARE = 1, 1 / 20
 
@@ -48,9 +48,9 @@ def _spread(residuals: Sequence[float]) -> float:
 
 def _unseen(base: Figures, run: Figures, ratio: float, is_mix: bool) -> float:
     """Threads are kept abreast between windows, which is wrong if the guard slows one the most."""
-    uneven = 2 * (run.get(stat.unevenness, 0) - base.get(stat.unevenness, 0))
+    before, after = (max(each.get(stat.unevenness, 0), _EVEN) for each in (base, run))
     share = _UNSEEN_IN_A_MIX if is_mix else _UNSEEN
-    return math.hypot(share * math.log(ratio), _LEAST_UNSEEN, uneven)
+    return math.hypot(share * math.log(ratio), _LEAST_UNSEEN, 2 * (after - before))
 
 
 def _spread_of_slowdown(base: Figures, run: Figures) -> float:

@@ -62,6 +62,16 @@ class SharedCaches
     /** When step() next has something to do, or Never. */
     Ticks next() const { return events.back().due; }
     void step();
+    /** Whether a line for that core arrives at any level by that cycle. */
+    bool answersBy(unsigned core, uint64_t cycle) const
+    {
+        const Event *event = &events.back();
+        while (event->due <= period * cycle &&
+               (event->kind != Event::Arrival || event->miss.core != core ||
+                event->miss.isPrefetch))
+            event--;
+        return event->due <= period * cycle;
+    }
 
     size_t depth() const { return levels.depth(); }
     OuterCache::Counts &countsOf(size_t level, unsigned core)

@@ -67,6 +67,8 @@ class Cpu
                              uint64_t pc, uint64_t cycle) = 0;
         /** One that has a number is answered likewise. */
         virtual void writeBack(int number, Extent written, uint64_t cycle) = 0;
+        /** Whether it knows of a line that will come by that cycle. */
+        virtual bool answersBy(uint64_t cycle) const { return false; }
         virtual void reached(Mark mark, uint64_t cycle) = 0;
     };
 
@@ -135,6 +137,11 @@ class Cpu
     void cancelWrongPath(uint64_t cycle);
     /** If so, run() is called again when the host has caught up. */
     bool isFarAhead(uint64_t cycle);
+    /**
+     * Whether an access may be answered between now and that cycle. If so,
+     * run() is called again by then.
+     */
+    bool mayHearBy(uint64_t cycle);
     /** It is far ahead until so many cycles after that one, or after now. */
     uint64_t hold(uint64_t from, uint64_t cycles)
     {

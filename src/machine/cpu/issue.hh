@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "machine/cpu/instruction.hh"
@@ -113,25 +114,41 @@ class FreeEntries
     explicit FreeEntries(unsigned count) : free(count), cycles(count) {}
 
     bool empty() const { return !free && !later; }
-    /** Returns the first cycle, from that one on, in which one is free. */
-    uint64_t take(uint64_t cycle)
+    /** The first cycle, from that one on, in which one is known to be free. */
+    uint64_t firstFrom(uint64_t cycle) const
+    {
+        return free ? cycle : std::max(cycle, earliest);
+    }
+    /** If so, that entry may be free before any that is known to be. */
+    bool awaitsMemory() const { return free + later < cycles.size(); }
+    /** In a cycle that firstFrom() has given. */
+    void take(uint64_t cycle)
     {
         if (!free) {
-            const auto end = cycles.begin() + later;
-            cycle = std::max(cycle, *std::min_element(cycles.begin(), end));
-            later = 0;
-            for (auto each = cycles.begin(); each != end; ++each) {
-                cycles[later] = *each;
-                later += *each > cycle;
+            uint64_t *const all = cycles.data();
+            uint64_t least = Never;
+            unsigned kept = 0;
+            for (unsigned i = 0, count = later; i < count; i++) {
+                const uint64_t each = all[kept] = all[i];
+                kept += each > cycle;
+                least = std::min(least, each - cycle - 1);
             }
-            free = end - cycles.begin() - later;
+            // Those that are free by now have wrapped round, above all others.
+            earliest = kept ? least + cycle + 1 : Never;
+            free = std::exchange(later, kept) - kept;
         }
         free--;
-        return cycle;
     }
-    void give(uint64_t cycle) { cycles[later++] = cycle; }
+    void give(uint64_t cycle)
+    {
+        cycles[later++] = cycle;
+        earliest = std::min(earliest, cycle);
+    }
 
   private:
+    static constexpr uint64_t Never = ~uint64_t(0);
+
+    uint64_t earliest = Never;
     /** How many were free at the last look, and how many have a cycle here. */
     unsigned free, later = 0;
     std::vector<uint64_t> cycles;

@@ -106,7 +106,7 @@ OutOfOrderCpu::hasRetired(uint64_t number)
     return number < head;
 }
 
-inline bool
+[[gnu::always_inline]] inline bool
 OutOfOrderCpu::take(const Instruction &in)
 {
     if (in.kind > I::Marker)
@@ -132,16 +132,24 @@ OutOfOrderCpu::take(const Instruction &in)
         dispatch = std::max(dispatch, done + StoreQueueReuse);
     }
 
+    const uint64_t buffered = FetchQueue + LaterStages * shape.width;
+    const uint64_t fetched =
+        fetchRoom ? fetchCycle
+                  : std::max(fetchCycle + 1, at(tail - buffered).dispatch);
+    dispatch = std::max({dispatch, fetched + FetchToDispatch,
+                         at(tail - shape.width).dispatch + 1});
+    const uint64_t queued = issueQueue.firstFrom(dispatch);
+    if (queued > dispatch && issueQueue.awaitsMemory() && !speculation.cause &&
+        mayHearBy(queued - IssueQueueReuse))
+        return false;
+
     if (!fetchRoom) {
-        const uint64_t buffered = FetchQueue + LaterStages * shape.width;
-        fetchCycle = std::max(fetchCycle + 1, at(tail - buffered).dispatch);
+        fetchCycle = fetched;
         fetchRoom = shape.width;
         justSquashed = false;
     }
     fetchRoom = in.flags & I::Taken ? 0 : fetchRoom - 1;
-    dispatchCycle =
-        issueQueue.take(std::max({dispatch, fetchCycle + FetchToDispatch,
-                                  at(tail - shape.width).dispatch + 1}));
+    issueQueue.take(dispatchCycle = queued);
     enter(in, dispatchCycle);
     return true;
 }
