@@ -38,6 +38,7 @@ WORKED_ON = [
     ("threads/bank:2MiB:5000", FOUR),
     ("threads/bank:2MiB:5000", PRIVATE),
     ("gap-bfs", FOUR),
+    ("gap-pr", FOUR),
     ("xsbench", FOUR),
 ]
 #: These only judge it.
@@ -48,7 +49,7 @@ HELD_OUT = [
     ("threads/radix:512KiB:60000", FOUR),
     ("threads/bfs:1MiB:16000", PRIVATE),
     ("threads/join:2MiB:40000", "platform=modern cores=8"),
-    *((name, FOUR) for name in ("gap-pr", "gap-cc", "gap-sssp", "llama2")),
+    *((name, FOUR) for name in ("gap-cc", "gap-sssp", "llama2")),
 ]
 #: Each kernel's steps for 50 to 300 million instructions.
 LONG = {

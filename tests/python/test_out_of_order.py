@@ -48,3 +48,10 @@ def test_an_in_order_core_has_the_batched_hosts_cycles(row, name):
     assert (batched["timing"], events["timing"]) == ("exact", "estimate")
     for column in ("baseline_cycles", "protected_cycles", "dcache_fills", "dcache_writebacks"):
         assert abs(events[column] - batched[column]) <= 1
+
+
+def test_a_full_issue_queue_still_hides_a_hit_in_the_l2(row, guest):
+    settings = {"platform": "modern", "l2.size": "2MiB", "warmup": "1M"}
+    near, far = (row(guest("gather"), {**settings, "dcache.size": n}) for n in ("512KiB", "32KiB"))
+    assert far["dcache_fills"] > 10_000 > 10 * near["dcache_fills"]
+    assert far["baseline_cycles"] < 1.1 * near["baseline_cycles"]

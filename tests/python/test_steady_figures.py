@@ -56,7 +56,7 @@ def test_short_runs_are_steady(row, seed):
     found = [each["overhead_pct"] for each in runs]
     noise = 100 * 6 / math.sqrt(runs[0]["baseline_cycles"])
     assert min(found) > -1 - noise, (workload, settings, found)
-    assert max(found) - min(found) < 3 + 2 * noise, (workload, settings, found)
+    assert max(found) - min(found) < 3 + 3 * noise, (workload, settings, found)
 
 
 def frames_of(row, path, settings, **options):

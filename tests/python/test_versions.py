@@ -24,6 +24,7 @@ PROBES = [
     ("patricia", {"dcache.size": "2KiB", "measure": "100k"}),
     ("kv:1MiB:2000", {"l2.size": "32KiB", "guard.overlap": True, "guard.protect": "all"}),
     ("gups:2MiB", {"platform": "modern", "l2.size": "64KiB", "l3.size": 0, "measure": "30k"}),
+    ("threads/bfs:64KiB:1", {"platform": "modern", "cores": 3, "l2.size": "64KiB"}),
     ("rv32/sensor", {"platform": "mcu", "measure": "200k"}),
 ]
 

@@ -189,7 +189,7 @@ KEYS = {
         1,
         MAX_CORES,
         1,
-        "The number of cores. Each runs a copy of the workload or a part of a mix, or in gem5 one "
+        "The number of cores. Each runs a copy of the workload or a part of a mix, or one "
         "of its threads.",
     ),
     "icache.size": sized(0, 256 * MIB, 8 * KIB, "Each core's I-cache; 0 means none."),

@@ -132,6 +132,7 @@ SharedCaches::snoop(const Miss &miss, uint64_t cycle)
         latency += levels.at(own, miss.core).latency;
     evict(1, miss.core, found.victim, cycle + latency);
     schedule(Event::Arrival, 0, miss, 0, cycle + latency);
+    lastHits[miss.core] = std::max(lastHits[miss.core], cycle + latency);
 }
 
 void
@@ -185,8 +186,11 @@ SharedCaches::read(size_t depth, const Miss &miss, uint64_t cycle)
     counts.accesses += !miss.isPrefetch;
     const std::optional<uint64_t> hit = level.serve(miss.line, miss.need);
     if (hit) {
-        schedule(Event::Arrival, depth, miss, *hit,
-                 cycle + level.latency + Crossing + (depth ? 0 : Response));
+        const uint64_t due =
+            cycle + level.latency + Crossing + (depth ? 0 : Response);
+        schedule(Event::Arrival, depth, miss, *hit, due);
+        if (!miss.isPrefetch)
+            lastHits[miss.core] = std::max(lastHits[miss.core], due);
     } else {
         counts.misses += !miss.isPrefetch;
         const auto same =

@@ -7,6 +7,7 @@
 #include "builtin/common/coherence.hh"
 #include "builtin/common/stride_prefetcher.hh"
 #include "builtin/events/memory_system.hh"
+#include "machine/regions/shared_regions.hh"
 
 namespace cryptoguard::builtin
 {
@@ -62,16 +63,6 @@ class SharedCaches
     /** When step() next has something to do, or Never. */
     Ticks next() const { return events.back().due; }
     void step();
-    /** Whether a line for that core arrives at any level by that cycle. */
-    bool answersBy(unsigned core, uint64_t cycle) const
-    {
-        const Event *event = &events.back();
-        while (event->due <= period * cycle &&
-               (event->kind != Event::Arrival || event->miss.core != core ||
-                event->miss.isPrefetch))
-            event--;
-        return event->due <= period * cycle;
-    }
 
     size_t depth() const { return levels.depth(); }
     OuterCache::Counts &countsOf(size_t level, unsigned core)
@@ -82,6 +73,8 @@ class SharedCaches
     Figures takeFigures(Ticks now);
 
     MemorySystem memory;
+    /** For each core, as its Port has it. */
+    std::array<uint64_t, MostCores> lastHits{};
     /** If this is set, no other line is written back to memory. */
     const std::unordered_set<uint64_t> *mayLeave = nullptr;
 

@@ -37,10 +37,7 @@ class Tile final : private Cpu::Port
     void request(unsigned mshr, Address line, Cpu::Need need, uint64_t pc,
                  uint64_t cycle) override;
     void writeBack(int mshr, Extent written, uint64_t cycle) override;
-    bool answersBy(uint64_t cycle) const override
-    {
-        return shared.answersBy(number, cycle);
-    }
+    uint64_t lastHit() const override { return shared.lastHits[number]; }
     void reached(Mark mark, uint64_t cycle) override { onMark(mark, cycle); }
 
     void install(Address line, Cpu::Need need, uint64_t state, uint64_t cycle);

@@ -144,7 +144,7 @@ class ThreadFeed final : public GuestFeed, private Team
         Threads &threads = process().system.threads;
         threads.yield(*threads.on(core.number));
         if (std::exchange(idleAt, position()) != position() ||
-            threads.awaitsATime())
+            threads.awaitsATime() || working())
             idleFor = 0;
         idleFor += found.instructions * (found.counts ? 1 : WithNoCount);
         if (idleFor > EndlessSpin) {

@@ -74,15 +74,6 @@ Cpu::isFarAhead(uint64_t cycle)
     return true;
 }
 
-bool
-Cpu::mayHearBy(uint64_t cycle)
-{
-    if (cycle <= now || (agenda.back().due >= cycle && !port.answersBy(cycle)))
-        return false;
-    resumeAt = cycle;
-    return true;
-}
-
 void
 Cpu::advance(uint64_t cycle)
 {

@@ -67,8 +67,8 @@ class Cpu
                              uint64_t pc, uint64_t cycle) = 0;
         /** One that has a number is answered likewise. */
         virtual void writeBack(int number, Extent written, uint64_t cycle) = 0;
-        /** Whether it knows of a line that will come by that cycle. */
-        virtual bool answersBy(uint64_t cycle) const { return false; }
+        /** When the last line comes that an outer cache or a peer has had. */
+        virtual uint64_t lastHit() const { return 0; }
         virtual void reached(Mark mark, uint64_t cycle) = 0;
     };
 
@@ -138,10 +138,17 @@ class Cpu
     /** If so, run() is called again when the host has caught up. */
     bool isFarAhead(uint64_t cycle);
     /**
-     * Whether an access may be answered between now and that cycle. If so,
-     * run() is called again by then.
+     * Whether a cache may answer an access between now and that cycle. If so,
+     * run() is called again then.
      */
-    bool mayHearBy(uint64_t cycle);
+    bool mayHitBy(uint64_t cycle)
+    {
+        if (cycle <= now ||
+            (agenda.back().due >= cycle && port.lastHit() < now))
+            return false;
+        resumeAt = cycle;
+        return true;
+    }
     /** It is far ahead until so many cycles after that one, or after now. */
     uint64_t hold(uint64_t from, uint64_t cycles)
     {

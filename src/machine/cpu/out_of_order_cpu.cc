@@ -140,7 +140,7 @@ OutOfOrderCpu::take(const Instruction &in)
                          at(tail - shape.width).dispatch + 1});
     const uint64_t queued = issueQueue.firstFrom(dispatch);
     if (queued > dispatch && issueQueue.awaitsMemory() && !speculation.cause &&
-        mayHearBy(queued - IssueQueueReuse))
+        mayHitBy(queued - IssueQueueReuse))
         return false;
 
     if (!fetchRoom) {
