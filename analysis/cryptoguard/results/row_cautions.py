@@ -118,9 +118,9 @@ def _other_work(row: Row) -> str:
         return ""
     if not row["threaded"]:
         return "each saw its own time; docs/firmware.md says how they are compared"
-    return ("what threads do depends on their timing; several layouts show how much is chance") * (
-        row["backend"] != "gem5"
-    )
+    if row["backend"] == "gem5":
+        return ""
+    return "what threads do depends on their timing; several layouts show how much is chance"
 
 
 def _doubts(row: Row) -> Iterator[tuple[str, str]]:
