@@ -163,3 +163,10 @@ def test_an_environment_moves_the_stack_as_it_does_in_gem5(row, saved, gem5):
     )
     ours, theirs = (row(manifest, backend=name) for name in ("builtin", "gem5"))
     assert ours["protected_cycles"] == theirs["protected_cycles"] != row("fft")["protected_cycles"]
+
+
+def test_a_file_of_a_kernels_name_is_the_users_own(row, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "threads").mkdir()
+    shutil.copy(bundled("fft").program, "threads/gups")
+    assert row("threads/gups")["program_sha256"] == row("fft")["program_sha256"]

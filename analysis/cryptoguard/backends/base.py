@@ -48,7 +48,7 @@ class Machine:
     stdout: Path | None = None
     dump: Path | None = None
     #: For the last machine of a built-in batch, whose first is its baseline. On a chip, a profile
-    #: has all that one machine waits for, and on the event-driven host all its first program's time.
+    #: has all that one machine waits for, and on the event-driven host its first program's time.
     profiled: bool = False
 
     @cached_property

@@ -108,7 +108,7 @@ def _locate(given: str, base: Path, mibench: PathLike | None, *, is_part: bool =
     if mibench and (known := mibench_name(given)):
         return mibench_workloads(Path(mibench), [known])[0]
     name, *words = given.strip().lower().split(":")
-    if name in bundled_names() and not words:
+    if name in _names("kernels") and not words:
         return bundled(name)
     path = path_from(base, given)
     if not path.exists():
