@@ -186,11 +186,12 @@ class ThreadFeed final : public GuestFeed, private Team
     Core &furthestBehind()
     {
         const Threads &threads = process().system.threads;
-        Core *last = nullptr;
-        for (Core &core : cores) {
-            if (threads.on(core.number) && (!last || core.clock < last->clock))
-                last = &core;
-        }
+        const auto order = [&](const Core &core) {
+            return threads.on(core.number) ? core.clock : Wait::Never;
+        };
+        const auto last = std::min_element(
+            cores.begin(), cores.end(),
+            [&](const Core &a, const Core &b) { return order(a) < order(b); });
         if (last->clock > now && !working())
             vainCycles += last->clock - now;
         now = std::max(now, last->clock);
